@@ -1,0 +1,1 @@
+"""Latent Program Networks."""

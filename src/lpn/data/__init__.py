@@ -1,0 +1,1 @@
+"""Task files, generators, augmentation and batching."""
