@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, UInt8
 
+from lpn.drawing import grids_html
+
 COLOURS = 10
 
 Grid = UInt8[np.ndarray, "_rows _columns"]
@@ -30,6 +32,16 @@ class Task:
     queries: tuple[Grid, ...]
     solutions: tuple[Grid, ...] | None = None
 
+    def _repr_html_(self) -> str:
+        shown = 10  # a pair list can have a thousand demonstrations
+        groups = [pair._asdict() for pair in self.demonstrations[:shown]]
+        for index, query in enumerate(self.queries):
+            solution = {"right answer": self.solutions[index]} if self.solutions else {}
+            groups.append({"query": query, **solution})
+        count = len(self.demonstrations)
+        note = f"{shown} of {count} demonstrations" if count > shown else ""
+        return grids_html(self.id, note, groups)
+
 
 @dataclass(frozen=True, eq=False)
 class Answer:
@@ -49,3 +61,13 @@ class Answer:
     gradients: int = 0
     trace: Float[np.ndarray, " _steps"] = field(default_factory=lambda: np.zeros(0, np.float32))
     error: str | None = None
+
+    def _repr_html_(self) -> str:
+        groups = [
+            {"before search": before, "attempt 1": first, "attempt 2": second}
+            for before, (first, second) in zip(self.before_search, self.attempts, strict=True)
+        ]
+        note = f"not run: {self.error}" if self.error else f"{self.evaluations} evaluations"
+        if self.initial_score is not None and self.score is not None:
+            note += f", score {self.initial_score:.4g} to {self.score:.4g}"
+        return grids_html(self.task_id, note, groups)
