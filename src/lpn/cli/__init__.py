@@ -1,0 +1,41 @@
+"""The `lpn` command. Each command is a file that parses, calls the library and prints."""
+
+import importlib
+import sys
+import warnings
+
+import typer
+
+from lpn.cli.terminal import report, stderr
+from lpn.errors import InputError, LpnError
+
+# Commands import jax and matplotlib inside their functions, so that --help is instant.
+COMMANDS = ("search", "train", "strategies", "compare", "score", "data", "plot", "bench")
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Latent Program Networks: search for the program behind a few examples.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for name in COMMANDS:
+        command = importlib.import_module(f"lpn.cli.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 0 when done, 1 on failure, and 2 for a wrong call or unreadable input."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: report(stderr, "warning", str(message))
+        try:
+            build_app()(arguments, prog_name="lpn")
+        except LpnError as error:
+            report(stderr, "error", str(error))
+            sys.exit(2 if isinstance(error, InputError) else 1)

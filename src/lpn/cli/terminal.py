@@ -1,0 +1,30 @@
+"""The two consoles. Results go to stdout; progress, warnings and errors to stderr."""
+
+import json
+import re
+from typing import Any
+
+from rich.console import Console
+from rich.text import Text
+
+# Markup and emoji codes are off, so that a task named "[bold]x" stays text.
+stdout = Console(markup=False, emoji=False, highlight=False)
+stderr = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+
+def plain(text: str, style: str = "") -> Text:
+    """A user's text with its control characters spelt out, safe in any Rich table."""
+    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text), style)
+
+
+def report(console: Console, level: str, message: str) -> None:
+    style = "bold red" if level == "error" else "yellow"
+    console.print(Text(f"{level}: ", style), plain(message), sep="", soft_wrap=True)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def percent(fraction: float | None) -> str:
+    return "-" if fraction is None else f"{100 * fraction:.2f}".rstrip("0").rstrip(".") + "%"

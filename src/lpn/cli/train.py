@@ -1,0 +1,68 @@
+"""`lpn train`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from lpn.cli.runtime import Coordinator, Processes, ProcessId, start_jax
+from lpn.cli.terminal import plain, stderr, stdout
+from lpn.expressions import parse_assignments
+
+
+def command(
+    preset: Annotated[str, typer.Argument(help="A preset, such as pattern or arc, or a TOML file.")],
+    out: Annotated[Path, typer.Option(help="The run folder.")],
+    steps: Annotated[int | None, typer.Option(min=1, help="Phases scale with it.")] = None,
+    checkpoint_every: Annotated[int | None, typer.Option(min=1, help="In steps.")] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="As in optimizer.learning_rate=1e-3."),
+    ] = None,
+    tasks: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Train on your own tasks or pair lists. Repeatable."),
+    ] = None,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="MODEL", help="Go on from these weights.")
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
+    coordinator: Coordinator = None,
+    processes: Processes = 1,
+    process_id: ProcessId = 0,
+) -> None:
+    """Train a model. Ctrl-C saves first."""
+    flags = {"steps": steps, "checkpoint_every": checkpoint_every}
+    overrides = parse_assignments(settings or ()) | {k: v for k, v in flags.items() if v}
+    start_jax(coordinator, processes, process_id)
+
+    from lpn.checkpoint import MODEL_FILE, load
+    from lpn.devices import is_main_process
+    from lpn.training.config import read_config
+    from lpn.training.loop import train
+
+    if tasks:
+        from lpn.data.config import on_files
+
+        overrides = {"data": on_files(read_config(preset).data, tasks)} | overrides
+    config = read_config(preset, overrides)
+
+    def show(row: dict[str, Any]) -> None:
+        if is_main_process():
+            values = [f"{name} {row[name]:.4g}" for name in list(row)[2:]]
+            place = f"step {row['step']}/{config.steps}", f"{row['seconds']:.0f} s"
+            stderr.print("  ".join([*place, *values]), soft_wrap=True)
+
+    model = train(
+        config,
+        out,
+        start=load(start) if start else None,
+        resume=resume,
+        on_log=show,
+        command=shlex.join(["lpn", *sys.argv[1:]]),
+    )
+    if is_main_process():
+        summary = f"Saved {model.parameter_count:,} parameters to {out / MODEL_FILE}"
+        stdout.print(plain(summary), soft_wrap=True)

@@ -1,0 +1,146 @@
+"""Training batches, as a function of the seed and the step alone, so that runs resume exactly."""
+
+import abc
+import collections
+import itertools
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Integer
+
+from lpn.canvas import longest_side, smallest_fit, to_canvases
+from lpn.data.config import BucketedData
+from lpn.data.views import random_view
+from lpn.errors import InputError
+from lpn.tasks import Pair
+
+UNNAMED = -1
+_MOST_FRUITLESS_DRAWS = 2000
+_DRAWS_SHUFFLED = 64
+
+
+class Batch(NamedTuple):
+    """Pytrees whose leaves are `(tasks, pairs, ...)`, and optionally each task's program number."""
+
+    inputs: Any
+    outputs: Any
+    programs: Integer[np.ndarray, " tasks"] | None = None
+
+
+class Source(abc.ABC):
+    """Where batches come from. Subclass it and write `batch`."""
+
+    program_count: int = 0
+
+    @abc.abstractmethod
+    def batch(self, step: int) -> Batch:
+        """The same batch whenever it is asked for the same step."""
+
+    def stream(self, start: int, stop: int) -> Iterator[Batch]:
+        """The batches of these steps, in order."""
+        return map(self.batch, range(start, stop))
+
+    def validation(self) -> dict[str, Batch]:
+        """Batches that training never sees, by name."""
+        return {}
+
+
+class BucketedSource(Source):
+    """Sorts tasks onto canvases of a few sizes, a block of steps at a time."""
+
+    block_steps = 50
+
+    def __init__(self, config: BucketedData, seed: int) -> None:
+        self.config, self.seed = config, seed
+
+    @abc.abstractmethod
+    def draw(self, rng: np.random.Generator, step: int) -> tuple[int, list[list[Pair]]]:
+        """A program's number, and any number of tasks from it."""
+
+    def permits(self, pairs: list[Pair]) -> bool:
+        return True
+
+    def batch(self, step: int) -> Batch:
+        return next(itertools.islice(self._fill(step // self.block_steps), step % self.block_steps, None))
+
+    def stream(self, start: int, stop: int) -> Iterator[Batch]:
+        indices = range(start // self.block_steps, -(-stop // self.block_steps))
+        blocks = self._from_workers(indices) if self.config.workers else map(self._fill, indices)
+        skipped = start % self.block_steps
+        yield from itertools.islice(itertools.chain.from_iterable(blocks), skipped, skipped + stop - start)
+
+    def block(self, index: int) -> list[Batch]:
+        return list(self._fill(index))
+
+    def _fill(self, index: int) -> Iterator[Batch]:
+        return itertools.islice(self._sort_into_batches(index), self.block_steps)
+
+    def _sort_into_batches(self, index: int) -> Iterator[Batch]:
+        rng, waiting = training_rng(self.seed, index), collections.defaultdict(list)
+        for program, pairs in self._tasks(rng, index * self.block_steps):
+            side = smallest_fit(longest_side(itertools.chain(*pairs)), self.config.sides)
+            assert side is not None
+            waiting[side].append((program, pairs))
+            if len(waiting[side]) == self.config.tasks_per_batch(side):
+                programs, tasks = zip(*waiting.pop(side), strict=True)
+                yield stack_tasks(tasks, side)._replace(programs=np.array(programs, np.int32))
+
+    def _tasks(self, rng: np.random.Generator, step: int) -> Iterator[tuple[int, list[Pair]]]:
+        fruitless = 0
+        while fruitless < _MOST_FRUITLESS_DRAWS:
+            # Shuffled, or a batch would hold several tasks of each of a few programs.
+            draws = [self.draw(rng, step) for _ in range(_DRAWS_SHUFFLED)]
+            tasks = [(program, pairs) for program, drawn in draws for pairs in drawn]
+            fruitless += len(draws)
+            for program, pairs in (tasks[i] for i in rng.permutation(len(tasks))):
+                if rng.random() < self.config.augment:
+                    view = random_view(rng)
+                    program, pairs = UNNAMED, [view.apply_to_pair(pair) for pair in pairs]
+                if self.permits(pairs):
+                    fruitless = 0
+                    yield program, pairs
+        raise InputError(f"the data has no tasks that fit data.sides {list(self.config.sides)}")
+
+    def _from_workers(self, indices: range) -> Iterator[list[Batch]]:
+        # Spawned, since a process that has started XLA must not fork.
+        context = multiprocessing.get_context("spawn")
+        pool = ProcessPoolExecutor(self.config.workers, context, initializer=_follow_parent)
+        try:
+            pending = collections.deque()
+            for index in indices:
+                pending.append(pool.submit(self.block, index))
+                if len(pending) > self.config.workers:
+                    yield pending.popleft().result()
+            yield from (future.result() for future in pending)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def stack_tasks(tasks: Sequence[Sequence[Pair]], side: int) -> Batch:
+    inputs = np.stack([to_canvases([pair.input for pair in pairs], side) for pairs in tasks])
+    outputs = np.stack([to_canvases([pair.output for pair in pairs], side) for pairs in tasks])
+    return Batch(inputs, outputs)
+
+
+def training_rng(seed: int, index: int) -> np.random.Generator:
+    """The longer key keeps training's streams apart from those of generated test tasks."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(1, index)))
+
+
+def _follow_parent() -> None:
+    """A worker leaves signals to the trainer, which saves first, and ends when the trainer does."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(0)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,69 @@
+"""The settings that say what a model is trained on."""
+
+from typing import Annotated, Any
+
+import msgspec
+
+from lpn.settings import Count, Natural, Settings, Share
+
+Pairs = Annotated[int, msgspec.Meta(ge=2)]
+Sides = Annotated[tuple[Count, ...], msgspec.Meta(min_length=1)]
+
+
+class PatternData(Settings, tag_field="kind", tag="pattern"):
+    """`batch` tasks a step, of `pairs` pairs each."""
+
+    batch: Count = 128
+    pairs: Pairs = 4
+    density: Share = 1.0
+    side: Count = 10
+    size: Count = 4
+
+    def __post_init__(self) -> None:
+        if self.size > self.side:
+            raise ValueError("the pattern's size exceeds the grid's side")
+
+    @property
+    def sides(self) -> tuple[int, ...]:
+        return (self.side,)
+
+
+class BucketedData(Settings, tag_field="kind", kw_only=True):
+    """Each task goes on the smallest canvas of `sides` that holds it.
+
+    `batch` counts tasks on the smallest canvas. Larger canvases take fewer, so that every step
+    costs about the same. A share `augment` of the tasks is turned, mirrored and recoloured.
+    """
+
+    batch: Count = 32
+    pairs: Pairs = 4
+    sides: Sides = (10, 18, 30)
+    augment: Share = 0.5
+    workers: Natural = 0
+
+    def tasks_per_batch(self, side: int) -> int:
+        return max(1, round(self.batch * (min(self.sides) / side) ** 2))
+
+
+class ReArcData(BucketedData, tag="rearc", kw_only=True):
+    """The generators' difficulty rises from the first of `difficulty` to the second."""
+
+    difficulty: tuple[Share, Share] = (1.0, 1.0)
+    programs: tuple[str, ...] = ()
+
+
+class FileData(BucketedData, tag="files", kw_only=True):
+    """The user's own tasks or pair lists, each one program."""
+
+    paths: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+    validation_paths: tuple[str, ...] = ()
+    allow_evaluation_tasks: bool = False
+
+
+DataConfig = PatternData | ReArcData | FileData
+
+
+def on_files(data: DataConfig | None, paths: list[str]) -> dict[str, Any]:
+    """The settings that train on these files, batched as `data` is."""
+    shared = {k: getattr(data, k) for k in ("batch", "pairs", "sides", "augment") if hasattr(data, k)}
+    return {"kind": "files", "paths": paths, **shared}

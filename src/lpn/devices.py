@@ -1,0 +1,69 @@
+"""One code path from a CPU to a pod: tasks are spread over every device, weights are copied."""
+
+import os
+import platform
+from collections.abc import Callable
+from typing import Any
+
+import equinox as eqx
+import jax
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+TASKS = "tasks"
+
+
+def task_mesh() -> Mesh:
+    """Every device of every process, along one axis."""
+    return Mesh(np.array(jax.devices()), (TASKS,))
+
+
+def is_main_process() -> bool:
+    return jax.process_index() == 0
+
+
+def shard(tree: Any, mesh: Mesh) -> Any:
+    """Splits arrays, which every process holds whole, along their first axis."""
+    return _place(tree, NamedSharding(mesh, PartitionSpec(TASKS)))
+
+
+def replicate(tree: Any, mesh: Mesh) -> Any:
+    return _place(tree, NamedSharding(mesh, PartitionSpec()))
+
+
+def on_each_device(function: Callable[[Any, Any], Any], mesh: Mesh, shared: Any, tasks: Any) -> Any:
+    """Calls `function(shared, this device's tasks)`, which must give the same on every device."""
+    arrays, rest = eqx.partition(shared, eqx.is_array)
+    return jax.shard_map(
+        lambda arrays, tasks: function(eqx.combine(arrays, rest), tasks),
+        mesh=mesh,
+        in_specs=(PartitionSpec(), PartitionSpec(TASKS)),
+        out_specs=PartitionSpec(),
+        # The check would make every strategy's author annotate their loops.
+        check_vma=False,
+    )(arrays, tasks)
+
+
+def pad_tasks(tree: Any, count: int) -> Any:
+    """Repeats real tasks up to `count`, so that padding cannot make a NaN."""
+    return jax.tree.map(lambda leaf: np.asarray(leaf)[np.arange(count) % len(leaf)], tree)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def describe_hardware() -> str:
+    if jax.default_backend() == "cpu":
+        return f"{usable_cores() * jax.process_count()} {platform.machine()} CPU core(s)"
+    return f"{jax.device_count()} x {jax.devices()[0].device_kind}"
+
+
+def _place(tree: Any, sharding: NamedSharding) -> Any:
+    def place(leaf: Any) -> Any:
+        if not eqx.is_array(leaf):
+            return leaf
+        whole = np.asarray(leaf)
+        return jax.make_array_from_callback(whole.shape, sharding, lambda index: whole[index])
+
+    return jax.tree.map(place, tree)

@@ -1,0 +1,78 @@
+"""An encoder and a decoder, with the record of how they were made."""
+
+from typing import Any
+
+import equinox as eqx
+import jax
+import msgspec
+import numpy as np
+
+from lpn.nn.autoregressive import AutoregressiveDecoder, SequenceEncoder
+from lpn.nn.base import Encoder
+from lpn.nn.config import AutoregressiveConfig, ModelConfig, OnePassConfig
+from lpn.nn.one_pass import OnePassDecoder, OverlayEncoder
+from lpn.nn.slots import SlotDecoder, SlotEncoder
+from lpn.registry import build_strategy
+from lpn.search import Decoder, Strategy
+
+
+class TrainingRecord(msgspec.Struct, frozen=True):
+    """One training run. `data_hash` is a SHA-256 chain over every batch that it saw."""
+
+    command: str
+    commit: str | None
+    config: dict[str, Any]
+    data_hash: str
+    steps: int
+    pairs: int
+    seconds: float
+    cpu_seconds: float
+    hardware: str
+
+
+class Card(msgspec.Struct, frozen=True, eq=False):
+    """A model's metadata.
+
+    Attributes:
+        config: the architecture; None for a user's own encoder and decoder.
+        search: options that suit this model, by strategy name.
+        lineage: every run that trained these weights, the first first.
+    """
+
+    config: ModelConfig | None = None
+    search: dict[str, dict[str, Any]] = {}
+    lineage: tuple[TrainingRecord, ...] = ()
+
+    @property
+    def training_seconds(self) -> float:
+        """Wall-clock time over the whole lineage."""
+        return sum(record.seconds for record in self.lineage)
+
+
+class Model(eqx.Module):
+    """A Latent Program Network: any Encoder with any Decoder of the same latent size."""
+
+    encoder: Encoder
+    decoder: Decoder
+    card: Card = eqx.field(static=True, default=Card())
+
+    def strategy(self, name: str, /, **options: Any) -> Strategy:
+        """`lpn.get_strategy`, starting from the options that suit this model."""
+        return build_strategy(name, options, self.card.search)
+
+    @property
+    def parameter_count(self) -> int:
+        """How many weights it has."""
+        return sum(leaf.size for leaf in jax.tree.leaves(self) if hasattr(leaf, "size"))
+
+
+def build_model(config: ModelConfig, seed: int = 0) -> Model:
+    """An untrained model of this architecture."""
+    rng = np.random.default_rng(seed)
+    if isinstance(config, AutoregressiveConfig):
+        parts = SequenceEncoder(config, rng), AutoregressiveDecoder(config, rng)
+    elif isinstance(config, OnePassConfig):
+        parts = OverlayEncoder(config, rng), OnePassDecoder(config, rng)
+    else:
+        parts = SlotEncoder(config, rng), SlotDecoder(config, rng)
+    return Model(*parts, Card(config))

@@ -1,0 +1,1 @@
+"""The networks. Each takes one pair, as grids on a canvas; callers `vmap`."""

@@ -1,0 +1,65 @@
+"""Grids as the paper's token sequences: rows, columns, and then each cell."""
+
+from typing import NamedTuple
+
+import equinox as eqx
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Integer
+from numpy.random import Generator
+
+from lpn.canvas import OUTSIDE
+from lpn.nn.attention import Positions, grid_positions
+from lpn.nn.base import Canvas, Shape, shape_of
+from lpn.nn.config import AutoregressiveConfig
+from lpn.nn.layers import compute_dtype, lookup, table
+from lpn.tasks import COLOURS
+
+
+class Sequence(NamedTuple):
+    tokens: Float[Array, "tokens width"]
+    positions: Positions
+    present: Bool[Array, " tokens"]
+
+
+def join(*parts: Sequence) -> Sequence:
+    return Sequence(*(jnp.concatenate(field) for field in zip(*parts, strict=True)))
+
+
+class GridEmbedding(eqx.Module):
+    """Channel 0 marks the input and 1 the output."""
+
+    colours: Float[Array, "colours width"]
+    channels: Float[Array, "2 width"]
+    sizes: Float[Array, "2 max_side width"]
+    places: Float[Array, "2 max_side width"] | None
+    precision: str = eqx.field(static=True)
+
+    def __init__(
+        self, config: AutoregressiveConfig, width: int, rng: Generator, *, rope: bool
+    ) -> None:
+        self.colours = table(rng, COLOURS, width)
+        self.channels = table(rng, 2, width)
+        self.sizes = table(rng, 2 * config.max_side, width).reshape(2, -1, width)
+        places = table(rng, 2 * config.max_side, width).reshape(2, -1, width)
+        self.places = None if rope else places
+        self.precision = config.precision
+
+    def grid(self, canvas: Canvas, channel: int) -> Sequence:
+        cells = self.cells(canvas.ravel(), grid_positions(len(canvas)), channel)
+        return join(self.shape(shape_of(canvas), channel), cells)
+
+    def shape(self, shape: Shape, channel: int) -> Sequence:
+        sizes = jnp.stack([lookup(self.sizes[axis], shape[axis] - 1) for axis in range(2)])
+        return self.placeless(sizes + self.channels[channel])
+
+    def cells(
+        self, colours: Integer[Array, " tokens"], positions: Positions, channel: int
+    ) -> Sequence:
+        tokens = lookup(self.colours, colours) + self.channels[channel]
+        if self.places is not None:
+            tokens += lookup(self.places[0], positions[:, 0]) + lookup(self.places[1], positions[:, 1])
+        return Sequence(tokens.astype(compute_dtype(self.precision)), positions, colours != OUTSIDE)
+
+    def placeless(self, tokens: Float[Array, "tokens width"]) -> Sequence:
+        tokens = tokens.astype(compute_dtype(self.precision))
+        return Sequence(tokens, jnp.zeros((len(tokens), 2), int), jnp.ones(len(tokens), bool))

@@ -1,0 +1,107 @@
+"""What a search is given: a decoder, the demonstrations and a budget."""
+
+import abc
+import dataclasses
+from typing import Any
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, PRNGKeyArray
+
+from lpn.errors import InputError
+
+Latent = Float[Array, " latent"]
+Score = Float[Array, ""]
+
+
+class Decoder(eqx.Module):
+    """Runs a latent program. Search needs only `log_prob`, so any function of z can stand in."""
+
+    @abc.abstractmethod
+    def log_prob(self, x: Any, y: Any, z: Latent) -> Score:
+        """log p(y | x, z) for one pair, normalised as the decoder sees fit."""
+
+    def condition(self, x: Any, y: Any) -> Any:
+        """Computes once, as a pytree, what does not depend on z.
+
+        Override it together with `conditioned_log_prob`.
+        """
+        return x, y
+
+    def conditioned_log_prob(self, context: Any, z: Latent) -> Score:
+        """`log_prob`, from what `condition` returned."""
+        x, y = context
+        return self.log_prob(x, y, z)
+
+
+class Posterior(eqx.Module):
+    """The encoder's diagonal Gaussian over latents, for one pair or for each of several."""
+
+    mean: Float[Array, "*pairs latent"]
+    log_variance: Float[Array, "*pairs latent"]
+
+    def sample(self, key: PRNGKeyArray) -> Float[Array, "*pairs latent"]:
+        """One draw for each pair."""
+        return self.mean + jnp.exp(self.log_variance / 2) * jax.random.normal(key, self.mean.shape)
+
+    def kl_to_prior(self) -> Float[Array, "*pairs"]:
+        """The KL divergence to the standard normal, summed over dimensions."""
+        return 0.5 * (self.mean**2 + jnp.exp(self.log_variance) - 1 - self.log_variance).sum(-1)
+
+
+class Spec(eqx.Module):
+    """The demonstrations of one task, as pytrees whose leaves have a leading pairs axis.
+
+    `mask` is False at padding. Pad with copies of real pairs: a masked NaN still spoils a gradient.
+    """
+
+    inputs: Any
+    outputs: Any
+    mask: Bool[Array, " pairs"]
+    posterior: Posterior | None
+
+    def __init__(
+        self,
+        inputs: Any,
+        outputs: Any,
+        mask: Bool[Array, " pairs"] | None = None,
+        posterior: Posterior | None = None,
+    ) -> None:
+        self.inputs, self.outputs, self.posterior = inputs, outputs, posterior
+        self.mask = jnp.ones(len(jax.tree.leaves(outputs)[0]), bool) if mask is None else mask
+
+    def average(self, values: Float[Array, "pairs latent"]) -> Latent:
+        """The mean over the real pairs."""
+        return jnp.where(self.mask[:, None], values, 0).sum(0) / self.mask.sum()
+
+    def require_posterior(self, needed_by: str) -> Posterior:
+        """The posterior, or an error that says who needed it."""
+        if self.posterior is None:
+            raise InputError(f"{needed_by} needs the encoder's posterior, and this Spec has none")
+        return self.posterior
+
+
+class Budget(eqx.Module):
+    """A ceiling on evaluations, and the search's randomness.
+
+    One evaluation is one new latent scored against the whole spec, with or without its gradient.
+    z0 is scored on top, so 100 is the paper's "Grad 100" and 0 returns z0.
+    """
+
+    evaluations: int = eqx.field(static=True)
+    key: PRNGKeyArray
+
+    def __check_init__(self) -> None:
+        if self.evaluations < 0:
+            raise InputError(f"a budget must be 0 or more, not {self.evaluations}")
+
+    def split(self, *evaluations: int) -> tuple["Budget", ...]:
+        """Parts of these sizes, each with its own key."""
+        if sum(evaluations) > self.evaluations:
+            raise InputError(f"cannot split a budget of {self.evaluations} into {evaluations}")
+        keys = jax.random.split(self.key, len(evaluations))
+        return tuple(
+            dataclasses.replace(self, evaluations=count, key=key)
+            for count, key in zip(evaluations, keys, strict=True)
+        )

@@ -1,0 +1,38 @@
+"""Any strategy as the inner loop of training."""
+
+import equinox as eqx
+import jax
+
+from lpn.errors import InputError
+from lpn.search.problem import Budget, Decoder, Latent, Spec
+from lpn.search.strategy import Strategy
+
+
+def refine(
+    strategy: Strategy,
+    decoder: Decoder,
+    z0: Latent,
+    spec: Spec,
+    budget: Budget,
+    *,
+    through_search: bool = False,
+) -> Latent:
+    """The latent that the search finds, with a gradient that reaches z0.
+
+    By default the search is a constant step away from z0, so that any strategy trains. With
+    `through_search` the gradient goes through the search itself: the paper's Grad N**.
+    """
+    if through_search:
+        require_differentiable(strategy)
+        return strategy.search(decoder, z0, spec, budget).z
+    arrays, rest = eqx.partition((decoder, z0, spec), eqx.is_array)
+    decoder, detached, spec = eqx.combine(jax.lax.stop_gradient(arrays), rest)
+    best = strategy.search(decoder, detached, spec, budget).z
+    return jax.lax.stop_gradient(best) + (z0 - detached)
+
+
+def require_differentiable(strategy: Strategy) -> None:
+    if not strategy.differentiable:
+        raise InputError(
+            f"through_search needs a differentiable strategy, and {type(strategy).__name__} is not"
+        )

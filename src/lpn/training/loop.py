@@ -1,0 +1,193 @@
+"""The training loop."""
+
+import contextlib
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import jax
+import msgspec
+import numpy as np
+from jax.experimental import multihost_utils
+
+from lpn.checkpoint import save
+from lpn.data.batches import Source
+from lpn.data.sources import open_source
+from lpn.devices import describe_hardware, is_main_process, replicate, task_mesh
+from lpn.errors import InputError, LpnError
+from lpn.model import Card, Model, TrainingRecord
+from lpn.training import setup
+from lpn.training.config import TrainConfig
+from lpn.training.loss import Loss
+from lpn.training.optimizer import make_optimizer
+from lpn.training.run_folder import RunFolder, RunIdentity
+from lpn.training.step import place, train_step, validation_step
+
+_VALIDATION_TASKS_AT_ONCE = 8
+
+
+def train(
+    config: TrainConfig,
+    out: str | Path,
+    *,
+    start: Model | None = None,
+    source: Source | None = None,
+    resume: bool = False,
+    on_log: Callable[[dict[str, Any]], None] | None = None,
+    command: str = "lpn.train",
+) -> Model:
+    """Trains a model in the run folder `out`, and returns it.
+
+    Args:
+        start: weights to go on from, or your own encoder and decoder, in place of `config.model`.
+        source: your own batches, in place of `config.data`.
+        resume: continue from the folder's checkpoint, or from step 0 if it has none.
+        on_log: called with each row of metrics.
+        command: what the model's card records as having trained it.
+    """
+    folder = RunFolder(out)
+    identity = RunIdentity(config, None if start is None else setup.checksum(start))
+    folder.check(identity, resume=resume)
+    if source is None:
+        if config.data is None:
+            raise InputError("the config has no [data], so training needs a source of batches")
+        source = open_source(config.data, config.seed, config.steps)
+    run = _Run(config, setup.starting_model(config, start), source, folder, on_log)
+    if jax.process_count() > 1:
+        multihost_utils.sync_global_devices("every process has looked at the folder")
+    folder.begin(identity, run.step)
+    run.finish()
+    model = run.model_with_card(command)
+    if is_main_process():
+        save(model, folder.model, half=config.half_precision_file)
+    return model
+
+
+class _Run:
+    def __init__(
+        self,
+        config: TrainConfig,
+        model: Model,
+        source: Source,
+        folder: RunFolder,
+        on_log: Callable[[dict[str, Any]], None] | None,
+    ) -> None:
+        self.config, self.source, self.folder, self.on_log = config, source, folder, on_log
+        self.mesh, self.commit = task_mesh(), setup.source_commit()
+        self.optimizer = make_optimizer(config.optimizer, config.steps)
+        self.losses = [setup.phase_loss(config, phase, model) for phase in config.phases]
+        state, self.progress = folder.restore(setup.fresh_state(config, model, source, self.optimizer))
+        self.state, self.step = replicate(state, self.mesh), int(state.step)
+        self.validation = source.validation()
+        self.unlogged: list[dict[str, Any]] = []
+        self.clocks = time.monotonic(), time.process_time()
+
+    def finish(self) -> None:
+        config = self.config
+        with _deferred_signals() as signalled:
+            for batch in self.source.stream(self.step, config.steps):
+                placed = place(batch, self.mesh, config.accumulate, stop=signalled.is_set())
+                loss = self.losses[config.phase_at(self.step)]
+                self.state, metrics = train_step(
+                    self.state, placed, loss, self.optimizer, self.mesh, config.accumulate
+                )
+                self.step += 1
+                self.progress.pairs += math.prod(jax.tree.leaves(batch.outputs)[0].shape[:2])
+                self.progress.data_hash = setup.checksum(batch, self.progress.data_hash)
+                # Reading the previous step's metrics keeps the device busy with this one.
+                stopping = bool(self.unlogged) and self._check(self.unlogged[-1])
+                self.unlogged.append(metrics)
+                self._after_step(stopping)
+
+    def model_with_card(self, command: str) -> Model:
+        model = jax.tree.map(_local, self.state.model)
+        record = TrainingRecord(
+            command=command,
+            commit=self.commit,
+            config=msgspec.to_builtins(self.config),
+            steps=self.step,
+            hardware=describe_hardware(),
+            **msgspec.structs.asdict(self.progress),
+        )
+        search = model.card.search | self.config.search
+        card = Card(model.card.config, search, (*model.card.lineage, record))
+        return Model(model.encoder, model.decoder, card)
+
+    def _after_step(self, stopping: bool) -> None:
+        def due(every: int) -> bool:
+            return self.step % every == 0 or self.step == self.config.steps
+
+        if due(self.config.log_every) or due(self.config.checkpoint_every) or stopping:
+            stopping |= self._check(self.unlogged[-1])
+        if due(self.config.log_every):
+            rows, self.unlogged = jax.device_get(self.unlogged), []
+            names = [name for name in rows[0] if name != "stop_requests"]
+            self._log({name: np.mean([row[name] for row in rows]) for name in names})
+        if due(self.config.validate_every) and self.validation:
+            self._log(self._validate())
+        if due(self.config.checkpoint_every) or stopping:
+            self._count_time()
+            self.folder.save(self.state, self.progress)
+        if stopping and self.step < self.config.steps:
+            raise LpnError(f"stopped and saved at step {self.step}; --resume continues")
+
+    def _check(self, metrics: dict[str, Any]) -> bool:
+        """Raises if that step was not finite, and says whether a process asked to stop."""
+        if not (math.isfinite(metrics["loss"]) and math.isfinite(metrics["gradient_norm"])):
+            raise LpnError(
+                f"the loss or its gradient is not finite by step {self.step}, so nothing more was "
+                f"saved in {self.folder.path}. Try a lower optimizer.learning_rate"
+            )
+        return float(metrics["stop_requests"]) > 0
+
+    def _validate(self) -> dict[str, Any]:
+        row = {}
+        for name, batch in self.validation.items():
+            tasks = len(jax.tree.leaves(batch.outputs)[0])
+            parts = math.ceil(tasks / (self.mesh.size * _VALIDATION_TASKS_AT_ONCE))
+            placed = place(batch, self.mesh, parts)
+            metrics = validation_step(self.state.model, placed, Loss(), self.mesh, parts)
+            row |= {f"{name}_{key}": metrics[key] for key in metrics.keys() - {"loss", "kl"}}
+        return dict(sorted(row.items()))
+
+    def _log(self, metrics: dict[str, Any]) -> None:
+        values = {name: float(f"{float(value):.7g}") for name, value in metrics.items()}
+        self._count_time()
+        row = {"step": self.step, "seconds": round(self.progress.seconds, 1), **values}
+        self.folder.log(row)
+        if self.on_log:
+            self.on_log(row)
+
+    def _count_time(self) -> None:
+        before, self.clocks = self.clocks, (time.monotonic(), time.process_time())
+        self.progress.seconds += self.clocks[0] - before[0]
+        self.progress.cpu_seconds += self.clocks[1] - before[1]
+
+
+def _local(leaf: Any) -> Any:
+    return leaf.addressable_data(0) if isinstance(leaf, jax.Array) else leaf
+
+
+@contextlib.contextmanager
+def _deferred_signals() -> Iterator[threading.Event]:
+    """Turns the first Ctrl-C or SIGTERM into a request to save and stop. A second acts at once."""
+    signalled, previous = threading.Event(), {}
+
+    def restore() -> None:
+        for number, handler in previous.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+
+    def request_stop(*_: object) -> None:
+        signalled.set()
+        restore()
+
+    if threading.current_thread() is threading.main_thread():
+        previous = {n: signal.signal(n, request_stop) for n in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield signalled
+    finally:
+        restore()

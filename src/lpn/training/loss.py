@@ -1,0 +1,89 @@
+"""The loss of one task: each output is reconstructed from the other pairs' latent."""
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from lpn.model import Model
+from lpn.nn.base import GridDecoder
+from lpn.search import Budget, Decoder, Latent, Score, Spec, Strategy, refine
+
+Metrics = dict[str, Float[Array, ""]]
+ProgramVectors = Float[Array, "programs latent"]
+
+# The vectors are stored small and scaled up: each is seldom updated, so it needs longer steps.
+_VECTOR_SCALE = 5.0
+
+
+class Loss(eqx.Module):
+    """Equation 6, with two optional aids that use a learned vector for each training program."""
+
+    strategy: Strategy | None = None
+    budget: int = eqx.field(static=True, default=0)
+    through_search: bool = eqx.field(static=True, default=False)
+    kl_weight: float = 1e-4
+    naming_weight: float = 0.0
+    hint: float = 0.0
+
+    def __call__(
+        self,
+        model: Model,
+        vectors: ProgramVectors | None,
+        pairs: Spec,
+        program: Int[Array, ""],
+        key: PRNGKeyArray,
+    ) -> Metrics:
+        sample_key, hint_key, search_key = jax.random.split(key, 3)
+        posterior = jax.vmap(model.encoder)(pairs.inputs, pairs.outputs)
+        samples, count = posterior.sample(sample_key), len(pairs.mask)
+        others = np.array([np.delete(np.arange(count), left_out) for left_out in range(count)])
+        latents = samples[others].mean(1)
+        metrics = {"kl": posterior.kl_to_prior().mean()}
+        loss = self.kl_weight * metrics["kl"]
+
+        if vectors is not None:
+            vectors, named = _VECTOR_SCALE * vectors, program >= 0
+            metrics["naming"] = named * _naming_loss(samples, vectors, program)
+            loss += self.naming_weight * metrics["naming"]
+            hinted = named & jax.random.bernoulli(hint_key, self.hint, (count, 1))
+            latents = jnp.where(hinted, vectors[program], latents)
+
+        if self.strategy is not None and self.budget:
+            # Gathered rather than masked, so that the search cannot see the pair left out.
+            whole = Spec(pairs.inputs, pairs.outputs, pairs.mask, posterior)
+            specs = jax.tree.map(lambda leaf: leaf[others], whole)
+            keys = jax.random.split(search_key, count)
+            latents = jax.vmap(lambda *each: self._refine(model.decoder, *each))(latents, specs, keys)
+
+        each = jax.vmap(lambda *pair: _reconstruct(model.decoder, *pair))
+        metrics |= jax.tree.map(jnp.mean, each(pairs.inputs, pairs.outputs, latents))
+        return {"loss": loss + metrics["reconstruction"], **metrics}
+
+    def _refine(self, decoder: Decoder, z0: Latent, spec: Spec, key: PRNGKeyArray) -> Latent:
+        assert self.strategy is not None
+        budget = Budget(self.budget, key)
+        return refine(self.strategy, decoder, z0, spec, budget, through_search=self.through_search)
+
+
+def initial_vectors(programs: int, latent_size: int, key: PRNGKeyArray) -> ProgramVectors:
+    return jax.random.normal(key, (programs, latent_size)) * (0.5 / _VECTOR_SCALE)
+
+
+def _reconstruct(decoder: Decoder, x: object, y: object, z: Latent) -> Metrics:
+    if not isinstance(decoder, GridDecoder):
+        return {"reconstruction": -decoder.log_prob(x, y, z)}
+    prediction = decoder.predict(decoder.condition(x, y), z)
+    return {
+        "reconstruction": -prediction.log_prob(decoder.cell_exponent),
+        "exact": prediction.exact().astype(jnp.float32),
+    }
+
+
+def _naming_loss(
+    samples: Float[Array, "pairs latent"], vectors: ProgramVectors, program: Int[Array, ""]
+) -> Score:
+    """The cross-entropy of naming the program by its nearest vector."""
+    closeness = (samples @ vectors.T - (vectors**2).sum(-1) / 2) / samples.shape[-1] ** 0.5
+    return -jax.nn.log_softmax(closeness)[:, program].mean()

@@ -1,0 +1,114 @@
+"""A run's files: its config, metrics, checkpoint and final model. Only one process writes."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from lpn.checkpoint import MODEL_FILE
+from lpn.devices import is_main_process
+from lpn.errors import InputError, LpnError
+from lpn.files import write_atomically
+from lpn.settings import parse_settings
+from lpn.tensorfile import Format, read_tensors, write_tensors
+from lpn.training.config import TrainConfig
+from lpn.training.step import TrainState
+
+_CHECKPOINT = Format("lpn training checkpoint", 1)
+# These change how a run is watched or fed, and not its weights.
+_FREE_TO_CHANGE = {"log_every", "validate_every", "checkpoint_every", "data.workers"}
+
+
+class Progress(msgspec.Struct):
+    """What a run has spent so far, over all of its restarts."""
+
+    pairs: int = 0
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    data_hash: str = ""
+
+
+class RunIdentity(msgspec.Struct, frozen=True):
+    """`start` is a checksum of the weights that the run began from, if they were given."""
+
+    config: TrainConfig
+    start: str | None = None
+
+
+class RunFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self.config = self.path / "config.json"
+        self.metrics = self.path / "metrics.jsonl"
+        self.checkpoint = self.path / "checkpoint.safetensors"
+        self.model = self.path / MODEL_FILE
+
+    def check(self, run: RunIdentity, *, resume: bool) -> None:
+        """Refuses, before anything is written, a folder that belongs to another run."""
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path}: is a file, not a folder")
+        held = [p for p in (self.config, self.metrics, self.checkpoint, self.model) if p.exists()]
+        if held and not self.config.exists():
+            raise InputError(f"{self.path}: holds {held[0].name} but no config.json; use another --out")
+        if held and not resume:
+            raise InputError(f"{self.path}: already holds a run; use --resume, or another --out")
+        if held:
+            stored, given = _flatten(self._stored_identity()), _flatten(run)
+            for key in sorted((stored.keys() | given.keys()) - _FREE_TO_CHANGE):
+                if stored.get(key) != given.get(key):
+                    raise InputError(
+                        f"{self.path}: cannot resume: the run has {key} = {stored.get(key)}, "
+                        f"not {given.get(key)}. To go on with other settings, use --from"
+                    )
+
+    def restore(self, fresh: TrainState) -> tuple[TrainState, Progress]:
+        if not self.checkpoint.exists():
+            return fresh, Progress()
+        file = read_tensors(self.checkpoint, _CHECKPOINT)
+        return file.restore(fresh), parse_settings(file.metadata, Progress, str(file.path))
+
+    def begin(self, run: RunIdentity, step: int) -> None:
+        """Writes the config, and drops the metrics of steps that are about to be run again."""
+        if not is_main_process():
+            return
+        write_atomically(self.config, msgspec.json.format(msgspec.json.encode(run)) + b"\n")
+        lines = self.metrics.read_bytes().splitlines(keepends=True) if self.metrics.exists() else []
+        write_atomically(self.metrics, b"".join(line for line in lines if _logged_by(line, step)))
+
+    def log(self, row: dict[str, Any]) -> None:
+        if not is_main_process():
+            return
+        try:
+            with self.metrics.open("a") as file:
+                file.write(json.dumps(row) + "\n")
+        except OSError as error:
+            raise LpnError(f"{self.metrics}: cannot write: {error.strerror}") from error
+
+    def save(self, state: TrainState, progress: Progress) -> None:
+        if is_main_process():
+            write_tensors(self.checkpoint, state, _CHECKPOINT, progress)
+
+    def _stored_identity(self) -> RunIdentity:
+        try:
+            raw = json.loads(self.config.read_bytes())
+        except (OSError, ValueError) as error:
+            raise InputError(f"{self.config}: cannot read: {error}") from None
+        return parse_settings(raw, RunIdentity, str(self.config))
+
+
+def _logged_by(line: bytes, step: int) -> bool:
+    try:
+        return line.endswith(b"\n") and json.loads(line)["step"] <= step
+    except (ValueError, KeyError, TypeError):  # A line that a kill cut short.
+        return False
+
+
+def _flatten(run: RunIdentity) -> dict[str, Any]:
+    def walk(value: Any, prefix: str) -> dict[str, Any]:
+        if not isinstance(value, dict | list):
+            return {prefix[1:]: value}
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        return {k: v for key, item in items for k, v in walk(item, f"{prefix}.{key}").items()}
+
+    return walk(json.loads(msgspec.json.encode(run.config)), "") | {"starting weights": run.start}

@@ -1,0 +1,100 @@
+"""From a config to the model, losses and state that a run starts with."""
+
+import hashlib
+import subprocess
+from pathlib import Path
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import msgspec
+import numpy as np
+import optax
+
+from lpn.data.batches import Source
+from lpn.errors import InputError
+from lpn.model import Model, build_model
+from lpn.nn.config import OnePassConfig
+from lpn.registry import build_strategy
+from lpn.search.refine import require_differentiable
+from lpn.training.config import Phase, TrainConfig
+from lpn.training.loss import Loss, initial_vectors
+from lpn.training.step import TrainState
+
+
+def starting_model(config: TrainConfig, start: Model | None) -> Model:
+    if start is None:
+        if config.model is None:
+            raise InputError("the config has no [model], so training needs a model to start from")
+        start = build_model(config.model, config.seed)
+    elif config.model is not None and config.model != start.card.config:
+        start = _with_settings_of(config, start)
+    _check_canvases(config, start)
+    return start
+
+
+def phase_loss(config: TrainConfig, phase: Phase, model: Model) -> Loss:
+    strategy = build_strategy(phase.strategy, {}, model.card.search | config.search)
+    if phase.through_search:
+        require_differentiable(strategy)
+    return Loss(
+        strategy, phase.budget, phase.through_search, config.kl_weight, config.naming_weight, phase.hint
+    )
+
+
+def fresh_state(
+    config: TrainConfig, model: Model, source: Source, optimizer: optax.GradientTransformation
+) -> TrainState:
+    vector_key, key = jax.random.split(jax.random.fold_in(jax.random.key(config.seed), 1))
+    vectors = None
+    if config.naming_weight or any(phase.hint for phase in config.phases):
+        if not source.program_count or model.card.config is None:
+            raise InputError("naming_weight and hint need a grid model and re-ARC or file data")
+        vectors = initial_vectors(source.program_count, model.card.config.latent_size, vector_key)
+    weights = (model, vectors)
+    optimizer_state = jax.jit(optimizer.init)(eqx.filter(weights, eqx.is_inexact_array))
+    return TrainState(weights, optimizer_state, jax.random.key_data(key), jnp.zeros((), jnp.int32))
+
+
+def checksum(tree: object, previous: str = "") -> str:
+    digest = hashlib.sha256(previous.encode())
+    for leaf in jax.tree.leaves(eqx.filter(tree, eqx.is_array)):
+        digest.update(np.asarray(leaf).tobytes())
+    return digest.hexdigest()
+
+
+def source_commit() -> str | None:
+    """The commit of the checkout that this package runs from, if it does."""
+    checkout = Path(__file__).parents[3]
+    if not (checkout / ".git").exists():
+        return None
+    command = ["git", "-C", str(checkout), "describe", "--always", "--dirty"]
+    try:
+        return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
+    except OSError:
+        return None
+
+
+def _with_settings_of(config: TrainConfig, start: Model) -> Model:
+    """The same weights under settings, such as precision, that change no weight's meaning."""
+    given, stored = msgspec.to_builtins(config.model), msgspec.to_builtins(start.card.config) or {}
+    for key in sorted(given.keys() - {"precision", "fused_attention", "rematerialise"}):
+        if given[key] != stored.get(key):
+            raise InputError(
+                f"the starting model has model.{key} = {stored.get(key)}, "
+                f"but the config says {given[key]}"
+            )
+    like = build_model(config.model)
+    rebuilt = jax.tree.unflatten(jax.tree.structure(like), jax.tree.leaves(start))
+    return Model(rebuilt.encoder, rebuilt.decoder, msgspec.structs.replace(start.card, config=config.model))
+
+
+def _check_canvases(config: TrainConfig, model: Model) -> None:
+    architecture = model.card.config
+    if config.data is None or architecture is None:
+        return
+    for side in config.data.sides:
+        if side > architecture.max_side:
+            raise InputError(f"the data's side of {side} exceeds model.max_side, {architecture.max_side}")
+        if isinstance(architecture, OnePassConfig) and side % architecture.patch:
+            raise InputError(f"the data's side of {side} is no multiple of model.patch")

@@ -1,0 +1,114 @@
+"""One update of the weights, over every device."""
+
+from typing import Any, NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax.sharding import Mesh
+from jaxtyping import Array, Int, PRNGKeyArray, UInt32
+
+from lpn.data.batches import UNNAMED, Batch
+from lpn.devices import TASKS, on_each_device, pad_tasks, shard
+from lpn.model import Model
+from lpn.search import Spec
+from lpn.training.loss import Loss, Metrics, ProgramVectors
+
+Weights = tuple[Model, ProgramVectors | None]
+
+
+class TrainState(eqx.Module):
+    """All that a run needs to continue. The step is also the position in the data."""
+
+    weights: Weights
+    optimizer: Any
+    key_data: UInt32[Array, " _words"]
+    step: Int[Array, ""]
+
+    @property
+    def model(self) -> Model:
+        return self.weights[0]
+
+
+class Placed(NamedTuple):
+    """A batch on the devices. Padding has a weight of 0, and real tasks' weights sum to 1."""
+
+    inputs: Any
+    outputs: Any
+    programs: Any
+    indices: Any
+    weights: Any
+    stop_requests: Any
+
+
+def place(batch: Batch, mesh: Mesh, parts: int, *, stop: bool = False) -> Placed:
+    """Pads a batch until each device's share divides into `parts`."""
+    tasks = len(jax.tree.leaves(batch.outputs)[0])
+    programs = np.full(tasks, UNNAMED, np.int32) if batch.programs is None else batch.programs
+    indices = np.arange(tasks + -tasks % (mesh.size * parts), dtype=np.int32)
+    padded = pad_tasks((batch.inputs, batch.outputs, programs), len(indices))
+    weights = (indices < tasks).astype(np.float32) / tasks
+    return shard(Placed(*padded, indices, weights, np.full_like(weights, stop)), mesh)
+
+
+@eqx.filter_jit
+def train_step(
+    state: TrainState,
+    batch: Placed,
+    loss: Loss,
+    optimizer: optax.GradientTransformation,
+    mesh: Mesh,
+    parts: int,
+) -> tuple[TrainState, Metrics]:
+    def on_device(shared: tuple, batch: Placed) -> tuple[Any, Metrics]:
+        weights, loss, key = shared
+        gradient = eqx.filter_grad(_weighted_loss, has_aux=True)
+        return _sum_over_parts(lambda part: gradient(weights, loss, part, key), batch, parts)
+
+    key = jax.random.fold_in(jax.random.wrap_key_data(state.key_data), state.step)
+    grads, metrics = on_each_device(on_device, mesh, (state.weights, loss, key), batch)
+    trainable = eqx.filter(state.weights, eqx.is_inexact_array)
+    updates, optimizer_state = optimizer.update(grads, state.optimizer, trainable)
+    weights = eqx.apply_updates(state.weights, updates)
+    metrics["gradient_norm"] = optax.tree.norm(grads)
+    # Summed over all processes, so that they all stop at the same step.
+    metrics["stop_requests"] = batch.stop_requests.sum()
+    return TrainState(weights, optimizer_state, state.key_data, state.step + 1), metrics
+
+
+@eqx.filter_jit
+def validation_step(model: Model, batch: Placed, loss: Loss, mesh: Mesh, parts: int) -> Metrics:
+    def on_device(shared: tuple, batch: Placed) -> Metrics:
+        model, loss = shared
+        key = jax.random.key(0)
+        return _sum_over_parts(lambda p: _weighted_loss((model, None), loss, p, key)[1], batch, parts)
+
+    return on_each_device(on_device, mesh, (model, loss), batch)
+
+
+def _weighted_loss(
+    weights: Weights, loss: Loss, batch: Placed, key: PRNGKeyArray
+) -> tuple[Array, Metrics]:
+    def one(task: Placed) -> Metrics:
+        # Keyed by the task's place in the whole batch, so that the device count changes nothing.
+        task_key = jax.random.fold_in(key, task.indices)
+        return loss(*weights, Spec(task.inputs, task.outputs), task.programs, task_key)
+
+    metrics = jax.tree.map(lambda each: (each * batch.weights).sum(), jax.vmap(one)(batch))
+    return metrics["loss"], metrics
+
+
+def _sum_over_parts(function: Any, batch: Placed, parts: int) -> Any:
+    if parts == 1:
+        return jax.lax.psum(function(batch), TASKS)
+    function = jax.jit(function)  # Traced once, for both the shapes and the loop.
+    split = jax.tree.map(lambda leaf: leaf.reshape(parts, -1, *leaf.shape[1:]), batch)
+    shapes = jax.eval_shape(function, jax.tree.map(lambda leaf: leaf[0], split))
+    total, _ = jax.lax.scan(
+        lambda total, part: (jax.tree.map(jnp.add, total, function(part)), None),
+        jax.tree.map(jnp.zeros_like, shapes),
+        split,
+    )
+    return jax.lax.psum(total, TASKS)

@@ -1,0 +1,1 @@
+from lpn_strategies.gradient import Gradient
