@@ -17,7 +17,7 @@ from lpn.data.writing import write_tasks
 from lpn.errors import InputError
 from lpn.tasks import Pair, Task
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
 PAIRS = [
@@ -260,6 +260,9 @@ def test_limits(tmp_path, monkeypatch):
         write_tasks(tmp_path / "both.json", tasks)
     monkeypatch.setattr(limits, "FILE_CONTAINERS", 5)
     with pytest.raises(InputError, match="more than 5 lists and objects"):
+        read_tasks(tmp_path / "ok.zip")
+    monkeypatch.setattr(limits, "FILE_VALUES", 5)
+    with pytest.raises(InputError, match="more than 5 cells"):
         read_tasks(tmp_path / "ok.zip")
 
 

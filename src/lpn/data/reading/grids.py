@@ -40,7 +40,7 @@ class GridReader:
         return np.frombuffer(colours, np.uint8).reshape(len(value), -1).copy()
 
     def _fault(self, value: Any, place: str) -> InputError:
-        """Goes cell by cell, which is too slow for grids that have nothing wrong with them."""
+        """Goes row by row, which is too slow for grids that have nothing wrong with them."""
         if not isinstance(value, list):
             return InputError(f"{place}: expected a grid (a list of rows), found {describe(value)}")
         for row_number, row in enumerate(value, 1):
@@ -49,6 +49,8 @@ class GridReader:
                 return InputError(f"{at}: expected a list of cells, found {describe(row)}")
             if len(row) != len(value[0]):
                 return InputError(f"{at}: ragged: {len(row)} cells, but row 1 has {len(value[0])}")
+            if set(map(type, row)) == {int} and set(row) <= COLOUR_OF.keys():
+                continue
             for column, cell in enumerate(row, 1):
                 if isinstance(cell, bool | list | dict) or cell not in self._colour_of:
                     cause = f"expected a colour from 0 to 9, found {describe(cell)}"

@@ -1,8 +1,11 @@
 """From the bytes of a JSON or JSON Lines file to its values."""
 
+import gc
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from lpn.errors import InputError
@@ -13,7 +16,8 @@ NOT_SPACE = re.compile(r"\S")
 def parse_values(content: bytes, label: str) -> dict[int, Any]:
     """Each top-level value by the line on which it starts: one for JSON, many for JSON Lines."""
     try:
-        values = _values_by_line(content.decode(json.detect_encoding(content)))
+        with _collector_paused():
+            values = _values_by_line(content.decode(json.detect_encoding(content)))
     except UnicodeDecodeError as error:
         raise InputError(f"{label}: not UTF-8 or UTF-16 text (at byte {error.start})") from error
     except json.JSONDecodeError as error:
@@ -25,6 +29,18 @@ def parse_values(content: bytes, label: str) -> dict[int, Any]:
     if not values:
         raise InputError(f"{label}: the file is empty")
     return values
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """JSON has no cycles, yet the collector would walk its rows again and again as they grow."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _values_by_line(text: str) -> dict[int, Any]:
