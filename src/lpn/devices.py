@@ -8,6 +8,7 @@ from typing import Any
 import equinox as eqx
 import jax
 import numpy as np
+from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 TASKS = "tasks"
@@ -31,14 +32,34 @@ def replicate(tree: Any, mesh: Mesh) -> Any:
     return _place(tree, NamedSharding(mesh, PartitionSpec()))
 
 
-def on_each_device(function: Callable[[Any, Any], Any], mesh: Mesh, shared: Any, tasks: Any) -> Any:
-    """Calls `function(shared, this device's tasks)`, which must give the same on every device."""
+def gather(tree: Any) -> Any:
+    """Sharded arrays as NumPy arrays, whole in every process."""
+    if jax.process_count() > 1:
+        return multihost_utils.process_allgather(tree, tiled=True)
+    return jax.device_get(tree)
+
+
+def from_main_process(data: bytes) -> bytes:
+    if jax.process_count() == 1:
+        return data
+    size = int(multihost_utils.broadcast_one_to_all(np.int32(len(data))))
+    buffer = np.frombuffer(data[:size].ljust(size + 1), np.uint8)
+    return np.asarray(multihost_utils.broadcast_one_to_all(buffer), np.uint8).tobytes()[:size]
+
+
+def on_each_device(
+    function: Callable[[Any, Any], Any], mesh: Mesh, shared: Any, tasks: Any, *, per_task: bool = False
+) -> Any:
+    """Calls `function(shared, this device's tasks)`.
+
+    Its result has a row for each task if `per_task`, and is otherwise the same on every device.
+    """
     arrays, rest = eqx.partition(shared, eqx.is_array)
     return jax.shard_map(
         lambda arrays, tasks: function(eqx.combine(arrays, rest), tasks),
         mesh=mesh,
         in_specs=(PartitionSpec(), PartitionSpec(TASKS)),
-        out_specs=PartitionSpec(),
+        out_specs=PartitionSpec(TASKS) if per_task else PartitionSpec(),
         # The check would make every strategy's author annotate their loops.
         check_vma=False,
     )(arrays, tasks)

@@ -19,11 +19,24 @@ from lpn.expressions import Call, parse_call
 from lpn.search import Strategy
 
 _TABLE: dict[str, str | type[Strategy]] = {
+    "auto": "lpn_strategies:Auto",
     "gradient": "lpn_strategies:Gradient",
     "prior-sampling": "lpn_strategies:PriorSampling",
     "encoder-sampling": "lpn_strategies:EncoderSampling",
     "mutation": "lpn_strategies:Mutation",
     "cmaes": "lpn_strategies:CMAES",
+    "sep-cmaes": "lpn_strategies:SepCMAES",
+    "evolution": "lpn_strategies:Evolution",
+    "gradient-cmaes": "lpn_strategies:GradientCMAES",
+    "optax": "lpn_strategies:Optax",
+    "lbfgs": "lpn_strategies:LBFGS",
+    "langevin": "lpn_strategies:Langevin",
+    "halving": "lpn_strategies:Halving",
+    "penalised": "lpn_strategies:Penalised",
+    "earliest": "lpn_strategies:Earliest",
+    "held-out": "lpn_strategies:HeldOut",
+    "chain": "lpn.search.combinators:Chain",
+    "restarts": "lpn.search.combinators:Restarts",
 }
 
 Defaults = Mapping[str, Mapping[str, Any]]
@@ -116,7 +129,9 @@ def _convert(value: Any, hint: Any, defaults: Defaults) -> Any:
         return tuple(_convert(each, Strategy, defaults) for each in values)
     if hint is Strategy and not isinstance(value, Strategy):
         return _build(value if isinstance(value, Call) else parse_call(str(value)), defaults)
-    if not isinstance(value, str | int | float | list | Call):
+    if isinstance(value, Call):
+        raise msgspec.ValidationError("Expected a value, got a strategy")
+    if not isinstance(value, str | int | float | list) or typing.get_origin(hint) is typing.Literal:
         return value
     try:
         return msgspec.convert(value, hint)

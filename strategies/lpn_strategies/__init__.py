@@ -1,1 +1,16 @@
+"""The built-in search strategies. Each file uses only lpn's public names, as yours would."""
+
+from lpn_strategies.auto import Auto
+from lpn_strategies.evolution import CMAES, Evolution, SepCMAES
 from lpn_strategies.gradient import Gradient
+from lpn_strategies.halving import Halving
+from lpn_strategies.injection import GradientCMAES
+from lpn_strategies.langevin import Langevin
+from lpn_strategies.lbfgs import LBFGS
+from lpn_strategies.mutation import Mutation
+from lpn_strategies.optimizers import Optax
+from lpn_strategies.penalty import Penalised
+from lpn_strategies.sampling import EncoderSampling, PriorSampling
+from lpn_strategies.selection import Earliest, HeldOut
+
+__all__ = ["CMAES", "LBFGS", "Auto", "Earliest", "EncoderSampling", "Evolution", "Gradient", "GradientCMAES", "Halving", "HeldOut", "Langevin", "Mutation", "Optax", "Penalised", "PriorSampling", "SepCMAES"]

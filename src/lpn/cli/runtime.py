@@ -1,5 +1,6 @@
 """JAX's process-wide settings. The library changes none of them; the command line does."""
 
+import contextlib
 import os
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +8,8 @@ from typing import Annotated
 import typer
 
 from lpn.errors import InputError
+
+_MOST_CPU_DEVICES = 8
 
 Coordinator = Annotated[
     str | None,
@@ -16,7 +19,23 @@ Processes = Annotated[int, typer.Option(min=1, help="For several hosts: how many
 ProcessId = Annotated[int, typer.Option(min=0, help="For several hosts: this one's number.")]
 
 
-def start_jax(coordinator: str | None = None, processes: int = 1, process_id: int = 0) -> None:
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lpn"
+
+
+def progress_file(output: Path | None, fingerprint: str) -> Path:
+    """Beside the output if there is one, since that is the disk that outlives the machine."""
+    name = f"{fingerprint[:12]}.progress"
+    return output.with_name(f"{output.name}.{name}") if output else cache_folder() / name
+
+
+def start_jax(
+    coordinator: str | None = None,
+    processes: int = 1,
+    process_id: int = 0,
+    *,
+    device_per_core: bool = False,
+) -> None:
     """Turns on the compilation cache, and joins the other hosts if there are any."""
     if (coordinator is None) != (processes == 1) or process_id >= processes:
         raise InputError(
@@ -24,10 +43,16 @@ def start_jax(coordinator: str | None = None, processes: int = 1, process_id: in
         )
     import jax
 
+    from lpn.devices import usable_cores
+
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lpn" / "xla"
-        jax.config.update("jax_compilation_cache_dir", str(cache))
+        jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "xla"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    chosen = "JAX_NUM_CPU_DEVICES" in os.environ or "device_count" in os.getenv("XLA_FLAGS", "")
+    if device_per_core and not chosen and not coordinator:
+        # A search is many small operations, which XLA does not spread over cores by itself.
+        with contextlib.suppress(RuntimeError):  # Too late, if the caller has used JAX already.
+            jax.config.update("jax_num_cpu_devices", min(usable_cores(), _MOST_CPU_DEVICES))
     if coordinator:
         # Left to itself, JAX would take SIGTERM for its own and ask a cloud for the cluster.
         jax.config.update("jax_enable_preemption_service", False)

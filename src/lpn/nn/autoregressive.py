@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from lpn.canvas import OUTSIDE
 from lpn.nn.attention import Heads, Positions, attend
-from lpn.nn.base import Canvas, Encoder, GridDecoder, Prediction, Shape, shape_of, within
+from lpn.nn.base import Canvas, CellLogits, Encoder, GridDecoder, Prediction, Shape, shape_of, within
 from lpn.nn.blocks import Block, LatentTokens, Modulation, Tokens, make_blocks
 from lpn.nn.config import AutoregressiveConfig
 from lpn.nn.layers import matrix, normalise, table
@@ -98,7 +98,7 @@ class AutoregressiveDecoder(GridDecoder):
         shape_logits = jnp.stack([first @ self.shape_head[0], outputs[0] @ self.shape_head[1]])
         return Prediction(shape_logits, outputs[1:] @ self.cell_head, context.shape, context.cells)
 
-    def generate(self, x: Canvas, z: Latent) -> tuple[Canvas, Shape]:
+    def generate(self, x: Canvas, z: Latent) -> tuple[CellLogits, Shape]:
         first, cache, visible = self._read(self.embedding.grid(x, channel=0), z)
         start, room = len(visible), x.size + 1
         cache = jax.tree.map(lambda heads: jnp.pad(heads, ((0, 0), (0, room), (0, 0))), cache)
@@ -127,17 +127,17 @@ class AutoregressiveDecoder(GridDecoder):
         cache, output = advance(cache, size_token(shape[1], 1), 1)
 
         def next_cell(carry: tuple, index: Int[Array, ""]) -> tuple:
-            cache, colour = carry
-            token = self._generated_cells(colour[None], index[None], shape)
+            cache, logits = carry
+            token = self._generated_cells(logits.argmax()[None], index[None], shape)
             cache, output = advance(cache, token, index + 2)
-            colour = (output @ self.cell_head).argmax()
-            return (cache, colour), colour
+            logits = output @ self.cell_head
+            return (cache, logits), logits
 
-        colour = (output @ self.cell_head).argmax()
-        _, rest = jax.lax.scan(next_cell, (cache, colour), jnp.arange(x.size - 1))
+        logits = output @ self.cell_head
+        _, rest = jax.lax.scan(next_cell, (cache, logits), jnp.arange(x.size - 1))
         row, column = jnp.indices(x.shape)
-        cells = jnp.append(colour, rest).at[row * shape[1] + column].get(mode="clip")
-        return jnp.where(within(shape, len(x)), cells, OUTSIDE), shape
+        in_order = jnp.concatenate([logits[None], rest])
+        return in_order.at[row * shape[1] + column].get(mode="clip"), shape
 
     def _generated_cells(
         self, colours: Integer[Array, " cells"], order: Int[Array, " cells"], shape: Shape

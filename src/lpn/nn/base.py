@@ -13,6 +13,7 @@ from lpn.search import Decoder, Latent, Posterior, Score
 
 Canvas = Integer[Array, "side side"]
 Shape = Int[Array, "2"]
+CellLogits = Float[Array, "side side colours"]
 
 
 class Encoder(eqx.Module):
@@ -53,8 +54,11 @@ class GridDecoder(Decoder):
         """The logits for the output that `condition` was given."""
 
     @abc.abstractmethod
-    def generate(self, x: Canvas, z: Latent) -> tuple[Canvas, Shape]:
-        """The greedy output and its shape. The cells are right only if that shape fits x."""
+    def generate(self, x: Canvas, z: Latent) -> tuple[CellLogits, Shape]:
+        """Decodes greedily: the output is the logits' argmax, cut to the shape.
+
+        If that shape exceeds x's canvas, call again with x on a larger one.
+        """
 
     def conditioned_log_prob(self, context: Any, z: Latent) -> Score:
         return self.predict(context, z).log_prob(self.cell_exponent)

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from lpn.canvas import OUTSIDE
 from lpn.nn import clues
-from lpn.nn.base import Canvas, Encoder, GridDecoder, Prediction, Shape, shape_of, within
+from lpn.nn.base import Canvas, CellLogits, Encoder, GridDecoder, Prediction, Shape, shape_of, within
 from lpn.nn.blocks import Block, LatentTokens, Tokens, make_blocks
 from lpn.nn.clues import Clues
 from lpn.nn.config import OnePassConfig
@@ -97,12 +97,11 @@ class OnePassDecoder(GridDecoder):
         cell_logits = self._fill(tokens, frame, z).reshape(y.size, COLOURS)
         return Prediction(shape_logits, cell_logits, shape_of(y), y.ravel())
 
-    def generate(self, x: Canvas, z: Latent) -> tuple[Canvas, Shape]:
+    def generate(self, x: Canvas, z: Latent) -> tuple[CellLogits, Shape]:
         given = self._embed_input(x)
         tokens, shape_logits = self._read(given, z)
         shape = shape_logits.argmax(-1) + 1
-        cells = self._fill(tokens, self._embed_frame(x, given, shape), z).argmax(-1)
-        return jnp.where(within(shape, len(x)), cells, OUTSIDE), shape
+        return self._fill(tokens, self._embed_frame(x, given, shape), z), shape
 
     def _embed_input(self, x: Canvas) -> _Input:
         described, input_clues = describe_input(x, self.config)
@@ -121,7 +120,7 @@ class OnePassDecoder(GridDecoder):
         outputs = (normalise(tokens[0]).astype(jnp.float32) @ self.shape_head).reshape(2, -1)
         return tokens, _logits_with_clues(outputs, given.sizes - 1)
 
-    def _fill(self, tokens: Tokens, frame: _Frame, z: Latent) -> Float[Array, "side side colours"]:
+    def _fill(self, tokens: Tokens, frame: _Frame, z: Latent) -> CellLogits:
         blocks = self.blocks[len(self.blocks) // 2 :] * self.config.loops
         tokens = _run(blocks, tokens + frame.patches.tokens, frame.patches, z)
         outputs = linear(normalise(tokens[self.config.latent_tokens :]), self.cell_head)

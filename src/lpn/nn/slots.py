@@ -11,7 +11,7 @@ from jaxtyping import Array, Float
 from numpy.random import Generator
 
 from lpn.canvas import OUTSIDE
-from lpn.nn.base import Canvas, Encoder, GridDecoder, Prediction, Shape, shape_of
+from lpn.nn.base import Canvas, CellLogits, Encoder, GridDecoder, Prediction, Shape, shape_of
 from lpn.nn.config import SlotConfig
 from lpn.nn.layers import gated_silu, lookup, matrix, normal, normalise
 from lpn.search import Latent, Posterior
@@ -99,6 +99,6 @@ class SlotDecoder(GridDecoder):
         certain_shape = 30.0 * jax.nn.one_hot(input_shape - 1, self.max_side)
         return Prediction(certain_shape, logits, shape_of(y), y.ravel())
 
-    def generate(self, x: Canvas, z: Latent) -> tuple[Canvas, Shape]:
-        cells = self.predict(self.condition(x, x), z).cell_logits.argmax(-1).reshape(x.shape)
-        return jnp.where(x == OUTSIDE, OUTSIDE, cells), shape_of(x)
+    def generate(self, x: Canvas, z: Latent) -> tuple[CellLogits, Shape]:
+        logits = self.predict(self.condition(x, x), z).cell_logits
+        return logits.reshape(*x.shape, COLOURS), shape_of(x)

@@ -1,0 +1,152 @@
+"""`lpn search`."""
+
+import math
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from lpn.cli import options
+from lpn.cli.runtime import Coordinator, Processes, ProcessId, progress_file, start_jax
+from lpn.cli.terminal import percent, plain, print_json, report, stderr, stdout
+from lpn.expressions import parse_assignments
+
+_DEMONSTRATION_TASKS, _DEMONSTRATION_BUDGET = 32, 1600
+
+
+def command(
+    sources: options.Sources = None,
+    strategy: Annotated[
+        str, typer.Option(help="See lpn strategies. Also 'cmaes(population=8)' or my_file.py:MyStrategy.")
+    ] = "auto",
+    option: Annotated[
+        list[str] | None,
+        typer.Option("--option", "-o", metavar="KEY=VALUE", help="An option of the strategy."),
+    ] = None,
+    budget: Annotated[
+        int | None, typer.Option(min=0, help="Evaluations for each task and view.  [default: 100]")
+    ] = None,
+    model: options.ModelName = None,
+    init: options.Start = None,
+    views: Annotated[int, typer.Option(min=1, help="Vote over N rotations and mirrors.")] = 1,
+    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
+    limit: options.Limit = None,
+    every: options.Every = 1,
+    output: Annotated[Path | None, typer.Option(help="Write a submission file.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw the first tasks, as in out.png.")] = None,
+    as_json: options.AsJson = False,
+    coordinator: Coordinator = None,
+    processes: Processes = 1,
+    process_id: ProcessId = 0,
+) -> None:
+    """Solve tasks by latent search. With no TASKS, run a demonstration.
+
+    If it is interrupted, the same command continues where it stopped.
+    """
+    model = model or options.default_model(sources)
+    if not sources:
+        # The pattern model's encoder leaves nothing to find.
+        init, limit = init or options.Init.prior, limit or _DEMONSTRATION_TASKS
+    if budget is None:
+        budget = 100 if sources else _DEMONSTRATION_BUDGET
+    start = (init or options.Init.encoder).value
+    tasks = options.choose_tasks(sources, every, limit)
+    if plot:
+        from lpn.plot import check_picture_path
+
+        check_picture_path(plot)
+    if output:
+        options.check_output(output, sources or ())
+    start_jax(coordinator, processes, process_id, device_per_core=True)
+
+    from lpn.checkpoint import load
+    from lpn.cli.grids import show_answers
+    from lpn.data.writing import write_submission
+    from lpn.devices import is_main_process
+    from lpn.solving.solve import Solver
+
+    network = load(model)
+    searcher = network.strategy(strategy, **parse_assignments(option or ()))
+    solver = Solver(network, searcher, budget, start, seed, views)
+    stdout.quiet = stderr.quiet = not is_main_process()
+    heading = (
+        f"Model {model}, {len(tasks)} task{'s' * (len(tasks) != 1)} from {', '.join(sources or ['pattern'])}, "
+        f"starting from the {start}: {strategy} with a budget of {budget}"
+    ) + (f" in each of {views} views" if views > 1 else "")
+    (stderr if as_json else stdout).print(plain(heading), soft_wrap=True)
+
+    began, journal = time.monotonic(), progress_file(output, solver.fingerprint())
+    answers = _solve_with_progress(solver, tasks, journal)
+    if not is_main_process():
+        return
+    settings = {"model": model, "strategy": strategy, "budget": budget, "init": start}
+    summary = settings | {"views": views, "seed": seed} | _summarise(tasks, answers, began)
+    if output:
+        write_submission(output, tasks, answers)
+    if plot:
+        from lpn.plot import plot_answers
+
+        plot_answers(tasks, answers, plot)
+    journal.unlink(missing_ok=True)
+    if as_json:
+        print_json(summary)
+    else:
+        show_answers(stdout, tasks, answers)
+        _print_summary(summary, output)
+    for name, error in summary["not_run"].items():
+        report(stderr, "error", f"task {name} was not run: {error}")
+    raise typer.Exit(1 if summary["not_run"] else 0)
+
+
+def _solve_with_progress(solver: Any, tasks: list, journal: Path) -> list:
+    from lpn.cli.progress import progress
+    from lpn.solving.buckets import bucket_of
+
+    work = {task.id: bucket_of(task, solver.model).cells for task in tasks}
+    if journal.exists():
+        stderr.print(plain(f"Continuing from {journal}"), soft_wrap=True)
+    with progress("tasks", len(tasks), float(sum(work.values()))) as advance:
+        return solver.solve(tasks, journal, lambda answer: advance(float(work[answer.task_id])))
+
+
+def _summarise(tasks: list, answers: list, began: float) -> dict[str, Any]:
+    from lpn.evaluate import score_answers
+
+    def mean(name: str) -> float | None:
+        values = [getattr(answer, name) for answer in answers if answer.error is None]
+        return sum(values) / len(values) if values and math.isfinite(sum(values)) else None
+
+    scores = score_answers(tasks, answers)
+    return {
+        "tasks": len(tasks),
+        "tasks_with_solutions": len(scores.rows),
+        "top1": scores.top1,
+        "top2": scores.top2,
+        "top1_before_search": scores.top1_before_search,
+        "cell_accuracy": scores.cell_accuracy,
+        "mean_score": mean("score"),
+        "mean_initial_score": mean("initial_score"),
+        "evaluations": sum(answer.evaluations for answer in answers),
+        "gradients": sum(answer.gradients for answer in answers),
+        "seconds": round(time.monotonic() - began, 2),
+        "not_run": {answer.task_id: answer.error for answer in answers if answer.error},
+    }
+
+
+def _print_summary(summary: dict[str, Any], output: Path | None) -> None:
+    lines = ["Accuracy: unknown, since the tasks have no solutions"]
+    if summary["top1"] is not None:
+        before, top1, top2 = (percent(summary[k]) for k in ("top1_before_search", "top1", "top2"))
+        lines = [
+            f"Accuracy on {summary['tasks_with_solutions']} task(s): {before} before search, "
+            f"{top1} after, {top2} with two attempts"
+        ]
+    if None not in (scores := (summary["mean_initial_score"], summary["mean_score"])):
+        lines.append("Mean score of the demonstrations: {:.3g} before, {:.3g} after".format(*scores))
+    lines.append(
+        f"Cost: {summary['evaluations']:,} evaluations, {summary['gradients']:,} gradients, "
+        f"{summary['seconds']:.1f} s"
+    )
+    for line in [*lines, *([f"Wrote {output}"] if output else [])]:
+        stdout.print(plain(line), soft_wrap=True)

@@ -1,0 +1,49 @@
+"""`lpn strategies`."""
+
+import dataclasses
+import inspect
+from typing import Any
+
+from rich.table import Table
+from rich.text import Text
+
+from lpn.cli import options
+from lpn.cli.terminal import plain, print_json, report, stderr, stdout
+from lpn.errors import InputError
+
+
+def command(as_json: options.AsJson = False) -> None:
+    """List the strategies and their options."""
+    from lpn.registry import strategy_names
+
+    described = {}
+    for name in strategy_names():
+        try:
+            described[name] = _describe(name)
+        except InputError as error:  # Another package's broken strategy should not hide the rest.
+            report(stderr, "warning", str(error))
+    if as_json:
+        print_json(described)
+        return
+    table = Table("Strategy", "Options", "What it does", box=None, padding=(0, 2, 1, 0))
+    table.columns[0].no_wrap = table.columns[1].no_wrap = True
+    for name, entry in described.items():
+        shown = [k if v is None else f"{k}={v}" for k, v in entry["options"].items()]
+        table.add_row(plain(name, "bold"), Text("\n").join(map(plain, shown)), plain(entry["summary"]))
+    stdout.print(table)
+    stdout.print("Options go in brackets, and nest: --strategy 'chain(cmaes(population=8), gradient)'")
+
+
+def _describe(name: str) -> dict[str, Any]:
+    from lpn.registry import option_fields, strategy_class
+
+    def shown(default: Any) -> Any:
+        if default is dataclasses.MISSING:
+            return None
+        return default if isinstance(default, int | float | str) else repr(default).replace("()", "[]")
+
+    cls = strategy_class(name)
+    return {
+        "summary": " ".join((inspect.getdoc(cls) or "").partition("\n\n")[0].split()),
+        "options": {option: shown(field.default) for option, field in option_fields(cls).items()},
+    }

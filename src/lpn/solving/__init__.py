@@ -1,0 +1,1 @@
+"""From tasks to answers: batching, the compiled programs, and voting."""

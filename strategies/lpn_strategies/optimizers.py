@@ -1,0 +1,58 @@
+"""Gradient ascent with any optax optimizer and schedule."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import equinox as eqx
+import optax
+from jaxtyping import ArrayLike
+
+import lpn
+from lpn_strategies.gradient import ascend
+
+_SCHEDULES = {
+    "constant": lambda steps: optax.constant_schedule(1.0),
+    "linear": lambda steps: optax.linear_schedule(1.0, 0.0, steps),
+    "cosine": lambda steps: optax.cosine_decay_schedule(1.0, steps),
+}
+# These ask for the objective itself, which would spend evaluations uncounted.
+_NEED_THE_OBJECTIVE = ("lbfgs", "polyak_sgd")
+
+
+class Optax(lpn.Strategy):
+    """Gradient ascent with an optax optimizer, such as adam, lion, rmsprop or sgd.
+
+    From Python, `optimizer` may be any function from a learning rate to an optax transformation,
+    and `schedule` any function from the number of steps to an optax schedule of multipliers.
+    """
+
+    optimizer: str | Callable[..., Any] = eqx.field(static=True, default="adam")
+    learning_rate: ArrayLike = lpn.hyperparameter(0.1)
+    schedule: str | Callable[..., Any] = eqx.field(static=True, default="constant")
+    clip: ArrayLike = lpn.hyperparameter(1.0)
+
+    def __check_init__(self) -> None:
+        if isinstance(self.optimizer, str):
+            names = _optimizer_names()
+            lpn.require(self.optimizer in names, f"optimizer must be one of {', '.join(names)}")
+        if isinstance(self.schedule, str):
+            lpn.require(self.schedule in _SCHEDULES, f"schedule must be one of {', '.join(_SCHEDULES)}")
+
+    def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
+        make = getattr(optax, self.optimizer) if isinstance(self.optimizer, str) else self.optimizer
+        schedule = _SCHEDULES[self.schedule] if isinstance(self.schedule, str) else self.schedule
+        optimizer = optax.chain(
+            optax.clip_by_global_norm(self.clip),
+            make(self.learning_rate),
+            optax.scale_by_schedule(schedule(budget.evaluations)),
+        )
+        return ascend(optimizer, objective, state, budget.evaluations)
+
+
+def _optimizer_names() -> list[str]:
+    return [
+        name
+        for name, function in inspect.getmembers(optax, inspect.isfunction)
+        if function.__module__.endswith(".alias") and name not in _NEED_THE_OBJECTIVE
+    ]

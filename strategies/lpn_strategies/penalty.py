@@ -1,0 +1,42 @@
+"""A remedy for overfitting the demonstrations: keep the search near what is plausible."""
+
+import typing
+from typing import Literal
+
+import equinox as eqx
+import jax.numpy as jnp
+from jaxtyping import ArrayLike
+
+import lpn
+
+Anchor = Literal["start", "posterior", "prior"]
+
+
+class Penalised(lpn.Strategy):
+    """Runs a strategy on the score minus `weight` times a Gaussian's negative log-density.
+
+    That Gaussian is a unit one around the start, the encoder's posterior, or the prior.
+    """
+
+    strategy: lpn.Strategy
+    towards: Anchor = eqx.field(static=True, default="start")
+    weight: ArrayLike = lpn.hyperparameter(0.01, zero_allowed=True)
+
+    def __check_init__(self) -> None:
+        anchors = typing.get_args(Anchor)
+        lpn.require(self.towards in anchors, f"towards must be one of {', '.join(anchors)}")
+
+    @property
+    def differentiable(self) -> bool:
+        return self.strategy.differentiable
+
+    def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
+        centre = jnp.zeros_like(state.z) if self.towards == "prior" else state.z
+        precision = jnp.ones_like(state.z)
+        if self.towards == "posterior":
+            posterior = objective.spec.require_posterior("a penalty towards the posterior")
+            centre = objective.spec.average(posterior.mean)
+            # The variance of the pairs' mixture: where they disagree, the search is free.
+            scatter = jnp.exp(posterior.log_variance) + (posterior.mean - centre) ** 2
+            precision = 1 / objective.spec.average(scatter)
+        return self.strategy.run(objective.penalised(centre, self.weight * precision), state, budget)

@@ -1,0 +1,37 @@
+"""Remedies for overfitting the demonstrations: answer with another iterate than the best-scoring."""
+
+import jax.numpy as jnp
+import optax
+from jaxtyping import ArrayLike
+
+import lpn
+
+
+class Earliest(lpn.Strategy):
+    """Runs a strategy, and answers with the first latent that explains every demonstration.
+
+    A demonstration is explained once its score is within `tolerance` of 0, which is certainty.
+    """
+
+    strategy: lpn.Strategy
+    tolerance: ArrayLike = lpn.hyperparameter(0.1)
+
+    def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
+        state = self.strategy.run(objective, state, budget)
+        explains = (state.history_pair_scores + self.tolerance >= 0).all(-1)
+        return optax.tree.where(explains.any(), objective.select(state, explains.argmax()), state)
+
+
+class HeldOut(lpn.Strategy):
+    """Runs a strategy on all demonstrations but the first, and then chooses by all of them.
+
+    A task with one demonstration holds none out.
+    """
+
+    strategy: lpn.Strategy
+
+    def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
+        real = objective.spec.mask
+        searched = (jnp.arange(len(real)) != real.argmax()) | (real.sum() == 1)
+        state = self.strategy.run(objective.restricted(searched), state, budget)
+        return objective.select(state, objective.history_scores(state).argmax())
