@@ -6,6 +6,87 @@ Names are imported on first use, so that `import lpn` is instant and starts no X
 import importlib
 from typing import TYPE_CHECKING, Any
 
+if TYPE_CHECKING:
+    from lpn import testing
+    from lpn.checkpoint import load, save
+    from lpn.comparison.compare import compare
+    from lpn.comparison.report import Comparison
+    from lpn.data.batches import Batch, Source
+    from lpn.data.pattern import pattern_tasks
+    from lpn.data.reading import read_tasks
+    from lpn.data.rearc import rearc_tasks
+    from lpn.data.writing import write_submission, write_tasks
+    from lpn.errors import InputError, LpnError
+    from lpn.evaluate import score_answers
+    from lpn.model import Card, Model, build_model
+    from lpn.nn.base import Encoder
+    from lpn.registry import get_strategy, register, strategy_names
+    from lpn.search import (
+        Budget,
+        Decoder,
+        Objective,
+        Posterior,
+        Result,
+        Spec,
+        State,
+        Strategy,
+        hyperparameter,
+        refine,
+        require,
+    )
+    from lpn.search.combinators import Chain, Restarts
+    from lpn.solving.solve import solve
+    from lpn.tasks import Answer, Pair, Task
+    from lpn.training.config import OptimizerConfig, Phase, TrainConfig, read_config
+    from lpn.training.loop import train
+
+__all__ = [
+    "Answer",
+    "Batch",
+    "Budget",
+    "Card",
+    "Chain",
+    "Comparison",
+    "Decoder",
+    "Encoder",
+    "InputError",
+    "LpnError",
+    "Model",
+    "Objective",
+    "OptimizerConfig",
+    "Pair",
+    "Phase",
+    "Posterior",
+    "Restarts",
+    "Result",
+    "Source",
+    "Spec",
+    "State",
+    "Strategy",
+    "Task",
+    "TrainConfig",
+    "build_model",
+    "compare",
+    "get_strategy",
+    "hyperparameter",
+    "load",
+    "pattern_tasks",
+    "read_config",
+    "read_tasks",
+    "rearc_tasks",
+    "refine",
+    "register",
+    "require",
+    "save",
+    "score_answers",
+    "solve",
+    "strategy_names",
+    "testing",
+    "train",
+    "write_submission",
+    "write_tasks",
+]
+
 _HOMES = {
     "checkpoint": ("load", "save"),
     "comparison.compare": ("compare",),
@@ -20,7 +101,19 @@ _HOMES = {
     "model": ("Card", "Model", "build_model"),
     "nn.base": ("Encoder",),
     "registry": ("get_strategy", "register", "strategy_names"),
-    "search": ("Budget", "Decoder", "Objective", "Posterior", "Result", "Spec", "State", "Strategy", "hyperparameter", "refine", "require"),
+    "search": (
+        "Budget",
+        "Decoder",
+        "Objective",
+        "Posterior",
+        "Result",
+        "Spec",
+        "State",
+        "Strategy",
+        "hyperparameter",
+        "refine",
+        "require",
+    ),
     "search.combinators": ("Chain", "Restarts"),
     "solving.solve": ("solve",),
     "tasks": ("Answer", "Pair", "Task"),
@@ -36,3 +129,7 @@ def __getattr__(name: str) -> Any:
         if name in names:
             return getattr(importlib.import_module(f"lpn.{home}"), name)
     raise AttributeError(f"module 'lpn' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -48,7 +48,12 @@ def from_main_process(data: bytes) -> bytes:
 
 
 def on_each_device(
-    function: Callable[[Any, Any], Any], mesh: Mesh, shared: Any, tasks: Any, *, per_task: bool = False
+    function: Callable[[Any, Any], Any],
+    mesh: Mesh,
+    shared: Any,
+    tasks: Any,
+    *,
+    per_task: bool = False,
 ) -> Any:
     """Calls `function(shared, this device's tasks)`.
 

@@ -12,6 +12,7 @@ from jax.extend import core
 
 
 def count_flops(function: Callable[..., Any], *arguments: Any) -> int:
+    """Arguments may be shapes. Under `shard_map`, it is the count of one device."""
     return _count(eqx.filter_make_jaxpr(function)(*arguments)[0].jaxpr)
 
 

@@ -69,6 +69,11 @@ def build_strategy(text: str, options: Mapping[str, Any], defaults: Defaults) ->
     return _build(call._replace(options=call.options | dict(options)), defaults)
 
 
+def with_options(strategy: Strategy, options: Mapping[str, Any]) -> Strategy:
+    cls = type(strategy)
+    return dataclasses.replace(strategy, **_checked(cls.__name__, cls, options, {}))
+
+
 def strategy_class(name: str) -> type[Strategy]:
     if ":" not in name and name not in _table():
         raise unknown_name("strategy", name, _table())
@@ -96,31 +101,39 @@ def _entry_points() -> dict[str, str]:
 
 def _build(call: Call, defaults: Defaults) -> Strategy:
     cls = strategy_class(call.name)
-    fields, hints = option_fields(cls), typing.get_type_hints(cls)
-    options = {**defaults.get(call.name, {}), **call.options}
+    fields, options = option_fields(cls), {**defaults.get(call.name, {}), **call.options}
     if call.arguments:
         first = next(iter(fields), "")
-        if hints.get(first) == tuple[Strategy, ...]:
+        hint = typing.get_type_hints(cls).get(first)
+        if hint == tuple[Strategy, ...]:
             options[first] = call.arguments
-        elif hints.get(first) is Strategy and len(call.arguments) == 1:
+        elif hint is Strategy and len(call.arguments) == 1:
             options[first] = call.arguments[0]
         else:
             raise InputError(f"{call.name}: write options as name=value")
-    for option in options.keys() - fields.keys():
-        raise unknown_name(f"{call.name} option", option, fields)
+    options = _checked(call.name, cls, options, defaults)
     for option, field in fields.items():
         if option not in options and field.default is field.default_factory is dataclasses.MISSING:
             raise InputError(f"{call.name} needs its '{option}', as in {call.name}({option}=...)")
-    for option, value in options.items():
-        hint = float if "hyperparameter" in fields[option].metadata else hints[option]
-        try:
-            options[option] = _convert(value, hint, defaults)
-        except msgspec.ValidationError as error:
-            raise InputError(f"{call.name}: {option}={value!r}: {error}") from None
     try:
         return cls(**options)
     except InputError as error:
         raise InputError(f"{call.name}: {error}") from None
+
+
+def _checked(
+    name: str, cls: type[Strategy], options: Mapping[str, Any], defaults: Defaults
+) -> dict[str, Any]:
+    fields, hints, checked = option_fields(cls), typing.get_type_hints(cls), {}
+    for option, value in options.items():
+        if option not in fields:
+            raise unknown_name(f"{name} option", option, fields)
+        hint = float if "hyperparameter" in fields[option].metadata else hints[option]
+        try:
+            checked[option] = _convert(value, hint, defaults)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{name}: {option}={value!r}: {error}") from None
+    return checked
 
 
 def _convert(value: Any, hint: Any, defaults: Defaults) -> Any:

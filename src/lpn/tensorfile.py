@@ -87,4 +87,6 @@ def _name(path: tuple) -> str:
 
 
 def _named_arrays(tree: Any) -> dict[str, Any]:
-    return {_name(path): leaf for path, leaf in jax.tree.leaves_with_path(tree) if eqx.is_array(leaf)}
+    return {
+        _name(path): leaf for path, leaf in jax.tree.leaves_with_path(tree) if eqx.is_array(leaf)
+    }

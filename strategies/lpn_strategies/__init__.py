@@ -13,4 +13,21 @@ from lpn_strategies.penalty import Penalised
 from lpn_strategies.sampling import EncoderSampling, PriorSampling
 from lpn_strategies.selection import Earliest, HeldOut
 
-__all__ = ["CMAES", "LBFGS", "Auto", "Earliest", "EncoderSampling", "Evolution", "Gradient", "GradientCMAES", "Halving", "HeldOut", "Langevin", "Mutation", "Optax", "Penalised", "PriorSampling", "SepCMAES"]
+__all__ = [
+    "CMAES",
+    "LBFGS",
+    "Auto",
+    "Earliest",
+    "EncoderSampling",
+    "Evolution",
+    "Gradient",
+    "GradientCMAES",
+    "Halving",
+    "HeldOut",
+    "Langevin",
+    "Mutation",
+    "Optax",
+    "Penalised",
+    "PriorSampling",
+    "SepCMAES",
+]

@@ -89,7 +89,10 @@ def evolve(
         ask_key, tell_key = jax.random.split(key)
         state, distribution, latents = ask(*carry, ask_key)
         state, scores = objective.score(state, latents)
-        return (state, algorithm.tell(tell_key, latents, _costs(scores), distribution, params)[0]), None
+        return (
+            state,
+            algorithm.tell(tell_key, latents, _costs(scores), distribution, params)[0],
+        ), None
 
     generations, left_over = divmod(budget.evaluations, population)
     keys = jax.random.split(budget.key, generations + 2)

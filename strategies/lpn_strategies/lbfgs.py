@@ -29,7 +29,9 @@ class LBFGS(lpn.Strategy):
             move = -jnp.asarray(downhill)
             # Where the score is not concave the estimate can point downhill.
             move = jnp.where(move @ grad > 0, move, grad)
-            return move * jnp.minimum(1, self.max_step / jnp.sqrt(jnp.mean(move**2) + 1e-30)), memory
+            return move * jnp.minimum(
+                1, self.max_step / jnp.sqrt(jnp.mean(move**2) + 1e-30)
+            ), memory
 
         def step(carry: tuple, _: None) -> tuple[tuple, None]:
             state, (move, memory) = carry

@@ -37,7 +37,9 @@ class Optax(lpn.Strategy):
             names = _optimizer_names()
             lpn.require(self.optimizer in names, f"optimizer must be one of {', '.join(names)}")
         if isinstance(self.schedule, str):
-            lpn.require(self.schedule in _SCHEDULES, f"schedule must be one of {', '.join(_SCHEDULES)}")
+            lpn.require(
+                self.schedule in _SCHEDULES, f"schedule must be one of {', '.join(_SCHEDULES)}"
+            )
 
     def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
         make = getattr(optax, self.optimizer) if isinstance(self.optimizer, str) else self.optimizer

@@ -39,4 +39,6 @@ class Penalised(lpn.Strategy):
             # The variance of the pairs' mixture: where they disagree, the search is free.
             scatter = jnp.exp(posterior.log_variance) + (posterior.mean - centre) ** 2
             precision = 1 / objective.spec.average(scatter)
-        return self.strategy.run(objective.penalised(centre, self.weight * precision), state, budget)
+        return self.strategy.run(
+            objective.penalised(centre, self.weight * precision), state, budget
+        )

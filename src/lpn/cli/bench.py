@@ -1,2 +1,58 @@
-def command() -> None:
-    raise NotImplementedError
+"""`lpn bench`."""
+
+from typing import Annotated
+
+import typer
+from rich.table import Table
+
+from lpn.cli import options
+from lpn.cli.runtime import start_jax
+from lpn.cli.terminal import plain, print_json, stdout
+
+
+def command(
+    sources: options.Sources = None,
+    model: options.ModelName = None,
+    preset: Annotated[
+        str | None, typer.Option(help="Measure this preset's untrained model instead.")
+    ] = None,
+    strategy: str = "gradient",
+    budget: Annotated[int, typer.Option(min=0)] = 20,
+    batch: Annotated[int, typer.Option(min=1, help="Tasks in a training step.")] = 16,
+    limit: options.Limit = 32,
+    as_json: options.AsJson = False,
+) -> None:
+    """Measure the speed of search and training on this machine, with no compilation cache."""
+    tasks = options.choose_tasks(sources, 1, limit)
+    start_jax(device_per_core=True, cache=False)
+
+    from lpn.bench import bench
+    from lpn.checkpoint import load
+    from lpn.training.config import read_config
+    from lpn.training.setup import starting_model
+
+    name = preset or model or options.default_model(sources)
+    network = starting_model(read_config(preset), None) if preset else load(name)
+    result = bench(network, tasks, network.strategy(strategy), budget, batch)
+    if as_json:
+        print_json({"model": name, "strategy": strategy, "budget": budget} | result)
+        return
+    search, training = result["search"], result["training"]
+    stdout.print(plain(f"Model {name} on {result['hardware']}; {strategy} at budget {budget}"))
+    table = Table(box=None)
+    for title in ("", "Search", "Training"):
+        table.add_column(title, justify="right" if title else "left")
+    for title, key, form in (
+        ("Seconds to compile", "compile_seconds", ".1f"),
+        ("Evaluations a second", "evaluations_per_second", ",.0f"),
+        ("Answers a second", "answers_per_second", ",.1f"),
+        ("Pairs a second", "pairs_per_second", ",.0f"),
+        ("Share of the matmul peak", "share_of_peak", ".0%"),
+    ):
+        table.add_row(
+            title, *(format(p[key], form) if key in p else "" for p in (search, training))
+        )
+    stdout.print(table)
+    stdout.print(f"Matmul peak: {result['matmul_peak_flops_per_second'] / 1e9:,.0f} GFLOP/s")
+    if memory := result["peak_memory_bytes"]:
+        stdout.print(f"Peak memory: {memory / 1e9:.2f} GB")

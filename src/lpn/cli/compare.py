@@ -1,2 +1,130 @@
-def command() -> None:
-    raise NotImplementedError
+"""`lpn compare`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.table import Table
+
+from lpn.cli import options
+from lpn.cli.runtime import progress_file, start_jax
+from lpn.cli.terminal import percent, plain, print_json, report, stderr, stdout
+from lpn.errors import InputError
+from lpn.expressions import parse_value, split_commas
+
+_DEFAULT_STRATEGIES = "gradient,auto,cmaes,mutation,prior-sampling"
+
+
+def command(
+    sources: options.Sources = None,
+    strategies: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--strategies",
+            "--strategy",
+            help=f"Repeated, or with commas. The first is the baseline.  [default: {_DEFAULT_STRATEGIES}]",
+        ),
+    ] = None,
+    budgets: Annotated[str, typer.Option(help="With commas.")] = "10,100",
+    seeds: Annotated[int, typer.Option(min=1, help="How many seeds, from 0.")] = 1,
+    sweep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="STRATEGY.OPTION=A,B", help="As in gradient.learning_rate=0.1,0.3."),
+    ] = None,
+    model: options.ModelName = None,
+    init: options.Start = None,
+    limit: options.Limit = None,
+    every: options.Every = 1,
+    out: Annotated[Path | None, typer.Option(help="A folder for the CSV, JSON and plot.")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Compare strategies on the same tasks and starts. With no TASKS, on Pattern from the prior.
+
+    If it is interrupted, the same command continues where it stopped.
+    """
+    names = split_commas(",".join(strategies or [_DEFAULT_STRATEGIES]))
+    counts = [parse_value(budget) for budget in split_commas(budgets)]
+    if not all(type(count) is int for count in counts):
+        raise InputError(f"--budgets takes whole numbers, as in 10,100; not '{budgets}'")
+    if out and out.is_file():
+        raise InputError(f"{out}: is a file, not a folder")
+    swept, model = _parse_sweep(sweep or []), model or options.default_model(sources)
+    start = init.value if init else "encoder" if sources else "prior"
+    tasks = options.choose_tasks(sources, every, limit)
+    start_jax(device_per_core=True)
+
+    from lpn.checkpoint import load
+    from lpn.cli.progress import progress
+    from lpn.comparison.compare import compare, variants
+    from lpn.journal import fingerprint
+
+    network = load(model)
+    built = {name: network.strategy(name) for name in names}
+    repeats, counts = len(variants(built, swept)) * seeds, sorted(set(counts))
+    heading = f"Model {model}, {len(tasks)} tasks, starting from the {start}, {seeds} seed(s)"
+    (stderr if as_json else stdout).print(plain(heading), soft_wrap=True)
+    journal = progress_file(out and out / "comparison", fingerprint(model, sources, start))
+    with progress("runs", repeats * len(counts), repeats * sum(map(_work, counts))) as advance:
+        comparison = compare(
+            network,
+            tasks,
+            built,
+            counts,
+            seeds=range(seeds),
+            init=start,
+            sweep=swept,
+            journal=journal,
+            on_run=lambda run: advance(_work(run.budget)),
+        )
+    if out:
+        comparison.save(out)
+    journal.unlink(missing_ok=True)
+    if as_json:
+        print_json(comparison.to_json())
+    else:
+        _print_table(comparison.rows(best_only=True))
+    for name, error in comparison.runs[0].not_run.items():
+        report(stderr, "error", f"task {name} was not run: {error}")
+    raise typer.Exit(1 if comparison.runs[0].not_run else 0)
+
+
+def _work(budget: int) -> float:
+    return budget + 100.0  # Compiling costs about as much as a hundred evaluations.
+
+
+def _parse_sweep(sweeps: list[str]) -> dict[str, dict[str, list[Any]]]:
+    parsed = {}
+    for sweep in sweeps:
+        target, _, values = sweep.rpartition("=")
+        label, _, option = target.rpartition(".")
+        if not (label and values.strip(", ")):
+            raise InputError(f"--sweep takes STRATEGY.OPTION=A,B; not '{sweep}'")
+        parsed.setdefault(label, {})[option] = [parse_value(v) for v in split_commas(values)]
+    return parsed
+
+
+def _print_table(rows: list[dict[str, Any]]) -> None:
+    def interval(row: dict[str, Any], name: str, sign: str) -> str:
+        value, low, high = (100 * row[name + end] for end in ("", "_low", "_high"))
+        return f"{value:{sign}.1f} ({low:{sign}.0f}, {high:{sign}.0f})"
+
+    table = Table(box=None, padding=(0, 1, 0, 0))
+    table.add_column("Strategy", overflow="fold")
+    for title in ("Budget", "Top-1 %", "Difference", "Score", "GFLOP", "ms"):
+        table.add_column(title, justify="right", no_wrap=True)
+    for row in sorted(rows, key=lambda row: row["budget"]):
+        baseline = row["strategy"] == rows[0]["strategy"]
+        if baseline and table.rows:
+            table.add_row()
+        table.add_row(
+            plain(f"{row['strategy']} {row['options']}".strip()),
+            str(row["budget"]),
+            interval(row, "top1", ""),
+            "" if baseline else interval(row, "difference", "+"),
+            f"{row['score']:.3f}",
+            f"{row['flops'] / 1e9:.3g}",
+            f"{1000 * row['seconds']:.0f}",
+        )
+    stdout.print(table)
+    stdout.print(f"Before search: {percent(rows[0]['top1_before_search'])}.", end=" ")
+    stdout.print("Costs are for one task. In brackets: 95% intervals.")

@@ -10,8 +10,6 @@ import typer
 from lpn.errors import InputError
 
 
-
-
 class Init(enum.StrEnum):
     encoder = "encoder"
     prior = "prior"

@@ -16,7 +16,9 @@ _LOG_EVERY_SECONDS = 15
 def progress(noun: str, count: int, work: float) -> Iterator[Callable[..., None]]:
     """Gives `advance(work)`, to call after each item."""
     status = TextColumn("{task.description}", markup=False)
-    bar = Progress(BarColumn(), status, console=stderr, transient=True, disable=not stderr.is_terminal)
+    bar = Progress(
+        BarColumn(), status, console=stderr, transient=True, disable=not stderr.is_terminal
+    )
     row = bar.add_task(f"0/{count} {noun}, compiling", total=work)
     began, logged = time.monotonic(), -_LOG_EVERY_SECONDS
     items, done, timed = 0, 0.0, 0.0

@@ -35,6 +35,7 @@ def start_jax(
     process_id: int = 0,
     *,
     device_per_core: bool = False,
+    cache: bool = True,
 ) -> None:
     """Turns on the compilation cache, and joins the other hosts if there are any."""
     if (coordinator is None) != (processes == 1) or process_id >= processes:
@@ -45,7 +46,9 @@ def start_jax(
 
     from lpn.devices import usable_cores
 
-    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+    if not cache:
+        jax.config.update("jax_enable_compilation_cache", False)
+    elif "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "xla"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     chosen = "JAX_NUM_CPU_DEVICES" in os.environ or "device_count" in os.getenv("XLA_FLAGS", "")

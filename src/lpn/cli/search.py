@@ -18,7 +18,10 @@ _DEMONSTRATION_TASKS, _DEMONSTRATION_BUDGET = 32, 1600
 def command(
     sources: options.Sources = None,
     strategy: Annotated[
-        str, typer.Option(help="See lpn strategies. Also 'cmaes(population=8)' or my_file.py:MyStrategy.")
+        str,
+        typer.Option(
+            help="See lpn strategies. Also 'cmaes(population=8)' or my_file.py:MyStrategy."
+        ),
     ] = "auto",
     option: Annotated[
         list[str] | None,
@@ -143,7 +146,9 @@ def _print_summary(summary: dict[str, Any], output: Path | None) -> None:
             f"{top1} after, {top2} with two attempts"
         ]
     if None not in (scores := (summary["mean_initial_score"], summary["mean_score"])):
-        lines.append("Mean score of the demonstrations: {:.3g} before, {:.3g} after".format(*scores))
+        lines.append(
+            "Mean score of the demonstrations: {:.3g} before, {:.3g} after".format(*scores)
+        )
     lines.append(
         f"Cost: {summary['evaluations']:,} evaluations, {summary['gradients']:,} gradients, "
         f"{summary['seconds']:.1f} s"

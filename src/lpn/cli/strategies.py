@@ -29,9 +29,13 @@ def command(as_json: options.AsJson = False) -> None:
     table.columns[0].no_wrap = table.columns[1].no_wrap = True
     for name, entry in described.items():
         shown = [k if v is None else f"{k}={v}" for k, v in entry["options"].items()]
-        table.add_row(plain(name, "bold"), Text("\n").join(map(plain, shown)), plain(entry["summary"]))
+        table.add_row(
+            plain(name, "bold"), Text("\n").join(map(plain, shown)), plain(entry["summary"])
+        )
     stdout.print(table)
-    stdout.print("Options go in brackets, and nest: --strategy 'chain(cmaes(population=8), gradient)'")
+    stdout.print(
+        "Options go in brackets, and nest: --strategy 'chain(cmaes(population=8), gradient)'"
+    )
 
 
 def _describe(name: str) -> dict[str, Any]:
@@ -40,7 +44,9 @@ def _describe(name: str) -> dict[str, Any]:
     def shown(default: Any) -> Any:
         if default is dataclasses.MISSING:
             return None
-        return default if isinstance(default, int | float | str) else repr(default).replace("()", "[]")
+        return (
+            default if isinstance(default, int | float | str) else repr(default).replace("()", "[]")
+        )
 
     cls = strategy_class(name)
     return {

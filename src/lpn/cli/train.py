@@ -13,7 +13,9 @@ from lpn.expressions import parse_assignments
 
 
 def command(
-    preset: Annotated[str, typer.Argument(help="A preset, such as pattern or arc, or a TOML file.")],
+    preset: Annotated[
+        str, typer.Argument(help="A preset, such as pattern or arc, or a TOML file.")
+    ],
     out: Annotated[Path, typer.Option(help="The run folder.")],
     steps: Annotated[int | None, typer.Option(min=1, help="Phases scale with it.")] = None,
     checkpoint_every: Annotated[int | None, typer.Option(min=1, help="In steps.")] = None,

@@ -67,13 +67,17 @@ class BucketedSource(Source):
         return True
 
     def batch(self, step: int) -> Batch:
-        return next(itertools.islice(self._fill(step // self.block_steps), step % self.block_steps, None))
+        return next(
+            itertools.islice(self._fill(step // self.block_steps), step % self.block_steps, None)
+        )
 
     def stream(self, start: int, stop: int) -> Iterator[Batch]:
         indices = range(start // self.block_steps, -(-stop // self.block_steps))
         blocks = self._from_workers(indices) if self.config.workers else map(self._fill, indices)
         skipped = start % self.block_steps
-        yield from itertools.islice(itertools.chain.from_iterable(blocks), skipped, skipped + stop - start)
+        yield from itertools.islice(
+            itertools.chain.from_iterable(blocks), skipped, skipped + stop - start
+        )
 
     def block(self, index: int) -> list[Batch]:
         return list(self._fill(index))

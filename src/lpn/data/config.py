@@ -65,5 +65,7 @@ DataConfig = PatternData | ReArcData | FileData
 
 def on_files(data: DataConfig | None, paths: list[str]) -> dict[str, Any]:
     """The settings that train on these files, batched as `data` is."""
-    shared = {k: getattr(data, k) for k in ("batch", "pairs", "sides", "augment") if hasattr(data, k)}
+    shared = {
+        k: getattr(data, k) for k in ("batch", "pairs", "sides", "augment") if hasattr(data, k)
+    }
     return {"kind": "files", "paths": paths, **shared}

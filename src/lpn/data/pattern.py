@@ -35,7 +35,9 @@ def pattern_tasks(
     tasks = []
     for index in range(count):
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,)))
-        (x,), (y,) = draw_patterns(rng, 1, demonstrations + 1, density=density, side=side, size=size)
+        (x,), (y,) = draw_patterns(
+            rng, 1, demonstrations + 1, density=density, side=side, size=size
+        )
         pairs = tuple(map(Pair, x[:-1], y[:-1]))
         tasks.append(Task(f"pattern-{index:04}", pairs, (x[-1],), (y[-1],)))
     return tasks

@@ -35,11 +35,15 @@ class PatternSource(Source):
         return self._draw(training_rng(self.seed, step), self.config.batch)
 
     def validation(self) -> dict[str, Batch]:
-        return {"validation": self._draw(np.random.default_rng(_VALIDATION_SEED), _VALIDATION_TASKS)}
+        return {
+            "validation": self._draw(np.random.default_rng(_VALIDATION_SEED), _VALIDATION_TASKS)
+        }
 
     def _draw(self, rng: np.random.Generator, tasks: int) -> Batch:
         c = self.config
-        return Batch(*draw_patterns(rng, tasks, c.pairs, density=c.density, side=c.side, size=c.size))
+        return Batch(
+            *draw_patterns(rng, tasks, c.pairs, density=c.density, side=c.side, size=c.size)
+        )
 
 
 class ReArcSource(BucketedSource):
@@ -54,7 +58,9 @@ class ReArcSource(BucketedSource):
     def draw(self, rng: np.random.Generator, step: int) -> tuple[int, list[list[Pair]]]:
         program, size = int(rng.integers(len(self.names))), self.config.pairs
         difficulty = float(np.interp(step, (0, self.steps), self.difficulty))
-        pairs = rearc.draw_pairs(self.names[program], rng, 3 * size, difficulty, max(self.config.sides))
+        pairs = rearc.draw_pairs(
+            self.names[program], rng, 3 * size, difficulty, max(self.config.sides)
+        )
         # Pairs of a like size go together, so that little of the canvas is padding.
         pairs.sort(key=longest_side)
         return program, [pairs[i : i + size] for i in range(0, len(pairs) - size + 1, size)]
@@ -90,7 +96,9 @@ class FileSource(BucketedSource):
         programs = self._read(self.validation_paths, guarded=False)[:_VALIDATION_TASKS]
         tasks = [self._choose(rng, pairs) for pairs in programs]
         longest = longest_side(grid for pairs in tasks for pair in pairs for grid in pair)
-        return {"validation": stack_tasks(tasks, smallest_fit(longest, self.config.sides) or longest)}
+        return {
+            "validation": stack_tasks(tasks, smallest_fit(longest, self.config.sides) or longest)
+        }
 
     def _choose(self, rng: np.random.Generator, pairs: list[Pair]) -> list[Pair]:
         return [pairs[i] for i in rng.choice(len(pairs), self.config.pairs, replace=False)]

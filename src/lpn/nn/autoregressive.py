@@ -10,7 +10,15 @@ from numpy.random import Generator
 
 from lpn.canvas import OUTSIDE
 from lpn.nn.attention import Heads, Positions, attend
-from lpn.nn.base import Canvas, CellLogits, Encoder, GridDecoder, Prediction, Shape, shape_of, within
+from lpn.nn.base import (
+    Canvas,
+    CellLogits,
+    Encoder,
+    GridDecoder,
+    Prediction,
+    Shape,
+    shape_of,
+)
 from lpn.nn.blocks import Block, LatentTokens, Modulation, Tokens, make_blocks
 from lpn.nn.config import AutoregressiveConfig
 from lpn.nn.layers import matrix, normalise, table
@@ -44,7 +52,9 @@ class SequenceEncoder(Encoder):
         )
         for block in self.blocks:
             # Of the last block's outputs only the summary is read.
-            tokens = block(tokens, positions, present, first=1 if block is self.blocks[-1] else None)
+            tokens = block(
+                tokens, positions, present, first=1 if block is self.blocks[-1] else None
+            )
         mean, log_variance = jnp.split(normalise(tokens[0]).astype(jnp.float32) @ self.head, 2)
         return Posterior(mean, log_variance)
 
@@ -113,7 +123,9 @@ class AutoregressiveDecoder(GridDecoder):
                     jax.lax.dynamic_update_slice_in_dim(old, fresh, start + index, 1)
                     for old, fresh in zip(stored, new, strict=True)
                 )
-                tokens = block.finish(tokens, attend(queries, keys, values, mask, False), modulation)
+                tokens = block.finish(
+                    tokens, attend(queries, keys, values, mask, False), modulation
+                )
                 updated.append((keys, values))
             return updated, normalise(tokens[0]).astype(jnp.float32)
 

@@ -104,5 +104,7 @@ def _tiled_symmetries(x: Canvas) -> list[Canvas]:
         shape = shape_of(grid)[:, None, None]
         forward = coordinates(len(x)) % shape
         backward = shape - 1 - forward
-        images += [_read(grid, r[0], c[1]) for r in (forward, backward) for c in (forward, backward)]
+        images += [
+            _read(grid, r[0], c[1]) for r in (forward, backward) for c in (forward, backward)
+        ]
     return images

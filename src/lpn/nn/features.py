@@ -79,7 +79,11 @@ def _place_features(shape: Shape, side: int) -> Features:
     near = clues.coordinates(side)
     far = shape[:, None, None] - 1 - near
     distances = jax.nn.one_hot(jnp.stack([*near, *far], -1), _EDGE_DISTANCES)
-    relative = [*((near - far) / shape[:, None, None]), *jnp.sign(near - far), jnp.ones_like(far[0])]
+    relative = [
+        *((near - far) / shape[:, None, None]),
+        *jnp.sign(near - far),
+        jnp.ones_like(far[0]),
+    ]
     features = jnp.concatenate([distances.reshape(side, side, -1), jnp.stack(relative, -1)], -1)
     return features * within(shape, side)[..., None]
 
@@ -88,5 +92,3 @@ def _tile_features(x: Canvas) -> Features:
     """Which repeat of the input each cell lies in."""
     tiles = clues.coordinates(len(x)) // shape_of(x)[:, None, None]
     return jax.nn.one_hot(jnp.stack([*tiles], -1), 3).reshape(*x.shape, -1)
-
-

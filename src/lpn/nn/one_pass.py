@@ -10,7 +10,16 @@ from numpy.random import Generator
 
 from lpn.canvas import OUTSIDE
 from lpn.nn import clues
-from lpn.nn.base import Canvas, CellLogits, Encoder, GridDecoder, Prediction, Shape, shape_of, within
+from lpn.nn.base import (
+    Canvas,
+    CellLogits,
+    Encoder,
+    GridDecoder,
+    Prediction,
+    Shape,
+    shape_of,
+    within,
+)
 from lpn.nn.blocks import Block, LatentTokens, Tokens, make_blocks
 from lpn.nn.clues import Clues
 from lpn.nn.config import OnePassConfig
@@ -105,7 +114,9 @@ class OnePassDecoder(GridDecoder):
 
     def _embed_input(self, x: Canvas) -> _Input:
         described, input_clues = describe_input(x, self.config)
-        return _Input(self.input_embedding(described, x != OUTSIDE), input_clues, clues.size_clues(x))
+        return _Input(
+            self.input_embedding(described, x != OUTSIDE), input_clues, clues.size_clues(x)
+        )
 
     def _embed_frame(self, x: Canvas, given: _Input, shape: Shape) -> _Frame:
         described, frame_clues = describe_frame(x, shape, given.clues, self.config)

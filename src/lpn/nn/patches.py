@@ -58,6 +58,8 @@ def from_patches(
 
 def _to_patches(cells: Array, patch: int) -> Array:
     if len(cells) % patch:
-        raise ValueError(f"a canvas of side {len(cells)} is no whole number of {patch}-cell patches")
+        raise ValueError(
+            f"a canvas of side {len(cells)} is no whole number of {patch}-cell patches"
+        )
     count = len(cells) // patch
     return cells.reshape(count, patch, count, patch, -1).swapaxes(1, 2).reshape(count * count, -1)

@@ -66,7 +66,9 @@ class Runner:
         ]
 
     def _search_input(self, task: Task, bucket: Bucket) -> SearchInput:
-        inputs, outputs = (to_canvases(g, bucket.side) for g in zip(*task.demonstrations, strict=True))
+        inputs, outputs = (
+            to_canvases(g, bucket.side) for g in zip(*task.demonstrations, strict=True)
+        )
         return SearchInput(
             *pad_tasks((inputs, outputs), bucket.pairs),
             mask=np.arange(bucket.pairs) < len(task.demonstrations),
@@ -82,7 +84,9 @@ class Runner:
         while waiting:
             bucket = Bucket(min(waiting), len(queries[0][1]))
             for chunk in self._chunks(waiting.pop(bucket.side), bucket):
-                rows = [(to_canvases([queries[i][0]], bucket.side)[0], queries[i][1]) for i in chunk]
+                rows = [
+                    (to_canvases([queries[i][0]], bucket.side)[0], queries[i][1]) for i in chunk
+                ]
                 results = self._call(decode_chunk, self.shared[1], rows, bucket)
                 for index, decoded in zip(chunk, results, strict=True):
                     if (needed := int(decoded.shape.max())) > bucket.side:

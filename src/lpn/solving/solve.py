@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -15,7 +16,7 @@ from lpn.errors import InputError, unknown_name
 from lpn.journal import Journal, fingerprint
 from lpn.model import Model
 from lpn.search import Budget, Strategy
-from lpn.solving.buckets import why_unsolvable
+from lpn.solving.buckets import MOST_DEMONSTRATIONS, shown_pairs, why_unsolvable
 from lpn.solving.runner import Runner, content_fingerprint
 from lpn.solving.voting import combine
 from lpn.tasks import Answer, Task
@@ -51,7 +52,13 @@ def solve(
 
 class Solver:
     def __init__(
-        self, model: Model, strategy: Strategy, budget: int | Budget, init: str, seed: int, views: int
+        self,
+        model: Model,
+        strategy: Strategy,
+        budget: int | Budget,
+        init: str,
+        seed: int,
+        views: int,
     ) -> None:
         if not isinstance(strategy, Strategy):
             raise InputError(f"expected a Strategy, not {strategy!r}: see lpn.get_strategy")
@@ -72,6 +79,9 @@ class Solver:
         journal_path: str | Path | None = None,
         on_answer: Callable[[Answer], None] | None = None,
     ) -> list[Answer]:
+        if long := [task.id for task in tasks if len(task.demonstrations) > MOST_DEMONSTRATIONS]:
+            message = f"{len(long)} task(s), such as {long[0]}, have over {MOST_DEMONSTRATIONS}"
+            warnings.warn(f"{message} demonstrations; the rest are not used", stacklevel=2)
         answers = {}
         for index, answer in self._answers(tasks, Journal(journal_path)):
             answers[index] = answer
@@ -104,7 +114,7 @@ class Solver:
 
 def _viewed(task: Task, view: View) -> Task:
     """The solutions stay behind, so that nothing downstream can see them."""
-    pairs = tuple(map(view.apply_to_pair, task.demonstrations))
+    pairs = tuple(map(view.apply_to_pair, shown_pairs(task)))
     return Task(task.id, pairs, tuple(map(view.apply, task.queries)))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from lpn.data.views import View
+from lpn.solving.buckets import shown_pairs
 from lpn.solving.runner import Outcome
 from lpn.tasks import Answer, Grid, Task
 
@@ -55,5 +56,5 @@ def _distinct(grids: list[Grid]) -> list[Grid]:
 
 def _trust(scores: list[float], task: Task) -> list[float]:
     """A view counts as far as its latent explains the demonstrations."""
-    per_pair = np.maximum(np.array(scores, float) / len(task.demonstrations), -1e30)
+    per_pair = np.maximum(np.array(scores, float) / len(shown_pairs(task)), -1e30)
     return np.exp(per_pair - per_pair.max()).tolist()

@@ -80,7 +80,9 @@ class _Run:
         self.mesh, self.commit = task_mesh(), setup.source_commit()
         self.optimizer = make_optimizer(config.optimizer, config.steps)
         self.losses = [setup.phase_loss(config, phase, model) for phase in config.phases]
-        state, self.progress = folder.restore(setup.fresh_state(config, model, source, self.optimizer))
+        state, self.progress = folder.restore(
+            setup.fresh_state(config, model, source.program_count, self.optimizer)
+        )
         self.state, self.step = replicate(state, self.mesh), int(state.step)
         self.validation = source.validation()
         self.unlogged: list[dict[str, Any]] = []

@@ -55,7 +55,9 @@ class Loss(eqx.Module):
             whole = Spec(pairs.inputs, pairs.outputs, pairs.mask, posterior)
             specs = jax.tree.map(lambda leaf: leaf[others], whole)
             keys = jax.random.split(search_key, count)
-            latents = jax.vmap(lambda *each: self._refine(model.decoder, *each))(latents, specs, keys)
+            latents = jax.vmap(lambda *each: self._refine(model.decoder, *each))(
+                latents, specs, keys
+            )
 
         each = jax.vmap(lambda *pair: _reconstruct(model.decoder, *pair))
         metrics |= jax.tree.map(jnp.mean, each(pairs.inputs, pairs.outputs, latents))

@@ -50,7 +50,9 @@ class RunFolder:
             raise InputError(f"{self.path}: is a file, not a folder")
         held = [p for p in (self.config, self.metrics, self.checkpoint, self.model) if p.exists()]
         if held and not self.config.exists():
-            raise InputError(f"{self.path}: holds {held[0].name} but no config.json; use another --out")
+            raise InputError(
+                f"{self.path}: holds {held[0].name} but no config.json; use another --out"
+            )
         if held and not resume:
             raise InputError(f"{self.path}: already holds a run; use --resume, or another --out")
         if held:

@@ -11,7 +11,6 @@ import msgspec
 import numpy as np
 import optax
 
-from lpn.data.batches import Source
 from lpn.errors import InputError
 from lpn.model import Model, build_model
 from lpn.nn.config import OnePassConfig
@@ -38,19 +37,24 @@ def phase_loss(config: TrainConfig, phase: Phase, model: Model) -> Loss:
     if phase.through_search:
         require_differentiable(strategy)
     return Loss(
-        strategy, phase.budget, phase.through_search, config.kl_weight, config.naming_weight, phase.hint
+        strategy,
+        phase.budget,
+        phase.through_search,
+        config.kl_weight,
+        config.naming_weight,
+        phase.hint,
     )
 
 
 def fresh_state(
-    config: TrainConfig, model: Model, source: Source, optimizer: optax.GradientTransformation
+    config: TrainConfig, model: Model, programs: int, optimizer: optax.GradientTransformation
 ) -> TrainState:
     vector_key, key = jax.random.split(jax.random.fold_in(jax.random.key(config.seed), 1))
     vectors = None
     if config.naming_weight or any(phase.hint for phase in config.phases):
-        if not source.program_count or model.card.config is None:
+        if not programs or model.card.config is None:
             raise InputError("naming_weight and hint need a grid model and re-ARC or file data")
-        vectors = initial_vectors(source.program_count, model.card.config.latent_size, vector_key)
+        vectors = initial_vectors(programs, model.card.config.latent_size, vector_key)
     weights = (model, vectors)
     optimizer_state = jax.jit(optimizer.init)(eqx.filter(weights, eqx.is_inexact_array))
     return TrainState(weights, optimizer_state, jax.random.key_data(key), jnp.zeros((), jnp.int32))
@@ -86,7 +90,9 @@ def _with_settings_of(config: TrainConfig, start: Model) -> Model:
             )
     like = build_model(config.model)
     rebuilt = jax.tree.unflatten(jax.tree.structure(like), jax.tree.leaves(start))
-    return Model(rebuilt.encoder, rebuilt.decoder, msgspec.structs.replace(start.card, config=config.model))
+    return Model(
+        rebuilt.encoder, rebuilt.decoder, msgspec.structs.replace(start.card, config=config.model)
+    )
 
 
 def _check_canvases(config: TrainConfig, model: Model) -> None:
@@ -95,6 +101,8 @@ def _check_canvases(config: TrainConfig, model: Model) -> None:
         return
     for side in config.data.sides:
         if side > architecture.max_side:
-            raise InputError(f"the data's side of {side} exceeds model.max_side, {architecture.max_side}")
+            raise InputError(
+                f"the data's side of {side} exceeds model.max_side, {architecture.max_side}"
+            )
         if isinstance(architecture, OnePassConfig) and side % architecture.patch:
             raise InputError(f"the data's side of {side} is no multiple of model.patch")

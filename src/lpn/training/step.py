@@ -83,7 +83,9 @@ def validation_step(model: Model, batch: Placed, loss: Loss, mesh: Mesh, parts: 
     def on_device(shared: tuple, batch: Placed) -> Metrics:
         model, loss = shared
         key = jax.random.key(0)
-        return _sum_over_parts(lambda p: _weighted_loss((model, None), loss, p, key)[1], batch, parts)
+        return _sum_over_parts(
+            lambda p: _weighted_loss((model, None), loss, p, key)[1], batch, parts
+        )
 
     return on_each_device(on_device, mesh, (model, loss), batch)
 

@@ -1,0 +1,1 @@
+"""Comparing strategies on the same tasks and starts."""

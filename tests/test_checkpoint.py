@@ -1,0 +1,89 @@
+import json
+import shutil
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import safetensors.numpy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from small_models import CONFIGS, scrambled
+
+import lpn
+from lpn.checkpoint import bundled_models
+
+# Written by the first release. They must keep opening, so never regenerate them.
+STORED = Path(__file__).parent / "formats" / "v1"
+
+
+def same_weights(first, second):
+    return all(map(np.array_equal, jax.tree.leaves(first), jax.tree.leaves(second)))
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_a_saved_model_comes_back_whole(name, tmp_path):
+    model = scrambled(CONFIGS[name])
+    lpn.save(model, tmp_path / "m.safetensors")
+    loaded = lpn.load(tmp_path / "m.safetensors")
+    assert same_weights(model, loaded) and loaded.card.config == CONFIGS[name]
+    lpn.save(model, tmp_path / "half.safetensors", half=True)
+    rounded = jax.tree.map(lambda w: np.asarray(w).astype("float16").astype("float32"), model)
+    assert same_weights(rounded, lpn.load(tmp_path / "half.safetensors"))
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(st.floats(0, 1, exclude_max=True), st.integers(0, 255), st.booleans())
+def test_a_damaged_model_is_named_or_has_its_weights(tmp_path_factory, place, byte, cut):
+    whole = (STORED / "slots.safetensors").read_bytes()
+    index, path = int(place * len(whole)), tmp_path_factory.getbasetemp() / "damaged.safetensors"
+    path.write_bytes(whole[:index] if cut else whole[:index] + bytes([byte]) + whole[index + 1 :])
+    try:
+        assert same_weights(lpn.load(path), lpn.load(STORED / "slots.safetensors"))
+    except lpn.InputError as error:
+        assert str(error).startswith(f"{path}: ")
+
+
+def test_other_safetensors_files_are_told_apart(tmp_path):
+    for header, message in [
+        (None, "another kind of file"),
+        ({"format": "lpn model", "version": "2"}, "needs a newer lpn"),
+    ]:
+        safetensors.numpy.save_file({"w": np.zeros(1)}, tmp_path / "m.safetensors", header)
+        with pytest.raises(lpn.InputError, match=message):
+            lpn.load(tmp_path / "m.safetensors")
+    with pytest.raises(lpn.InputError, match="this is an lpn training checkpoint"):
+        lpn.load(STORED / "run" / "checkpoint.safetensors")
+
+
+@pytest.mark.parametrize("name", ["paper", "one-pass", "slots"])
+def test_a_version_1_model_scores_as_it_did(name):
+    expected = json.loads((STORED / "scores.json").read_text())[name]
+    x = jnp.arange(16, dtype=jnp.uint8).reshape(4, 4) % 7
+
+    def score(model):
+        return model.decoder.log_prob(x, x.T, model.encoder(x, x.T).mean)
+
+    assert jax.jit(score)(lpn.load(STORED / f"{name}.safetensors")) == pytest.approx(
+        expected, rel=1e-4
+    )
+
+
+def test_a_version_1_run_folder_resumes(tmp_path):
+    shutil.copytree(STORED / "run", tmp_path / "run")
+    steps = []
+    config = lpn.read_config(STORED / "config.toml")
+    model = lpn.train(
+        config, tmp_path / "run", resume=True, on_log=lambda r: steps.append(r["step"])
+    )
+    assert set(steps) == {3, 4}
+    expected = json.loads((STORED / "scores.json").read_text())["trained head"]
+    assert float(jnp.abs(model.decoder.head).sum()) == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", bundled_models())
+def test_a_bundled_model_says_how_it_was_trained(name):
+    model = lpn.load(name)
+    assert model.card.lineage[0].command.startswith(f"lpn train {name} ")
+    assert model.card.config == lpn.read_config(name).model

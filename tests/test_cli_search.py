@@ -1,0 +1,130 @@
+import csv
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import lpn
+from lpn.data.arc_sets import arc_tasks
+
+QUICK = ("--model", "pattern", "--strategy", "gradient")
+
+
+def test_the_demonstration_gives_search_real_work(cli):
+    done = cli("search", "--strategy", "gradient", "--budget", 100, "--json")
+    assert done.status == 0
+    assert done.err.startswith("Model pattern, 32 tasks from pattern, starting from the prior")
+    assert done.json["top1"] > done.json["top1_before_search"] + 0.5
+    assert done.json["evaluations"] == 3200
+
+
+def test_a_submission_has_every_query_and_names_stay_text(cli, tmp_path):
+    first, second = lpn.pattern_tasks(2)
+    wide = replace(second, id="wide", queries=(np.zeros((1, 40), np.uint8),) * 2, solutions=None)
+    lpn.write_tasks(tmp_path / "t.json", [replace(first, id="[bold]x"), wide])
+    outputs = "--output", tmp_path / "s.json", "--plot", tmp_path / "p.png"
+    done = cli("search", tmp_path / "t.json", *QUICK, *outputs)
+    assert done.status == 1 and "task wide was not run: it has a 1x40 grid" in done.err
+    assert "[bold]x" in done.out and "100% after" in done.out
+    submission = json.loads((tmp_path / "s.json").read_text())
+    assert submission["[bold]x"][0]["attempt_1"] == first.solutions[0].tolist()
+    assert len(submission["wide"]) == 2
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["p.png", "s.json", "t.json"]
+
+
+def test_without_solutions_accuracies_are_null(cli, tmp_path):
+    lpn.write_tasks(tmp_path / "t.json", [replace(lpn.pattern_tasks(1)[0], solutions=None)])
+    result = cli("search", tmp_path / "t.json", *QUICK, "--json").json
+    assert result["top1"] is result["top2"] is result["top1_before_search"] is None
+
+
+def test_the_arc_model_is_the_default_for_files_and_solves_real_tasks(cli, tmp_path):
+    half_turn_and_mirrors = ("3c9b0459", "67a3c6ac", "68b16354")
+    lpn.write_tasks(
+        tmp_path / "t.json", [t for t in arc_tasks(1, "training") if t.id in half_turn_and_mirrors]
+    )
+    result = cli("search", tmp_path / "t.json", "--budget", 0, "--json").json
+    assert (result["model"], result["top1"]) == ("arc", 1.0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("search", "--strategy", "cmaez"), "Did you mean cmaes"),
+        (("search", "--strategy", "cmaes", "-o", "populaton=8"), "Did you mean population?"),
+        (("search", "-o", "population"), "expected name=value"),
+        (("search", "--model", "patern"), "Did you mean pattern"),
+        (("search", "--model", "no/model.safetensors"), "no such file"),
+        (("search", "arc1:trainig"), "arc1:training"),
+        (("search", "--output", "."), "is a folder"),
+        (("search", "--plot", "out.txt"), "a picture's name ends in"),
+        (("search", "--processes", 2), "several hosts need --coordinator"),
+        (("compare", "--budgets", "ten"), "whole numbers"),
+        (("compare", "--sweep", "gradiant.clip=1,2"), "Did you mean gradient?"),
+        (("compare", "--sweep", "gradient.rate=1,2"), "unknown Gradient option 'rate'"),
+    ],
+)
+def test_a_wrong_call_gets_one_message(cli, arguments, message):
+    done = cli(*arguments)
+    assert done.status == 2 and message in done.err.splitlines()[-1]
+
+
+def test_compare_agrees_with_solve_and_writes_its_files(cli, tmp_path):
+    strategies = "--strategies", "gradient,mutation", "--sweep", "gradient.learning_rate=0.0001,0.1"
+    result = cli(
+        "compare", *strategies, "--budgets", 100, "--limit", 8, "--out", tmp_path, "--json"
+    )
+    timid, gradient, mutation = result.json["rows"]
+    tasks = lpn.pattern_tasks(8)
+    answers = lpn.solve(lpn.load("pattern"), tasks, lpn.get_strategy("gradient"), init="prior")
+    assert gradient["top1"] == lpn.score_answers(tasks, answers).top1 > timid["top1"]
+    assert (timid["best"], gradient["best"]) == (False, True)
+    assert mutation["difference"] == pytest.approx(mutation["top1"] - gradient["top1"])
+    assert 1.5 < gradient["flops"] / mutation["flops"] < 3
+    starts = [run["trace"][0] for run in result.json["runs"]]
+    assert starts == pytest.approx(starts[:1] * 3)
+    with (tmp_path / "comparison.csv").open() as file:
+        assert [float(row["top1"]) for row in csv.DictReader(file)][1] == gradient["top1"]
+    assert (tmp_path / "comparison.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_interrupted_comparison_keeps_its_finished_runs(tmp_path):
+    def compare(**options):
+        model, strategies = lpn.load("pattern"), {"gradient": lpn.get_strategy("gradient")}
+        return lpn.compare(
+            model, lpn.pattern_tasks(2), strategies, [100], journal=tmp_path / "j", **options
+        )
+
+    (finished,) = compare().runs
+    first, second = compare(seeds=[0, 1]).runs
+    assert first == finished and second.trace != first.trace
+
+
+def test_bench_reports_consistent_rates(cli):
+    search = cli("bench", "--limit", 8, "--batch", 2, "--budget", 100, "--json").json["search"]
+    assert search["evaluations_per_second"] == pytest.approx(100 * search["answers_per_second"])
+
+
+def python(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+
+
+def test_help_imports_no_jax_or_numpy():
+    code = "import sys, lpn.cli; lpn.cli.build_app(); print({'jax', 'numpy'} & set(sys.modules))"
+    assert python(code).stdout.strip() == "set()"
+
+
+def test_importing_starts_no_backend_and_changes_no_setting():
+    code = """
+import jax
+before = dict(jax.config.values)
+from lpn import *
+get_strategy("cmaes")
+assert all(jax.config.values[name] == value for name, value in before.items())
+jax.config.update("jax_num_cpu_devices", 3)  # Refused once a backend has started.
+print(jax.device_count())
+"""
+    assert python(code).stdout.strip() == "3"

@@ -1,0 +1,120 @@
+import importlib.util
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from small_models import random_grid
+
+import lpn
+from lpn.canvas import OUTSIDE
+from lpn.data import rearc
+from lpn.data.arc_sets import arc_tasks
+from lpn.data.config import FileData, PatternData, ReArcData
+from lpn.data.guard import solved_pairs
+from lpn.data.sources import open_source
+from lpn.data.views import first_views, random_view
+
+needs_rearc = pytest.mark.skipif(
+    not importlib.util.find_spec("reasoning_gym"), reason="needs the rearc extra"
+)
+
+
+def same(first, second):
+    return all(
+        np.array_equal(a, b)
+        for one, other in zip(first, second, strict=True)
+        for a, b in zip(one, other, strict=True)
+    )
+
+
+def shifting_task(name, rng, side):
+    inputs = [random_grid(rng, side, side) for _ in range(6)]
+    pairs = [lpn.Pair(x, (x + 1) % 10) for x in inputs]
+    return lpn.Task(name, tuple(pairs[:-1]), (pairs[-1].input,), (pairs[-1].output,))
+
+
+def test_a_pattern_task_pastes_one_pattern_at_each_marker():
+    tasks, corners, coloured = lpn.pattern_tasks(200), set(), []
+    for task in tasks:
+        patterns = set()
+        for x, y in solved_pairs(task):
+            ((row, column),) = np.argwhere(x == 1)
+            pattern = y[row : row + 4, column : column + 4]
+            assert x.sum() == 1 and y.sum() == pattern.sum()
+            patterns.add(pattern.tobytes())
+            corners.add((row, column))
+        assert len(patterns) == 1
+        coloured.append((pattern > 0).mean())
+    assert corners == {(row, column) for row in range(7) for column in range(7)}
+    assert np.mean(coloured) == pytest.approx(0.5, abs=0.03)
+
+
+def test_the_seed_and_the_step_reach_the_data():
+    def outputs(seed, step):
+        return open_source(PatternData(batch=2), seed, 10).batch(step).outputs.tobytes()
+
+    assert outputs(0, 0) == outputs(0, 0)
+    assert len({outputs(0, 0), outputs(0, 1), outputs(1, 0)}) == 3
+
+
+@settings(max_examples=50, deadline=None, derandomize=True)
+@given(st.integers(1, 5), st.integers(1, 5), st.integers(0, 999))
+def test_a_view_can_be_undone_and_keeps_black(rows, columns, seed):
+    rng = np.random.default_rng(seed)
+    grid, view = random_grid(rng, rows, columns), random_view(rng)
+    assert np.array_equal(view.undo(view.apply(grid)), grid)
+    assert (view.apply(grid) == 0).sum() == (grid == 0).sum()
+
+
+def test_the_first_views_are_all_different():
+    grid = np.arange(9, dtype=np.uint8).reshape(3, 3)
+    seen = [view.apply(grid).tobytes() for view in first_views(16)]
+    assert seen[0] == grid.tobytes() and len(set(seen)) == 16
+
+
+def test_file_batches_go_on_the_smallest_canvas_and_resume_anywhere(tmp_path):
+    rng = np.random.default_rng(0)
+    lpn.write_tasks(tmp_path / "t.json", [shifting_task("a", rng, 3), shifting_task("b", rng, 7)])
+    settings = {"paths": (str(tmp_path / "t.json"),), "batch": 8, "sides": (4, 8), "augment": 0.0}
+    source = open_source(FileData(**settings), 0, 99)
+    batches = list(source.stream(0, 70))
+    assert {batch.inputs.shape for batch in batches} == {(8, 4, 4, 4), (2, 4, 8, 8)}
+    for x, y, _ in batches:
+        assert np.array_equal(y, np.where(x == OUTSIDE, OUTSIDE, (x + 1) % 10))
+    assert same(source.stream(43, 70), batches[43:]) and same([source.batch(61)], [batches[61]])
+    with_workers = open_source(FileData(**settings, workers=2), 0, 99)
+    assert same(with_workers.stream(43, 70), batches[43:])
+
+
+def test_an_evaluation_task_is_kept_out_of_training_under_any_name(tmp_path):
+    leaked = arc_tasks(1, "evaluation")[3]
+    disguised = lpn.Task("innocent", leaked.demonstrations, leaked.queries)
+    lpn.write_tasks(
+        tmp_path / "t.json", [disguised, shifting_task("b", np.random.default_rng(0), 3)]
+    )
+    with pytest.warns(UserWarning, match="ARC evaluation task: innocent"):
+        source = open_source(FileData(paths=(str(tmp_path / "t.json"),), pairs=2), 0, 9)
+    assert source.program_count == 1
+
+
+def test_rearc_leaves_out_the_twin_of_an_evaluation_task():
+    trained, held_out = (set(rearc.program_names(part)) for part in ("trained", "held-out"))
+    assert {task.id for task in arc_tasks(1, "training")} - trained - held_out == {"40853293"}
+    assert len(held_out) == 20 and not trained & held_out
+
+
+@needs_rearc
+def test_rearc_pairs_follow_their_program():
+    pairs = rearc.draw_pairs("3c9b0459", np.random.default_rng(0), 20, 0.5, 12)
+    assert len(pairs) > 5
+    assert all(np.array_equal(np.rot90(x, 2), y) and max(x.shape) <= 12 for x, y in pairs)
+
+
+@needs_rearc
+def test_rearc_workers_draw_what_the_trainer_would():
+    def batches(workers):
+        config = ReArcData(batch=2, pairs=2, sides=(10, 14), difficulty=(0.1, 0.2), workers=workers)
+        return list(open_source(config, 0, 60).stream(48, 52))
+
+    assert same(batches(0), batches(1))

@@ -1,0 +1,183 @@
+"""Every registered strategy against the contract, and each against an answer of its own."""
+
+import typing
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+import pytest
+
+import lpn
+import lpn_strategies
+from lpn.testing import QuadraticDecoder, check_strategy
+from lpn_strategies.evolution import Algorithm
+
+WRAPPED = {
+    "chain": "chain(mutation, gradient)",
+    "restarts": "restarts(gradient, count=3)",
+    "penalised": "penalised(gradient, towards=posterior)",
+    "earliest": "earliest(gradient)",
+    "held-out": "held-out(gradient)",
+}
+EVERY_STRATEGY = [WRAPPED.get(name, name) for name in lpn.strategy_names()]
+
+TARGETS = jnp.array([[1.0, -2.0, 0.5], [2.0, -1.0, 0.5], [3.0, 0.0, 0.5]])
+OPTIMUM = np.array([2.0, -1.0, 0.5])
+POSTERIOR = lpn.Posterior(TARGETS + 1, jnp.log(jnp.full((3, 3), 0.75)))
+SPEC = lpn.Spec(jnp.ones((3, 3)), TARGETS, posterior=POSTERIOR)
+START = jnp.zeros(3)
+KEY = jax.random.key(0)
+
+
+def search(strategy, budget, spec=SPEC, decoder=None):
+    strategy = lpn.get_strategy(strategy) if isinstance(strategy, str) else strategy
+    arguments = decoder or QuadraticDecoder(), START, spec, lpn.Budget(budget, KEY)
+    return eqx.filter_jit(strategy.search)(*arguments)
+
+
+def visited(strategy, budget):
+    seen = []
+    one_pair = lpn.Spec(jnp.ones((1, 3)), TARGETS[:1])
+    spec = SPEC if "encoder" in strategy else one_pair
+    search(strategy, budget, spec, QuadraticDecoder(on_call=lambda z: seen.append(np.array(z))))
+    jax.effects_barrier()
+    return np.array([z for z in seen if z.any()])
+
+
+def score(z):
+    return -0.5 * ((z - TARGETS) ** 2).sum()
+
+
+@pytest.mark.parametrize("name", EVERY_STRATEGY)
+def test_keeps_the_contract(name):
+    check_strategy(lpn.get_strategy(name))
+
+
+@pytest.mark.parametrize("algorithm", typing.get_args(Algorithm))
+def test_each_evosax_algorithm_converges_beside_a_nan_region(algorithm):
+    strategy = lpn.get_strategy("evolution", algorithm=algorithm)
+    result = search(strategy, 1600, decoder=QuadraticDecoder(cliff=2.5))
+    np.testing.assert_allclose(result.z, OPTIMUM, atol=0.1)
+
+
+def test_gradient_is_the_papers_clipped_adam():
+    z, first, second = np.zeros(3), 0, 0
+    for step in range(1, 8):
+        grad = 3 * (OPTIMUM - z)
+        grad /= max(1, np.linalg.norm(grad))
+        first, second = 0.9 * first + 0.1 * grad, 0.9 * second + 0.1 * grad**2
+        z = z + 0.1 * first / (1 - 0.9**step) / np.sqrt(second / (1 - 0.9**step) + 1e-8)
+    result = search("gradient", 7)
+    np.testing.assert_allclose(result.z, z, rtol=1e-4)
+    assert (result.evaluations, result.gradients) == (7, 8)
+
+
+def test_cmaes_follows_a_bare_evosax_loop():
+    from evosax.algorithms import CMA_ES
+
+    es = CMA_ES(population_size=8, solution=START)
+    params, keys = es.default_params.replace(std_min=1e-6), jax.random.split(KEY, 7)
+    state, asked = es.init(keys[0], START, params), []
+    for key in keys[1:-1]:
+        ask_key, tell_key = jax.random.split(key)
+        population, state = es.ask(ask_key, state, params)
+        costs = 0.5 * ((population - TARGETS[0]) ** 2).sum(-1)
+        state, _ = es.tell(tell_key, population, costs, state, params)
+        asked.append(population)
+    asked.append(es.ask(keys[-1], state, params)[0][:3])
+    ours = visited("cmaes(population=8, step_size=1.0)", 43)
+    np.testing.assert_array_equal(ours, np.concatenate(asked))
+
+
+def test_cmaes_stays_finite_long_after_converging():
+    result = search("cmaes(population=8)", 8000, lpn.Spec(jnp.ones((1, 3)), TARGETS[:1] * 0))
+    assert result.non_finite == 0
+
+
+def test_encoder_sampling_draws_the_mean_of_the_posteriors():
+    draws = visited("encoder-sampling", 600)
+    np.testing.assert_allclose(draws.mean(0), OPTIMUM + 1, atol=0.07)
+    np.testing.assert_allclose(draws.std(0), np.sqrt(0.75 / 3), rtol=0.1)
+
+
+def test_encoder_sampling_with_fixed_noise_draws_around_the_start():
+    draws = visited("encoder-sampling(noise=2.0)", 600)
+    np.testing.assert_allclose(draws.mean(0), 0, atol=0.3)
+    np.testing.assert_allclose(draws.std(0), 2, rtol=0.1)
+
+
+@pytest.mark.parametrize("name", [n for n in EVERY_STRATEGY if "posterior" not in n])
+def test_only_encoder_sampling_needs_the_posterior(name):
+    def trace():
+        arguments = QuadraticDecoder(), START, lpn.Spec(SPEC.inputs, TARGETS), lpn.Budget(9, KEY)
+        return eqx.filter_eval_shape(lpn.get_strategy(name).search, *arguments).trace
+
+    if name == "encoder-sampling":
+        with pytest.raises(lpn.InputError, match="needs the encoder's posterior"):
+            trace()
+    else:
+        assert trace().shape == (10,)
+
+
+def test_lbfgs_solves_a_quadratic_in_a_few_steps():
+    np.testing.assert_allclose(search("lbfgs(max_step=5)", 4).z, OPTIMUM, atol=1e-4)
+
+
+def test_optax_takes_any_optimizer_and_schedule():
+    strategy = lpn_strategies.Optax(optax.sgd, 0.1, "linear", clip=1e9)
+    np.testing.assert_allclose(search(strategy, 2).z, OPTIMUM * (1 - 0.7 * 0.85), rtol=1e-5)
+
+
+def test_cold_langevin_is_plain_ascent():
+    result = search("langevin(learning_rate=0.1, temperature=0, clip=1e9)", 3)
+    np.testing.assert_allclose(result.z, OPTIMUM * (1 - 0.7**3), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("towards", "centre", "precision"),
+    [("prior", 0, 1), ("posterior", OPTIMUM + 1, 1 / (0.75 + np.array([2 / 3, 2 / 3, 0])))],
+)
+def test_a_penalty_gives_the_ridge_solution(towards, centre, precision):
+    result = search(f"penalised(lbfgs, towards={towards}, weight=2)", 20)
+    expected = (3 * OPTIMUM + 2 * precision * centre) / (3 + 2 * precision)
+    np.testing.assert_allclose(result.z, expected, atol=2e-3)
+    np.testing.assert_allclose(result.score, score(result.z), rtol=1e-5)
+
+
+def test_earliest_stops_at_the_first_latent_that_explains_every_pair():
+    spec = lpn.Spec(jnp.ones((1, 3)), TARGETS[:1])
+    result = search("earliest(gradient, tolerance=0.5)", 60, spec)
+    assert result.score == result.trace[np.argmax(result.trace >= -0.5)] < result.trace[-1]
+
+
+def test_held_out_searches_without_the_first_pair_and_chooses_with_it():
+    # Steps of 0.1 towards the mean of the other two pairs, of which the best for all three wins.
+    path = [np.array([2.5, -0.5, 0.5]) * (1 - 0.8**step) for step in range(31)]
+    result = search("held-out(optax(optimizer=sgd, clip=1e9))", 30)
+    np.testing.assert_allclose(result.z, max(path, key=score), rtol=1e-4)
+
+
+def test_a_sweep_runs_under_vmap():
+    def final(rate):
+        return search(lpn_strategies.Gradient(rate), 1).z
+
+    np.testing.assert_allclose(jax.vmap(final)(jnp.array([0.1, 0.3]))[:, 0], [0.1, 0.3], rtol=1e-4)
+
+
+def test_the_gradient_through_the_search_matches_finite_differences():
+    @jax.jit
+    def loss(z0):
+        arguments = lpn.get_strategy("gradient(clip=1e9)"), QuadraticDecoder(), z0, SPEC
+        return (lpn.refine(*arguments, lpn.Budget(8, KEY), through_search=True) ** 2).sum()
+
+    z0 = jnp.array([1.0, 0.2, 1.4])
+    differences = [(loss(z0 + step) - loss(z0 - step)) / 2e-2 for step in 1e-2 * np.eye(3)]
+    np.testing.assert_allclose(jax.grad(loss)(z0), differences, rtol=5e-3)
+
+
+def test_no_gradient_goes_through_cmaes():
+    arguments = lpn.get_strategy("cmaes"), QuadraticDecoder(), START, SPEC, lpn.Budget(8, KEY)
+    with pytest.raises(lpn.InputError, match="CMAES is not"):
+        lpn.refine(*arguments, through_search=True)

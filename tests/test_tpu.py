@@ -1,0 +1,51 @@
+"""There is no TPU in CI: these lower and compile for one."""
+
+import json
+import subprocess
+import sys
+
+import jax
+import msgspec
+import pytest
+import tpu_programs
+from small_models import CONFIGS
+from test_strategies import EVERY_STRATEGY
+
+import lpn
+from lpn.data.config import PatternData
+from lpn.devices import task_mesh
+
+CASES = [("slots", name) for name in EVERY_STRATEGY] + [
+    ("rope", "gradient"),
+    ("one-pass", "gradient"),
+]
+
+
+@pytest.mark.parametrize(("model", "strategy"), CASES)
+def test_a_training_step_and_a_search_lower_for_tpu(model, strategy):
+    architecture = CONFIGS[model]
+    if model != "slots":
+        architecture = msgspec.structs.replace(
+            architecture, precision="bfloat16", rematerialise=True
+        )
+    config = lpn.TrainConfig(
+        steps=1,
+        model=architecture,
+        data=PatternData(batch=2, pairs=2, side=4),
+        phases=(lpn.Phase(strategy=strategy, budget=32),),
+    )
+    for function, arguments in tpu_programs.programs(config, task_mesh()).values():
+        exported = jax.export.export(function, platforms=["tpu"])(*arguments)
+        assert "stablehlo.while" in exported.mlir_module()
+        assert "lapack" not in exported.mlir_module()
+
+
+@pytest.mark.tpu
+@pytest.mark.parametrize(
+    ("topology", "chips", "gibibytes"), [("v4:2x2x4", 16, 32), ("v5e:2x4", 8, 16)]
+)
+def test_the_papers_arc_model_compiles_and_fits(topology, chips, gibibytes):
+    command = [sys.executable, tpu_programs.__file__, topology]
+    memory = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    assert memory["chips"] == chips
+    assert max(memory["training"], memory["search"]) < gibibytes * 2**30

@@ -1,0 +1,197 @@
+import errno
+import json
+import os
+import signal
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import msgspec
+import numpy as np
+import pytest
+
+import lpn
+from lpn.nn.base import Encoder
+from lpn.testing import QuadraticDecoder
+from lpn.training.loss import Loss
+
+TINY = ("pattern", "--set", "model.width=4", "--set", "model.kernel=3", "--set", "data.batch=2")
+
+
+class Linear(Encoder):
+    weight: jax.Array
+
+    def __call__(self, x, y):
+        return lpn.Posterior(self.weight * y, jnp.full_like(y, -30.0))
+
+
+class Plain(lpn.Decoder):
+    def log_prob(self, x, y, z):
+        return -0.5 * jnp.sum((x * z - y) ** 2)
+
+
+class Constants(lpn.Source):
+    """Every pair of a task has the same output, so the best weight is 1."""
+
+    def __init__(self, broken_step=None):
+        self.broken_step = broken_step
+
+    def batch(self, step):
+        y = np.random.default_rng(step).normal(size=(5, 1, 2)).repeat(3, 1).astype("float32")
+        return lpn.Batch(np.ones_like(y), y * (np.nan if step == self.broken_step else 1))
+
+
+def train(folder, source=None, resume=False, on_log=None, **settings):
+    optimizer = lpn.OptimizerConfig(learning_rate=0.05, warmup=0, decay=0.5)
+    defaults = {"steps": 60, "log_every": 10, "checkpoint_every": 20, "optimizer": optimizer}
+    config, model = lpn.TrainConfig(**defaults | settings), lpn.Model(Linear(jnp.zeros(2)), Plain())
+    return lpn.train(
+        config, folder, start=model, source=source or Constants(), resume=resume, on_log=on_log
+    )
+
+
+def logged(folder, name):
+    rows = map(json.loads, (folder / "metrics.jsonl").read_text().splitlines())
+    return [row[name] for row in rows if name in row]
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def task_loss(loss, weight, y):
+    model = lpn.Model(Linear(weight), QuadraticDecoder())
+    return loss(model, None, lpn.Spec(jnp.ones_like(y), y), jnp.array(-1), jax.random.key(0))
+
+
+def test_the_loss_is_leave_one_out_reconstruction_plus_kl():
+    metrics = task_loss(Loss(kl_weight=0.1), jnp.ones(1), jnp.array([[1.0], [2.0], [6.0]]))
+    reconstruction = np.mean([(4 - 1) ** 2, (3.5 - 2) ** 2, (1.5 - 6) ** 2]) / 2
+    kl = (np.mean([1, 4, 36]) + 29) / 2
+    assert metrics["loss"] == pytest.approx(reconstruction + 0.1 * kl, rel=1e-5)
+
+
+@pytest.mark.parametrize("name", ["lbfgs(max_step=9)", "cmaes"])
+def test_the_inner_loop_sees_only_the_other_pairs_and_the_encoder_keeps_its_gradient(name):
+    def reconstruction(weight):
+        y = jnp.array([[1.0], [2.0], [6.0]])
+        return task_loss(Loss(lpn.get_strategy(name), 480), weight, y)["reconstruction"]
+
+    value, grad = eqx.filter_jit(jax.value_and_grad(reconstruction))(jnp.zeros(1))
+    others, errors = np.array([4, 3.5, 1.5]), np.array([3, 1.5, -4.5])
+    assert value == pytest.approx(np.mean(errors**2) / 2, rel=1e-2)
+    assert grad[0] == pytest.approx(np.mean(errors * others), rel=1e-2)
+
+
+def test_a_users_own_model_trains_and_loads_and_accumulation_changes_nothing(tmp_path):
+    model = train(tmp_path / "whole")
+    np.testing.assert_allclose(model.encoder.weight, 1, atol=0.05)
+    assert np.array_equal(
+        lpn.load(tmp_path / "whole", like=model).encoder.weight, model.encoder.weight
+    )
+    assert model.card.lineage[0].pairs == 60 * 15
+    train(tmp_path / "parts", accumulate=3)
+    np.testing.assert_allclose(
+        *(logged(tmp_path / n, "loss") for n in ("whole", "parts")), rtol=1e-4
+    )
+
+
+def test_phases_change_the_inner_loop(tmp_path):
+    phases = lpn.Phase(share=2), lpn.Phase(share=1, strategy="lbfgs(max_step=9)", budget=3)
+    train(tmp_path, phases=phases, steps=6, log_every=1)
+    assert [loss < 1e-6 for loss in logged(tmp_path, "reconstruction")] == [False] * 4 + [True] * 2
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_first_and_the_resumed_run_is_the_same_run(tmp_path, number):
+    def interrupt(row):
+        if row["step"] == 30:
+            signal.raise_signal(number)
+
+    with pytest.raises(lpn.LpnError, match="stopped and saved at step 32"):
+        train(tmp_path / "cut", on_log=interrupt)
+    resumed, whole = train(tmp_path / "cut", resume=True), train(tmp_path / "whole")
+    assert np.array_equal(resumed.encoder.weight, whole.encoder.weight)
+    assert resumed.card.lineage[0].data_hash == whole.card.lineage[0].data_hash
+    assert logged(tmp_path / "cut", "step") == [10, 20, 30, 40, 50, 60]
+
+
+@pytest.mark.parametrize("broken_step", [25, 39])
+def test_a_non_finite_loss_leaves_the_last_good_checkpoint(tmp_path, broken_step):
+    with pytest.raises(lpn.LpnError, match="not finite"):
+        train(tmp_path / "a", Constants(broken_step))
+    assert np.array_equal(*(train(tmp_path / n, resume=True).encoder.weight for n in "ab"))
+
+
+def test_a_full_disk_leaves_the_last_checkpoint(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def fill(row):
+        if row["step"] == 30:
+            saved.update(contents(tmp_path))
+            monkeypatch.setattr(os, "fsync", full)
+
+    saved = {}
+    with pytest.raises(lpn.LpnError, match=r"checkpoint\.safetensors: cannot write: No space left"):
+        train(tmp_path, on_log=fill)
+    assert contents(tmp_path).keys() == saved.keys()
+    assert contents(tmp_path)["checkpoint.safetensors"] == saved["checkpoint.safetensors"]
+
+
+def test_refusals_destroy_nothing(tmp_path):
+    train(tmp_path)
+    checkpoint = tmp_path / "checkpoint.safetensors"
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-9])
+    before = contents(tmp_path)
+    for options, message in [
+        ({}, "already holds a run"),
+        ({"resume": True, "kl_weight": 0.5}, "the run has kl_weight = 0.0001, not 0.5"),
+        ({"resume": True}, "checkpoint.safetensors: cut short"),
+    ]:
+        with pytest.raises(lpn.InputError, match=message):
+            train(tmp_path, **options)
+        assert contents(tmp_path) == before
+
+
+def test_training_goes_on_from_a_bundled_model_on_the_users_files(cli, tmp_path):
+    lpn.write_tasks(tmp_path / "t.json", lpn.pattern_tasks(8))
+    source = "--from", "pattern", "--tasks", tmp_path / "t.json", "--set", "data.batch=2"
+    assert cli("train", "pattern", *source, "--steps", 2, "--out", tmp_path / "run").status == 0
+    before, after = lpn.load("pattern"), lpn.load(tmp_path / "run")
+    assert after.card.lineage[:-1] == before.card.lineage and after.card.lineage[-1].pairs == 8
+    assert after.card.training_seconds > before.card.training_seconds
+    assert 0 < np.abs(after.decoder.head - before.decoder.head).max() < 0.01
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("patern",), "Did you mean pattern"),
+        (("none.toml",), "none.toml: cannot read"),
+        (
+            (*TINY, "--set", "optimizer.lerning_rate=1"),
+            "optimizer: unknown setting 'lerning_rate'. Did you mean learning_rate?",
+        ),
+        ((*TINY, "--set", "data.pairs=1"), "data.pairs: Expected `int` >= 2"),
+        ((*TINY, "--set", "phases.3.budget=1"), "cannot set 'phases.3.budget'"),
+        ((*TINY, "--set", "data.side=12"), "exceeds model.max_side"),
+        (
+            (*TINY, "--set", "phases.0.strategy=cmaes", "--set", "phases.0.through_search=true"),
+            "CMAES is not",
+        ),
+        ((*TINY, "--from", "pattern"), "the starting model has model.kernel = 7"),
+    ],
+)
+def test_a_wrong_config_gets_one_message_and_no_folder(cli, tmp_path, arguments, message):
+    done = cli("train", *arguments, "--out", tmp_path / "run")
+    assert done.status == 2 and message in done.err
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_config_saved_on_windows_reads_the_same(tmp_path):
+    (tmp_path / "c.toml").write_bytes(b"\xef\xbb\xbfsteps = 5\r\n[optimizer]\r\nclip = 2\r\n")
+    expected = lpn.TrainConfig(steps=5, optimizer=lpn.OptimizerConfig(clip=2.0))
+    assert msgspec.to_builtins(lpn.read_config(tmp_path / "c.toml")) == msgspec.to_builtins(
+        expected
+    )
