@@ -8,7 +8,7 @@ import lpn
 
 
 class Langevin(lpn.Strategy):
-    """Unadjusted Langevin steps with a clipped gradient, cooled linearly from `temperature` to 0."""
+    """Unadjusted Langevin steps with a clipped gradient, cooled from `temperature` to 0."""
 
     learning_rate: ArrayLike = lpn.hyperparameter(1.0)
     temperature: ArrayLike = lpn.hyperparameter(0.01, zero_allowed=True)

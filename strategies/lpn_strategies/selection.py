@@ -1,4 +1,4 @@
-"""Remedies for overfitting the demonstrations: answer with another iterate than the best-scoring."""
+"""Remedies for overfitting the demonstrations: answer with another iterate than the best."""
 
 import jax.numpy as jnp
 import optax

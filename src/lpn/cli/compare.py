@@ -22,7 +22,7 @@ def command(
         typer.Option(
             "--strategies",
             "--strategy",
-            help=f"Repeated, or with commas. The first is the baseline.  [default: {_DEFAULT_STRATEGIES}]",
+            help=f"The first is the baseline.  [default: {_DEFAULT_STRATEGIES}]",
         ),
     ] = None,
     budgets: Annotated[str, typer.Option(help="With commas.")] = "10,100",

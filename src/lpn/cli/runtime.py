@@ -40,7 +40,7 @@ def start_jax(
     """Turns on the compilation cache, and joins the other hosts if there are any."""
     if (coordinator is None) != (processes == 1) or process_id >= processes:
         raise InputError(
-            "several hosts need --coordinator, --processes of 2 or more, and a --process-id below it"
+            "several hosts need --coordinator, --processes over 1, and a --process-id below it"
         )
     import jax
 

@@ -73,8 +73,9 @@ def command(
     searcher = network.strategy(strategy, **parse_assignments(option or ()))
     solver = Solver(network, searcher, budget, start, seed, views)
     stdout.quiet = stderr.quiet = not is_main_process()
+    origin = ", ".join(sources or ["pattern"])
     heading = (
-        f"Model {model}, {len(tasks)} task{'s' * (len(tasks) != 1)} from {', '.join(sources or ['pattern'])}, "
+        f"Model {model}, {len(tasks)} task{'s' * (len(tasks) != 1)} from {origin}, "
         f"starting from the {start}: {strategy} with a budget of {budget}"
     ) + (f" in each of {views} views" if views > 1 else "")
     (stderr if as_json else stdout).print(plain(heading), soft_wrap=True)

@@ -17,7 +17,7 @@ _MEANS = ("top2", "top1_before_search", "score", "evaluations", "gradients", "fl
 
 
 class Run(msgspec.Struct, frozen=True):
-    """One strategy at one budget and seed. Accuracies are by task; the rest are means over tasks."""
+    """One strategy at one budget and seed. Accuracies are by task; the rest are their means."""
 
     strategy: str
     options: str

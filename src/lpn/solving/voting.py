@@ -10,7 +10,7 @@ from lpn.solving.buckets import shown_pairs
 from lpn.solving.runner import Outcome
 from lpn.tasks import Answer, Grid, Task
 
-# Each fallback counts this much of the one above it: enough to fill a second attempt or break a tie.
+# A fallback counts this much of the one above it: enough to fill an attempt or break a tie.
 _FALLBACK_WEIGHT = 0.01
 
 

@@ -54,7 +54,7 @@ class TrainConfig(Settings, kw_only=True):
     kl_weight: Weight = 1e-4
     naming_weight: Weight = 0.0
     accumulate: Count = 1
-    search: dict[str, dict[str, Any]] = {}
+    search: dict[str, dict[str, Any]] = msgspec.field(default_factory=dict)
     half_precision_file: bool = False
     log_every: Count = 50
     validate_every: Count = 1000

@@ -1,0 +1,42 @@
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+import lpn
+from lpn.data.arc_sets import arc_tasks
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+@pytest.fixture
+def last_number(monkeypatch, capsys):
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+        return float(capsys.readouterr().out.split()[-1])
+
+    return run
+
+
+def test_solve_arc_files(last_number, tmp_path):
+    lpn.write_tasks(tmp_path / "t.json", [t for t in arc_tasks(1, "training") if t.id == "68b16354"])
+    assert last_number("solve_arc_files.py", tmp_path / "t.json", tmp_path / "s.json") == 1
+    assert (tmp_path / "s.json").exists()
+
+
+def test_write_a_strategy(last_number):
+    assert last_number("write_a_strategy.py") > 0.5
+
+
+def test_train_with_cmaes(last_number, tmp_path):
+    assert last_number("train_with_cmaes.py", tmp_path) == 2
+
+
+def test_sine_regression(last_number, tmp_path):
+    assert last_number("sine_regression.py", tmp_path) < 0.02
+
+
+def test_sharded_loop(last_number):
+    assert last_number("sharded_loop.py") < 0.01
