@@ -79,8 +79,14 @@ def evolve(
     algorithm, defaults = _algorithm(name, population, state.z.size)
     params = defaults.replace(std_init=jnp.asarray(step_size, jnp.float32))
 
+    sample = algorithm.ask
+    if name == "CMA_ES" and jax.default_backend() == "cpu":
+        # A batched eigendecomposition waits on XLA's thread pool, and deadlocks when several CPU
+        # devices are using all of it.
+        sample = jax.custom_batching.sequential_vmap(sample)
+
     def ask(state: lpn.State, distribution: Any, key: PRNGKeyArray) -> tuple:
-        latents, distribution = algorithm.ask(key, distribution, params)
+        latents, distribution = sample(key, distribution, params)
         if inject:
             state, latents = inject(state, distribution, latents)
         return state, distribution, latents

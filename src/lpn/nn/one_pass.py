@@ -148,9 +148,14 @@ def _run(
     patches: Patches,
     z: Latent | None = None,
 ) -> Tokens:
-    for block in blocks:
-        tokens = block(tokens, patches.positions, patches.present, z)
-    return tokens
+    """As a loop, which compiles in a fraction of the time that the blocks would one by one."""
+
+    def apply(tokens: Tokens, block: Block) -> tuple[Tokens, None]:
+        return block(tokens, patches.positions, patches.present, z), None
+
+    if not blocks:
+        return tokens
+    return jax.lax.scan(apply, tokens, jax.tree.map(lambda *each: jnp.stack(each), *blocks))[0]
 
 
 def _logits_with_clues(

@@ -11,8 +11,8 @@ from lpn.nn.base import GridDecoder
 from lpn.tasks import Pair, Task
 
 # More sizes would waste less on padding, and more on compiling.
-_SIDES = (10, 16, 22, 30)
-_PAIRS = (3, 5, 10)
+_SEARCH_BUCKETS = ((10, 3), (14, 5), (14, 10), (22, 4), (30, 4), (30, 10))  # (side, pairs)
+_DECODING_SIDES = (10, 16, 30)
 # A pair list can hold thousands, which a search would need memory for all at once.
 MOST_DEMONSTRATIONS = 32
 
@@ -37,16 +37,20 @@ def shown_pairs(task: Task) -> tuple[Pair, ...]:
 
 
 def bucket_of(task: Task, model: Model) -> Bucket:
-    count = len(shown_pairs(task))
-    needed = longest_side(grid for pair in shown_pairs(task) for grid in pair)
-    pairs = smallest_fit(count, _PAIRS) or 1 << (count - 1).bit_length()
-    return Bucket(canvas_side(needed, model), pairs)
+    shown = shown_pairs(task)
+    needed = longest_side(grid for pair in shown for grid in pair)
+    fitting = (b for b in _SEARCH_BUCKETS if b[0] >= needed and b[1] >= len(shown))
+    side, pairs = next(fitting, (canvas_side(needed, model), 1 << (len(shown) - 1).bit_length()))
+    return Bucket(_for_model(side, model), pairs)
 
 
 def canvas_side(needed: int, model: Model) -> int:
-    limit, patch = max_side(model), getattr(model.card.config, "patch", 1)
-    side = min(smallest_fit(needed, _SIDES) or limit, limit)
-    return side + -side % patch
+    return _for_model(smallest_fit(needed, _DECODING_SIDES) or needed, model)
+
+
+def _for_model(side: int, model: Model) -> int:
+    side = min(side, max_side(model))
+    return side + -side % getattr(model.card.config, "patch", 1)
 
 
 def max_side(model: Model) -> int:

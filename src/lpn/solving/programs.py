@@ -1,5 +1,7 @@
 """The two compiled programs of solving, each over a chunk of tasks on every device."""
 
+import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import equinox as eqx
@@ -29,7 +31,13 @@ class Decoded(NamedTuple):
     shape: Any
 
 
-@eqx.filter_jit
+@functools.cache
+def jitted(program: Callable[..., Any]) -> Any:
+    # On a CPU, LLVM's higher levels double the time to compile these, and gain nothing.
+    options = {"xla_backend_optimization_level": 1} if jax.default_backend() == "cpu" else None
+    return eqx.filter_jit(program, compiler_options=options)  # pyright: ignore[reportCallIssue]
+
+
 def search_chunk(shared: tuple, tasks: SearchInput, mesh: Mesh) -> tuple[Any, Any]:
     """Each task's z0 and Result."""
 
@@ -48,7 +56,6 @@ def search_chunk(shared: tuple, tasks: SearchInput, mesh: Mesh) -> tuple[Any, An
     return _for_each_task(one, mesh, shared, tasks)
 
 
-@eqx.filter_jit
 def decode_chunk(decoder: GridDecoder, queries: tuple, mesh: Mesh) -> Decoded:
     """Each query's output under each of its latents."""
 

@@ -14,7 +14,7 @@ from lpn.journal import fingerprint
 from lpn.model import Model
 from lpn.search import Budget, Strategy
 from lpn.solving.buckets import Bucket, bucket_of, canvas_side
-from lpn.solving.programs import SearchInput, decode_chunk, search_chunk
+from lpn.solving.programs import SearchInput, decode_chunk, jitted, search_chunk
 from lpn.tasks import Grid, Task
 
 
@@ -104,7 +104,7 @@ class Runner:
         chunk = shard(pad_tasks(stacked, self.mesh.size * bucket.per_device), self.mesh)
         if (key := (program, bucket)) not in self.compiled:
             began = time.perf_counter()
-            self.compiled[key] = program.lower(shared, chunk, self.mesh).compile()
+            self.compiled[key] = jitted(program).lower(shared, chunk, self.mesh).compile()
             self.compile_seconds += time.perf_counter() - began
         results = gather(self.compiled[key](shared, chunk, self.mesh))
         return [jax.tree.map(lambda leaf, row=row: leaf[row], results) for row in range(len(rows))]
