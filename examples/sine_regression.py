@@ -1,6 +1,6 @@
 """An LPN for data that is not grids: each program is a sine wave, and each pair a point on it.
 
-    python examples/sine_regression.py runs/sine
+python examples/sine_regression.py runs/sine
 """
 
 import sys
@@ -50,9 +50,14 @@ x = jnp.linspace(-2.5, 2.5, POINTS)
 y = 1.5 * jnp.sin(x + 1.0)
 posterior = jax.vmap(model.encoder)(x, y)
 result = lpn.get_strategy("gradient").search(
-    model.decoder, posterior.mean.mean(0), lpn.Spec(x, y, posterior=posterior), lpn.Budget(50, third)
+    model.decoder,
+    posterior.mean.mean(0),
+    lpn.Spec(x, y, posterior=posterior),
+    lpn.Budget(50, third),
 )
 unseen = jnp.linspace(-2.4, 2.4, 50)
-log_probs = jax.vmap(model.decoder.log_prob, (0, 0, None))(unseen, 1.5 * jnp.sin(unseen + 1), result.z)
+log_probs = jax.vmap(model.decoder.log_prob, (0, 0, None))(
+    unseen, 1.5 * jnp.sin(unseen + 1), result.z
+)
 print(f"score {result.initial_score:.4f} -> {result.score:.4f}")
 print(f"mean squared error on new points: {-2 * log_probs.mean():.4f}")

@@ -1,6 +1,6 @@
 """Solves ARC task files, and writes a submission.
 
-    python examples/solve_arc_files.py TASKS submission.json
+python examples/solve_arc_files.py TASKS submission.json
 """
 
 import sys

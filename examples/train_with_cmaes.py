@@ -1,6 +1,6 @@
 """Fine-tunes the Pattern model with CMA-ES as the inner loop.
 
-    python examples/train_with_cmaes.py runs/cmaes
+python examples/train_with_cmaes.py runs/cmaes
 """
 
 import sys

@@ -2,7 +2,6 @@
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import ArrayLike
 
 import lpn
 
@@ -10,7 +9,7 @@ import lpn
 class SignAscent(lpn.Strategy):
     """Steps along the gradient's sign, less far each time."""
 
-    step_size: ArrayLike = lpn.hyperparameter(0.3)
+    step_size: lpn.Hyperparameter = lpn.hyperparameter(0.3)
 
     def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
         def step(carry: tuple, size: jax.Array) -> tuple[tuple, None]:

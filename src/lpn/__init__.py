@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from lpn.search import (
         Budget,
         Decoder,
+        Hyperparameter,
         Objective,
         Posterior,
         Result,
@@ -49,6 +50,7 @@ __all__ = [
     "Comparison",
     "Decoder",
     "Encoder",
+    "Hyperparameter",
     "InputError",
     "LpnError",
     "Model",
@@ -104,6 +106,7 @@ _HOMES = {
     "search": (
         "Budget",
         "Decoder",
+        "Hyperparameter",
         "Objective",
         "Posterior",
         "Result",

@@ -95,7 +95,7 @@ def _bench_training(model: Model, tasks: list[Task], batch: int) -> dict[str, An
     state = replicate(fresh_state(config, model, 0, optimizer), mesh)
     arguments = state, place(pad_tasks(stacked, batch), mesh, 1), Loss(), optimizer, mesh, 1
     began = time.perf_counter()
-    step = train_step.lower(*arguments).compile()
+    step = train_step.lower(*arguments).compile()  # pyright: ignore[reportFunctionMemberAccess]
     compile_seconds = time.perf_counter() - began
     seconds = _fastest(lambda: step(*arguments), repeats=4)
     return {

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray
 
 import lpn
 
@@ -24,7 +24,7 @@ class CMAES(lpn.Strategy):
     """CMA-ES, which learns a full covariance. Above some 100 dimensions, use sep-cmaes."""
 
     population: int = eqx.field(static=True, default=16)
-    step_size: ArrayLike = lpn.hyperparameter(1.0)
+    step_size: lpn.Hyperparameter = lpn.hyperparameter(1.0)
 
     def __check_init__(self) -> None:
         check_population(self.population)
@@ -38,7 +38,7 @@ class Evolution(lpn.Strategy):
 
     algorithm: Algorithm = eqx.field(static=True, default="Sep_CMA_ES")
     population: int = eqx.field(static=True, default=16)
-    step_size: ArrayLike = lpn.hyperparameter(1.0)
+    step_size: lpn.Hyperparameter = lpn.hyperparameter(1.0)
 
     def __check_init__(self) -> None:
         check_population(self.population)
@@ -53,7 +53,7 @@ class SepCMAES(lpn.Strategy):
     """CMA-ES with a diagonal covariance, whose own cost stays negligible in large latents."""
 
     population: int = eqx.field(static=True, default=16)
-    step_size: ArrayLike = lpn.hyperparameter(1.0)
+    step_size: lpn.Hyperparameter = lpn.hyperparameter(1.0)
 
     def __check_init__(self) -> None:
         check_population(self.population)
@@ -69,7 +69,7 @@ def check_population(population: int) -> None:
 def evolve(
     name: str,
     population: int,
-    step_size: ArrayLike,
+    step_size: lpn.Hyperparameter,
     objective: lpn.Objective,
     state: lpn.State,
     budget: lpn.Budget,
@@ -93,7 +93,7 @@ def evolve(
 
     def generation(carry: tuple, key: PRNGKeyArray) -> tuple[tuple, None]:
         ask_key, tell_key = jax.random.split(key)
-        state, distribution, latents = ask(*carry, ask_key)
+        state, distribution, latents = ask(carry[0], carry[1], ask_key)
         state, scores = objective.score(state, latents)
         return (
             state,

@@ -4,7 +4,6 @@ from typing import Any
 
 import jax
 import optax
-from jaxtyping import ArrayLike
 
 import lpn
 
@@ -12,8 +11,8 @@ import lpn
 class Gradient(lpn.Strategy):
     """The paper's gradient ascent: clip the gradient, then take a step of Adam."""
 
-    learning_rate: ArrayLike = lpn.hyperparameter(0.1)
-    clip: ArrayLike = lpn.hyperparameter(1.0)
+    learning_rate: lpn.Hyperparameter = lpn.hyperparameter(0.1)
+    clip: lpn.Hyperparameter = lpn.hyperparameter(1.0)
 
     @property
     def differentiable(self) -> bool:

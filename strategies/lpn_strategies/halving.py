@@ -4,7 +4,6 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import ArrayLike
 
 import lpn
 
@@ -16,8 +15,8 @@ class Halving(lpn.Strategy):
     """
 
     starts: int = eqx.field(static=True, default=4)
-    spread: ArrayLike = lpn.hyperparameter(1.0)
-    learning_rate: ArrayLike = lpn.hyperparameter(0.2)
+    spread: lpn.Hyperparameter = lpn.hyperparameter(1.0)
+    learning_rate: lpn.Hyperparameter = lpn.hyperparameter(0.2)
 
     def __check_init__(self) -> None:
         lpn.require(self.starts >= 1, f"starts must be 1 or more, not {self.starts}")

@@ -4,7 +4,6 @@ from typing import Any
 
 import equinox as eqx
 import jax.numpy as jnp
-from jaxtyping import ArrayLike
 
 import lpn
 from lpn_strategies.evolution import Population, check_population, evolve
@@ -14,7 +13,7 @@ class GradientCMAES(lpn.Strategy):
     """CMA-ES in which one member of each generation is a gradient step from the best so far."""
 
     population: int = eqx.field(static=True, default=8)
-    step_size: ArrayLike = lpn.hyperparameter(0.5)
+    step_size: lpn.Hyperparameter = lpn.hyperparameter(0.5)
 
     def __check_init__(self) -> None:
         check_population(self.population)

@@ -2,7 +2,6 @@
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import ArrayLike
 
 import lpn
 
@@ -10,9 +9,9 @@ import lpn
 class Langevin(lpn.Strategy):
     """Unadjusted Langevin steps with a clipped gradient, cooled from `temperature` to 0."""
 
-    learning_rate: ArrayLike = lpn.hyperparameter(1.0)
-    temperature: ArrayLike = lpn.hyperparameter(0.01, zero_allowed=True)
-    clip: ArrayLike = lpn.hyperparameter(1.0)
+    learning_rate: lpn.Hyperparameter = lpn.hyperparameter(1.0)
+    temperature: lpn.Hyperparameter = lpn.hyperparameter(0.01, zero_allowed=True)
+    clip: lpn.Hyperparameter = lpn.hyperparameter(1.0)
 
     def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
         def step(carry: tuple, given: tuple) -> tuple[tuple, None]:

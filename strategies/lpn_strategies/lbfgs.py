@@ -4,7 +4,6 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import ArrayLike
 
 import lpn
 
@@ -16,7 +15,7 @@ class LBFGS(lpn.Strategy):
     """
 
     memory: int = eqx.field(static=True, default=10)
-    max_step: ArrayLike = lpn.hyperparameter(0.5)
+    max_step: lpn.Hyperparameter = lpn.hyperparameter(0.5)
 
     def __check_init__(self) -> None:
         lpn.require(self.memory >= 1, f"memory must be 1 or more, not {self.memory}")

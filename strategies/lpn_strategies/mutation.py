@@ -1,7 +1,7 @@
 """The paper's local search (appendix B.11)."""
 
 import jax
-from jaxtyping import ArrayLike, PRNGKeyArray
+from jaxtyping import PRNGKeyArray
 
 import lpn
 
@@ -9,7 +9,7 @@ import lpn
 class Mutation(lpn.Strategy):
     """Adds Gaussian noise to the best latent so far, and keeps what scores better."""
 
-    scale: ArrayLike = lpn.hyperparameter(0.2)
+    scale: lpn.Hyperparameter = lpn.hyperparameter(0.2)
 
     def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
         def step(state: lpn.State, key: PRNGKeyArray) -> tuple[lpn.State, None]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import equinox as eqx
 import optax
-from jaxtyping import ArrayLike
 
 import lpn
 from lpn_strategies.gradient import ascend
@@ -28,9 +27,9 @@ class Optax(lpn.Strategy):
     """
 
     optimizer: str | Callable[..., Any] = eqx.field(static=True, default="adam")
-    learning_rate: ArrayLike = lpn.hyperparameter(0.1)
+    learning_rate: lpn.Hyperparameter = lpn.hyperparameter(0.1)
     schedule: str | Callable[..., Any] = eqx.field(static=True, default="constant")
-    clip: ArrayLike = lpn.hyperparameter(1.0)
+    clip: lpn.Hyperparameter = lpn.hyperparameter(1.0)
 
     def __check_init__(self) -> None:
         if isinstance(self.optimizer, str):

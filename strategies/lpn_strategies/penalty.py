@@ -5,7 +5,6 @@ from typing import Literal
 
 import equinox as eqx
 import jax.numpy as jnp
-from jaxtyping import ArrayLike
 
 import lpn
 
@@ -20,7 +19,7 @@ class Penalised(lpn.Strategy):
 
     strategy: lpn.Strategy
     towards: Anchor = eqx.field(static=True, default="start")
-    weight: ArrayLike = lpn.hyperparameter(0.01, zero_allowed=True)
+    weight: lpn.Hyperparameter = lpn.hyperparameter(0.01, zero_allowed=True)
 
     def __check_init__(self) -> None:
         anchors = typing.get_args(Anchor)

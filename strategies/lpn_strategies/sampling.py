@@ -2,7 +2,6 @@
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import ArrayLike
 
 import lpn
 
@@ -10,7 +9,7 @@ import lpn
 class PriorSampling(lpn.Strategy):
     """Independent draws from the prior."""
 
-    scale: ArrayLike = lpn.hyperparameter(1.0)
+    scale: lpn.Hyperparameter = lpn.hyperparameter(1.0)
 
     def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
         noise = jax.random.normal(budget.key, (budget.evaluations, state.z.size))
@@ -23,7 +22,7 @@ class EncoderSampling(lpn.Strategy):
     A `noise` above 0 draws around the start instead, as the paper's code does with 0.5.
     """
 
-    noise: ArrayLike = lpn.hyperparameter(0.0, zero_allowed=True)
+    noise: lpn.Hyperparameter = lpn.hyperparameter(0.0, zero_allowed=True)
 
     def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
         spec = objective.spec

@@ -2,7 +2,6 @@
 
 import jax.numpy as jnp
 import optax
-from jaxtyping import ArrayLike
 
 import lpn
 
@@ -14,12 +13,11 @@ class Earliest(lpn.Strategy):
     """
 
     strategy: lpn.Strategy
-    tolerance: ArrayLike = lpn.hyperparameter(0.1)
+    tolerance: lpn.Hyperparameter = lpn.hyperparameter(0.1)
 
     def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
         state = self.strategy.run(objective, state, budget)
-        explains = (state.history_pair_scores + self.tolerance >= 0).all(-1)
-        return optax.tree.where(explains.any(), objective.select(state, explains.argmax()), state)
+        return earliest_that_explains(objective, state, self.tolerance)
 
 
 class HeldOut(lpn.Strategy):
@@ -35,3 +33,10 @@ class HeldOut(lpn.Strategy):
         searched = (jnp.arange(len(real)) != real.argmax()) | (real.sum() == 1)
         state = self.strategy.run(objective.restricted(searched), state, budget)
         return objective.select(state, objective.history_scores(state).argmax())
+
+
+def earliest_that_explains(
+    objective: lpn.Objective, state: lpn.State, tolerance: lpn.Hyperparameter
+) -> lpn.State:
+    explains = (jnp.abs(state.history_pair_scores) <= tolerance).all(-1)
+    return optax.tree.where(explains.any(), objective.select(state, explains.argmax()), state)

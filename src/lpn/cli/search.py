@@ -84,7 +84,7 @@ def command(
     answers = _solve_with_progress(solver, tasks, journal)
     if not is_main_process():
         return
-    settings = {"model": model, "strategy": strategy, "budget": budget, "init": start}
+    settings: dict[str, Any] = {"model": model, "strategy": strategy, "budget": budget, "init": start}
     summary = settings | {"views": views, "seed": seed} | _summarise(tasks, answers, began)
     if output:
         write_submission(output, tasks, answers)

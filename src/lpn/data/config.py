@@ -10,7 +10,7 @@ Pairs = Annotated[int, msgspec.Meta(ge=2)]
 Sides = Annotated[tuple[Count, ...], msgspec.Meta(min_length=1)]
 
 
-class PatternData(Settings, tag_field="kind", tag="pattern"):
+class PatternData(Settings, frozen=True, tag_field="kind", tag="pattern"):
     """`batch` tasks a step, of `pairs` pairs each."""
 
     batch: Count = 128
@@ -28,7 +28,7 @@ class PatternData(Settings, tag_field="kind", tag="pattern"):
         return (self.side,)
 
 
-class BucketedData(Settings, tag_field="kind", kw_only=True):
+class BucketedData(Settings, frozen=True, tag_field="kind", kw_only=True):
     """Each task goes on the smallest canvas of `sides` that holds it.
 
     `batch` counts tasks on the smallest canvas. Larger canvases take fewer, so that every step
@@ -45,14 +45,14 @@ class BucketedData(Settings, tag_field="kind", kw_only=True):
         return max(1, round(self.batch * (min(self.sides) / side) ** 2))
 
 
-class ReArcData(BucketedData, tag="rearc", kw_only=True):
+class ReArcData(BucketedData, frozen=True, tag="rearc", kw_only=True):
     """The generators' difficulty rises from the first of `difficulty` to the second."""
 
     difficulty: tuple[Share, Share] = (1.0, 1.0)
     programs: tuple[str, ...] = ()
 
 
-class FileData(BucketedData, tag="files", kw_only=True):
+class FileData(BucketedData, frozen=True, tag="files", kw_only=True):
     """The user's own tasks or pair lists, each one program."""
 
     paths: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]

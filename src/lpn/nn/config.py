@@ -5,7 +5,7 @@ from typing import Literal
 from lpn.settings import Count, Natural, Positive, Settings
 
 
-class TransformerConfig(Settings):
+class TransformerConfig(Settings, frozen=True):
     """A stack of pre-norm attention blocks. The defaults are the paper's."""
 
     layers: Natural
@@ -25,7 +25,7 @@ class TransformerConfig(Settings):
         return self.heads * self.head_size
 
 
-class AttentionModelConfig(Settings, tag_field="kind", kw_only=True):
+class AttentionModelConfig(Settings, frozen=True, tag_field="kind", kw_only=True):
     """The latent enters as `latent_tokens` slots, each a slice of it, and through `modulation`."""
 
     latent_size: Count
@@ -43,7 +43,7 @@ class AttentionModelConfig(Settings, tag_field="kind", kw_only=True):
             raise ValueError("latent_size must be a multiple of latent_tokens")
 
 
-class AutoregressiveConfig(AttentionModelConfig, tag="autoregressive", kw_only=True):
+class AutoregressiveConfig(AttentionModelConfig, frozen=True, tag="autoregressive", kw_only=True):
     """The paper's model (appendix G)."""
 
     def __post_init__(self) -> None:
@@ -54,7 +54,7 @@ class AutoregressiveConfig(AttentionModelConfig, tag="autoregressive", kw_only=T
             raise ValueError("the decoder needs at least 1 layer")
 
 
-class OnePassConfig(AttentionModelConfig, tag="one-pass", kw_only=True):
+class OnePassConfig(AttentionModelConfig, frozen=True, tag="one-pass", kw_only=True):
     """Predicts every cell at once, from tokens of `patch` x `patch` cells."""
 
     patch: Count = 2
@@ -67,7 +67,7 @@ class OnePassConfig(AttentionModelConfig, tag="one-pass", kw_only=True):
             raise ValueError("the decoder needs at least 2 layers")
 
 
-class SlotConfig(Settings, tag_field="kind", tag="slots"):
+class SlotConfig(Settings, frozen=True, tag_field="kind", tag="slots"):
     """A small convolutional model whose latent is `slots` vectors, each pasted at its own place."""
 
     latent_size: Count

@@ -4,11 +4,12 @@ from lpn.search.objective import Objective, State
 from lpn.search.problem import Budget, Decoder, Latent, Posterior, Score, Spec
 from lpn.search.refine import refine
 from lpn.search.result import Result
-from lpn.search.strategy import Strategy, hyperparameter, require
+from lpn.search.strategy import Hyperparameter, Strategy, hyperparameter, require
 
 __all__ = [
     "Budget",
     "Decoder",
+    "Hyperparameter",
     "Latent",
     "Objective",
     "Posterior",

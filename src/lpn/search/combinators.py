@@ -6,11 +6,11 @@ from dataclasses import replace
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import ArrayLike, PRNGKeyArray
+from jaxtyping import PRNGKeyArray
 
 from lpn.search.objective import Objective, State
 from lpn.search.problem import Budget
-from lpn.search.strategy import Strategy, hyperparameter, require
+from lpn.search.strategy import Hyperparameter, Strategy, hyperparameter, require
 
 
 class Chain(Strategy):
@@ -46,8 +46,8 @@ class Restarts(Strategy):
 
     strategy: Strategy
     count: int = eqx.field(static=True, default=4)
-    spread: ArrayLike = hyperparameter(1.0)
-    keep: ArrayLike = hyperparameter(0.0, zero_allowed=True)
+    spread: Hyperparameter = hyperparameter(1.0)
+    keep: Hyperparameter = hyperparameter(0.0, zero_allowed=True)
 
     def __check_init__(self) -> None:
         require(self.count >= 1, f"count must be 1 or more, not {self.count}")

@@ -2,7 +2,7 @@
 
 import abc
 import dataclasses
-from typing import Any, final
+from typing import TYPE_CHECKING, Any, final
 
 import equinox as eqx
 import jax
@@ -13,6 +13,11 @@ from lpn.errors import InputError
 from lpn.search.objective import Objective, State, begin
 from lpn.search.problem import Budget, Decoder, Latent, Spec
 from lpn.search.result import Result, conclude
+
+if TYPE_CHECKING:
+    Hyperparameter = float | jax.Array
+else:  # Also the NumPy array that is stored, which behaves as either.
+    Hyperparameter = jax.typing.ArrayLike
 
 
 class Strategy(eqx.Module):

@@ -131,4 +131,4 @@ def _from_plain(task_id: str, stored: dict[str, Any]) -> Answer:
         "before_search": grids(stored["before_search"]),
         "trace": np.array(stored["trace"], np.float32),
     }
-    return Answer(**stored | arrays | {"task_id": task_id})
+    return dataclasses.replace(Answer(**stored), task_id=task_id, **arrays)

@@ -15,7 +15,7 @@ from lpn.settings import Count, Natural, Positive, Settings, Share, Weight, pars
 _PRESETS = Path(__file__).parent.parent / "presets"
 
 
-class OptimizerConfig(Settings):
+class OptimizerConfig(Settings, frozen=True):
     """The rate rises over `warmup` steps, and falls to 0 over the last `decay` share of the run."""
 
     name: Literal["adamw", "muon"] = "adamw"
@@ -26,7 +26,7 @@ class OptimizerConfig(Settings):
     clip: Positive = 1.0
 
 
-class Phase(Settings):
+class Phase(Settings, frozen=True):
     """A `share` of the steps with one inner loop; a budget of 0 is the paper's Grad 0.
 
     A `hint` is the chance that the decoder gets the program's learned vector in place of the
@@ -40,7 +40,7 @@ class Phase(Settings):
     hint: Share = 0.0
 
 
-class TrainConfig(Settings, kw_only=True):
+class TrainConfig(Settings, frozen=True, kw_only=True):
     """Everything that determines a run. docs/training.md describes each setting."""
 
     version: Literal[1] = 1

@@ -88,6 +88,7 @@ def _with_settings_of(config: TrainConfig, start: Model) -> Model:
                 f"the starting model has model.{key} = {stored.get(key)}, "
                 f"but the config says {given[key]}"
             )
+    assert config.model is not None
     like = build_model(config.model)
     rebuilt = jax.tree.unflatten(jax.tree.structure(like), jax.tree.leaves(start))
     return Model(

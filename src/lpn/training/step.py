@@ -48,9 +48,11 @@ def place(batch: Batch, mesh: Mesh, parts: int, *, stop: bool = False) -> Placed
     tasks = len(jax.tree.leaves(batch.outputs)[0])
     programs = np.full(tasks, UNNAMED, np.int32) if batch.programs is None else batch.programs
     indices = np.arange(tasks + -tasks % (mesh.size * parts), dtype=np.int32)
-    padded = pad_tasks((batch.inputs, batch.outputs, programs), len(indices))
+    inputs, outputs, programs = pad_tasks((batch.inputs, batch.outputs, programs), len(indices))
     weights = (indices < tasks).astype(np.float32) / tasks
-    return shard(Placed(*padded, indices, weights, np.full_like(weights, stop)), mesh)
+    return shard(
+        Placed(inputs, outputs, programs, indices, weights, np.full_like(weights, stop)), mesh
+    )
 
 
 @eqx.filter_jit
