@@ -14,7 +14,7 @@ SLOTTED = {"latent_size": 4, "latent_tokens": 2, "modulation": True}
 CONFIGS = {
     "paper": AutoregressiveConfig(latent_size=4, max_side=6, encoder=PLAIN, decoder=PLAIN),
     "rope": AutoregressiveConfig(max_side=6, encoder=ROPE, decoder=ROPE, **SLOTTED),
-    "one-pass": OnePassConfig(max_side=6, encoder=LOCAL, decoder=LOCAL, **SLOTTED),
+    "one-pass": OnePassConfig(max_side=6, encoder=LOCAL, decoder=LOCAL, loops=2, **SLOTTED),
     "slots": SlotConfig(latent_size=4, max_side=6, slots=2, width=4, kernel=3),
 }
 

@@ -103,9 +103,21 @@ def test_an_interrupted_comparison_keeps_its_finished_runs(tmp_path):
     assert first == finished and second.trace != first.trace
 
 
-def test_bench_reports_consistent_rates(cli):
-    search = cli("bench", "--limit", 8, "--batch", 2, "--budget", 100, "--json").json["search"]
-    assert search["evaluations_per_second"] == pytest.approx(100 * search["answers_per_second"])
+def test_bench_counts_the_decoders_products(cli):
+    result = cli("bench", "--limit", 8, "--batch", 2, "--strategy", "mutation", "--json").json
+    search, training = result["search"], result["training"]
+    a_pair = 2 * (16 * 4 * 24 + 100 * (16 * 24 + 24 * 48 + 24 * 24 + 24 * 10))
+    assert search["flops_per_second"] / search["evaluations_per_second"] == pytest.approx(
+        3 * a_pair
+    )
+    assert training["flops_per_second"] / training["pairs_per_second"] > 3 * a_pair
+    assert result["peak_memory_bytes"] > 1e8
+
+
+def test_a_submission_replaces_no_task_file(cli, tmp_path):
+    lpn.write_tasks(tmp_path / "t.json", lpn.pattern_tasks(1))
+    done = cli("search", tmp_path, *QUICK, "--output", tmp_path / "t.json")
+    assert done.status == 2 and len(lpn.read_tasks(tmp_path)) == 1
 
 
 def python(code):

@@ -1,4 +1,5 @@
 import importlib.util
+import os
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from lpn.data.config import FileData, PatternData, ReArcData
 from lpn.data.guard import solved_pairs
 from lpn.data.sources import open_source
 from lpn.data.views import first_views, random_view
+from lpn.data.workers import map_in_workers
 
 needs_rearc = pytest.mark.skipif(
     not importlib.util.find_spec("reasoning_gym"), reason="needs the rearc extra"
@@ -85,6 +87,19 @@ def test_file_batches_go_on_the_smallest_canvas_and_resume_anywhere(tmp_path):
     assert same(source.stream(43, 70), batches[43:]) and same([source.batch(61)], [batches[61]])
     with_workers = open_source(FileData(**settings, workers=2), 0, 99)
     assert same(with_workers.stream(43, 70), batches[43:])
+
+
+def test_tasks_of_a_rare_size_are_trained_on(tmp_path):
+    rng = np.random.default_rng(0)
+    tasks = [shifting_task(str(index), rng, 3 if index == 0 else 15) for index in range(20)]
+    lpn.write_tasks(tmp_path / "t.json", tasks)
+    source = open_source(FileData(paths=(str(tmp_path / "t.json"),), sides=(4, 16)), 0, 50)
+    assert {batch.inputs.shape[-1] for batch in source.stream(0, 50)} == {4, 16}
+
+
+def test_a_dead_worker_is_an_error_and_not_a_hang():
+    with pytest.raises(lpn.LpnError, match="a data worker died"):
+        list(map_in_workers(os._exit, [1, 1, 1], 2))
 
 
 def test_an_evaluation_task_is_kept_out_of_training_under_any_name(tmp_path):

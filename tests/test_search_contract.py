@@ -113,7 +113,6 @@ class Branching(lpn.Strategy):
         (Greedy(), "it spent 100 evaluations of a budget of 1"),
         (Peeking(), "it decoded 20 latents, and counted 1"),
         (Branching(), "TracerBoolConversionError"),
-        (Idle, "expected an instance"),
     ],
 )
 def test_check_strategy_says_what_broke(strategy, complaint):

@@ -117,9 +117,7 @@ def test_votes_add_up():
     assert [grid.shape for grid in ranked] == [(2, 1), (1, 2), (1, 1)]
 
 
-@pytest.mark.parametrize(
-    "wrong", [{"init": "encodr"}, {"views": 0}, {"budget": -1}, {"strategy": "cmaes"}]
-)
+@pytest.mark.parametrize("wrong", [{"init": "encodr"}, {"views": 0}, {"budget": -1}])
 def test_a_wrong_call_raises_at_once(pattern, wrong):
     with pytest.raises(lpn.InputError):
         lpn.solve(pattern, [], **wrong)

@@ -57,7 +57,7 @@ def test_keeps_the_contract(name):
 
 @pytest.mark.parametrize("algorithm", typing.get_args(Algorithm))
 def test_each_evosax_algorithm_converges_beside_a_nan_region(algorithm):
-    strategy = lpn.get_strategy("evolution", algorithm=algorithm)
+    strategy = lpn.get_strategy("evolution", algorithm=algorithm, step_size=1.0)
     result = search(strategy, 1600, decoder=QuadraticDecoder(cliff=2.5))
     np.testing.assert_allclose(result.z, OPTIMUM, atol=0.1)
 

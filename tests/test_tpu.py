@@ -22,12 +22,11 @@ CASES = [("slots", name) for name in EVERY_STRATEGY] + [
 
 
 @pytest.mark.parametrize(("model", "strategy"), CASES)
-def test_a_training_step_and_a_search_lower_for_tpu(model, strategy):
+def test_a_training_step_and_a_search_lower_for_tpu(model, strategy, monkeypatch):
+    monkeypatch.setattr(jax, "default_backend", lambda: "tpu")
     architecture = CONFIGS[model]
     if model != "slots":
-        architecture = msgspec.structs.replace(
-            architecture, precision="bfloat16", rematerialise=True
-        )
+        architecture = msgspec.structs.replace(architecture, rematerialise=True)
     config = lpn.TrainConfig(
         steps=1,
         model=architecture,

@@ -83,14 +83,22 @@ def test_the_inner_loop_sees_only_the_other_pairs_and_the_encoder_keeps_its_grad
     assert grad[0] == pytest.approx(np.mean(errors * others), rel=1e-2)
 
 
+def test_a_hint_gives_the_decoder_the_programs_vector_and_naming_is_a_cross_entropy():
+    model, y = lpn.Model(Linear(jnp.ones(1)), QuadraticDecoder()), jnp.ones((2, 1))
+    vectors = jnp.array([[0.2], [0.6]])  # Scaled up by 5, they are at 1 and 3.
+    metrics = Loss(hint=1.0)(model, vectors, lpn.Spec(y, y), jnp.array(1), jax.random.key(0))
+    assert metrics["reconstruction"] == pytest.approx((3 - 1) ** 2 / 2)
+    assert metrics["naming"] == pytest.approx(np.log(1 + np.exp(2)), rel=1e-4)
+
+
 def test_a_users_own_model_trains_and_loads_and_accumulation_changes_nothing(tmp_path):
-    model = train(tmp_path / "whole")
+    model = train(tmp_path / "whole", steps=150)
     np.testing.assert_allclose(model.encoder.weight, 1, atol=0.05)
     assert np.array_equal(
         lpn.load(tmp_path / "whole", like=model).encoder.weight, model.encoder.weight
     )
-    assert model.card.lineage[0].pairs == 60 * 15
-    train(tmp_path / "parts", accumulate=3)
+    assert model.card.lineage[0].pairs == 150 * 15
+    train(tmp_path / "parts", steps=150, accumulate=3)
     np.testing.assert_allclose(
         *(logged(tmp_path / n, "loss") for n in ("whole", "parts")), rtol=1e-4
     )
@@ -120,6 +128,8 @@ def test_a_signal_saves_first_and_the_resumed_run_is_the_same_run(tmp_path, numb
 def test_a_non_finite_loss_leaves_the_last_good_checkpoint(tmp_path, broken_step):
     with pytest.raises(lpn.LpnError, match="not finite"):
         train(tmp_path / "a", Constants(broken_step))
+    like = lpn.Model(Linear(jnp.zeros(2)), Plain())
+    assert lpn.load(tmp_path / "a" / "latest.safetensors", like=like).card.lineage[0].steps == 20
     assert np.array_equal(*(train(tmp_path / n, resume=True).encoder.weight for n in "ab"))
 
 
@@ -180,6 +190,7 @@ def test_training_goes_on_from_a_bundled_model_on_the_users_files(cli, tmp_path)
             (*TINY, "--set", "phases.0.strategy=cmaes", "--set", "phases.0.through_search=true"),
             "CMAES is not",
         ),
+        ((*TINY, "--set", "search.cmaes.populaton=8"), "Did you mean population?"),
         ((*TINY, "--from", "pattern"), "the starting model has model.kernel = 7"),
     ],
 )

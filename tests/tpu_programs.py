@@ -26,6 +26,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 import lpn
 from lpn.devices import TASKS
+from lpn.solving.buckets import Bucket
 from lpn.solving.programs import SearchInput, search_chunk
 from lpn.training.optimizer import make_optimizer
 from lpn.training.setup import fresh_state, phase_loss
@@ -56,9 +57,10 @@ def programs(config, mesh):
     count = config.data.batch
     grids = each(count, np.uint8, config.data.pairs, side, side)
     batch = Placed(grids, grids, *[each(count, np.int32)] * 2, *[each(count, np.float32)] * 2)
-    count, grids = mesh.size, each(mesh.size, np.uint8, 3, side, side)
+    count = mesh.size * Bucket(side, 4).per_device(model)
+    grids = each(count, np.uint8, 4, side, side)
     chunk = SearchInput(
-        grids, grids, each(count, bool, 3), each(count, np.uint32, 2), each(count, np.uint32)
+        grids, grids, each(count, bool, 4), each(count, np.uint32, 2), each(count, np.uint32)
     )
     return {
         "training": program(
@@ -80,7 +82,8 @@ if __name__ == "__main__":
     from jax.experimental import topologies
 
     devices = topologies.get_topology_desc(sys.argv[1], "tpu").devices
-    config = lpn.read_config("arc-paper", {"model.precision": "bfloat16"})
+    jax.default_backend = lambda: "tpu"  # So that lpn chooses as it would on one.
+    config = lpn.read_config("arc-paper")
     memory = {"chips": len(devices)}
     for name, (function, arguments) in programs(config, Mesh(np.array(devices), (TASKS,))).items():
         memory[name] = function.lower(*arguments).compile().memory_analysis().peak_memory_in_bytes

@@ -85,7 +85,7 @@ def _bench_search(
 
 
 def _bench_training(model: Model, tasks: list[Task], batch: int) -> dict[str, Any]:
-    """Grad 0 steps with AdamW, on the canvas that most of the tasks use."""
+    """Grad 0 steps with AdamW, on the canvas that most tasks use and on the search's devices."""
     sides = [bucket_of(task, model).side for task in tasks]
     side = max(sides, key=sides.count)
     chosen = [task.demonstrations for task, own in zip(tasks, sides, strict=True) if own == side]

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import json
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,12 @@ import jax
 import numpy as np
 
 from lpn.devices import from_main_process, is_main_process
-from lpn.errors import LpnError
 
 _VERSION = 1
 
 
 class Journal:
-    """JSON Lines of keyed results. A key covers all that its result depends on, so none is stale.
+    """JSON Lines of keyed results. Keys are fingerprints of the inputs and the settings.
 
     With no path, it remembers nothing.
     """
@@ -45,7 +45,9 @@ class Journal:
                 # The newline comes first, to part this entry from a cut one before it.
                 file.write("\n" + json.dumps({"version": _VERSION, "key": key, "value": value}))
         except OSError as error:
-            raise LpnError(f"{self.path}: cannot write: {error.strerror}") from error
+            message = f"{self.path}: cannot write, so progress is not being saved: {error.strerror}"
+            warnings.warn(message, stacklevel=2)
+            self.path = None
 
 
 def fingerprint(*things: Any) -> str:
@@ -56,6 +58,11 @@ def fingerprint(*things: Any) -> str:
         if isinstance(thing, eqx.Module):
             sources.add(getattr(inspect.getmodule(type(thing)), "__file__", None))
             add((type(thing).__qualname__, *sorted(vars(thing).items())))
+        elif isinstance(thing, dict):
+            add(sorted(thing.items()))
+        elif inspect.isfunction(thing) and not thing.__closure__:  # Its repr holds its address.
+            sources.add(thing.__code__.co_filename)
+            add((thing.__qualname__, thing.__code__.co_firstlineno))
         elif isinstance(thing, tuple | list):
             digest.update(b"(%d" % len(thing))
             for item in thing:

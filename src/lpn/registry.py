@@ -70,8 +70,10 @@ def build_strategy(text: str, options: Mapping[str, Any], defaults: Defaults) ->
 
 
 def with_options(strategy: Strategy, options: Mapping[str, Any]) -> Strategy:
+    if not options:
+        return strategy
     cls = type(strategy)
-    return dataclasses.replace(strategy, **_checked(cls.__name__, cls, options, {}))
+    return dataclasses.replace(strategy, **checked_options(cls.__name__, cls, options, {}))
 
 
 def strategy_class(name: str) -> type[Strategy]:
@@ -104,14 +106,14 @@ def _build(call: Call, defaults: Defaults) -> Strategy:
     fields, options = option_fields(cls), {**defaults.get(call.name, {}), **call.options}
     if call.arguments:
         first = next(iter(fields), "")
-        hint = typing.get_type_hints(cls).get(first)
+        hint = _hints(cls).get(first)
         if hint == tuple[Strategy, ...]:
             options[first] = call.arguments
         elif hint is Strategy and len(call.arguments) == 1:
             options[first] = call.arguments[0]
         else:
             raise InputError(f"{call.name}: write options as name=value")
-    options = _checked(call.name, cls, options, defaults)
+    options = checked_options(call.name, cls, options, defaults)
     for option, field in fields.items():
         if option not in options and field.default is field.default_factory is dataclasses.MISSING:
             raise InputError(f"{call.name} needs its '{option}', as in {call.name}({option}=...)")
@@ -121,10 +123,10 @@ def _build(call: Call, defaults: Defaults) -> Strategy:
         raise InputError(f"{call.name}: {error}") from None
 
 
-def _checked(
+def checked_options(
     name: str, cls: type[Strategy], options: Mapping[str, Any], defaults: Defaults
 ) -> dict[str, Any]:
-    fields, hints, checked = option_fields(cls), typing.get_type_hints(cls), {}
+    fields, hints, checked = option_fields(cls), _hints(cls), {}
     for option, value in options.items():
         if option not in fields:
             raise unknown_name(f"{name} option", option, fields)
@@ -136,6 +138,13 @@ def _checked(
     return checked
 
 
+def _hints(cls: type[Strategy]) -> dict[str, Any]:
+    try:
+        return typing.get_type_hints(cls)
+    except NameError:  # Its annotations exist only for type checkers.
+        return dict.fromkeys(option_fields(cls), Any)
+
+
 def _convert(value: Any, hint: Any, defaults: Defaults) -> Any:
     if hint == tuple[Strategy, ...]:
         values = value if isinstance(value, list | tuple) else [value]
@@ -144,7 +153,10 @@ def _convert(value: Any, hint: Any, defaults: Defaults) -> Any:
         return _build(value if isinstance(value, Call) else parse_call(str(value)), defaults)
     if isinstance(value, Call):
         raise msgspec.ValidationError("Expected a value, got a strategy")
-    if not isinstance(value, str | int | float | list) or typing.get_origin(hint) is typing.Literal:
+    if (
+        not isinstance(value, str | int | float | list | None)
+        or typing.get_origin(hint) is typing.Literal
+    ):
         return value
     try:
         return msgspec.convert(value, hint)

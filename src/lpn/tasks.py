@@ -49,7 +49,7 @@ class Answer:
 
     `attempts` has two grids for each query, the likelier first, and `before_search` the one grid
     that the starting latent gave. Both are empty where `error` says why the task was not run.
-    `trace` is the best score after 0, 1, 2, ... evaluations.
+    `trace` is the best score after 0, 1, 2, ... evaluations. The counts are a Result's.
     """
 
     task_id: str
@@ -61,6 +61,7 @@ class Answer:
     gradients: int = 0
     trace: Float[np.ndarray, " _steps"] = field(default_factory=lambda: np.zeros(0, np.float32))
     error: str | None = None
+    revisits: int = 0
 
     def _repr_html_(self) -> str:
         groups = [

@@ -44,11 +44,12 @@ class TensorFile(NamedTuple):
 
 def write_tensors(path: str | Path, tree: Any, form: Format, metadata: Any) -> None:
     arrays = {name: np.asarray(leaf, order="C") for name, leaf in _named_arrays(tree).items()}
+    text = msgspec.json.encode(metadata).decode()
     header = {
         "format": form.name,
         "version": str(form.version),
-        "sha256": _digest(arrays),
-        "metadata": msgspec.json.encode(metadata).decode(),
+        "sha256": _digest(arrays, text),
+        "metadata": text,
     }
     write_atomically(path, safetensors.numpy.save(arrays, header))
 
@@ -70,13 +71,13 @@ def read_tensors(path: Path, form: Format) -> TensorFile:
         raise InputError(f"{path}: cannot read: {error}") from None
     except (safetensors.SafetensorError, ValueError, TypeError, KeyError, RecursionError) as error:
         raise InputError(f"{path}: cut short, damaged or no {form.name} ({error})") from None
-    if _digest(arrays) != digest:
-        raise InputError(f"{path}: damaged: its arrays do not match their checksum")
+    if _digest(arrays, header["metadata"]) != digest:
+        raise InputError(f"{path}: damaged: it does not match its checksum")
     return TensorFile(path, arrays, metadata)
 
 
-def _digest(arrays: dict[str, np.ndarray]) -> str:
-    digest = hashlib.sha256()
+def _digest(arrays: dict[str, np.ndarray], metadata: str) -> str:
+    digest = hashlib.sha256(metadata.encode())
     for name in sorted(arrays):
         digest.update(arrays[name].tobytes())
     return digest.hexdigest()

@@ -71,8 +71,9 @@ class _Checks:
     def never_returns_worse_than_z0(self) -> None:
         _, spec, key = _problem(0)
         x, y = spec.inputs[spec.mask], spec.outputs[spec.mask]
-        result = self._search((x * y).sum(0) / (x * x).sum(0), spec, key)
-        _expect(result.score >= result.initial_score, "it left the optimum for a worse latent")
+        best = (x * y).sum(0) / (x * x).sum(0)
+        result = self._search(best, spec, key)
+        _expect(np.allclose(result.z, best, atol=1e-2), "it left the optimum for a worse latent")
 
     def counts_its_evaluations_truly(self) -> None:
         z0, spec, key = _problem(0)

@@ -24,7 +24,7 @@ class CMAES(lpn.Strategy):
     """CMA-ES, which learns a full covariance. Above some 100 dimensions, use sep-cmaes."""
 
     population: int = eqx.field(static=True, default=16)
-    step_size: lpn.Hyperparameter = lpn.hyperparameter(1.0)
+    step_size: lpn.Hyperparameter = lpn.hyperparameter(0.15)
 
     def __check_init__(self) -> None:
         check_population(self.population)
@@ -38,7 +38,7 @@ class Evolution(lpn.Strategy):
 
     algorithm: Algorithm = eqx.field(static=True, default="Sep_CMA_ES")
     population: int = eqx.field(static=True, default=16)
-    step_size: lpn.Hyperparameter = lpn.hyperparameter(1.0)
+    step_size: lpn.Hyperparameter = lpn.hyperparameter(0.15)
 
     def __check_init__(self) -> None:
         check_population(self.population)
@@ -53,7 +53,7 @@ class SepCMAES(lpn.Strategy):
     """CMA-ES with a diagonal covariance, whose own cost stays negligible in large latents."""
 
     population: int = eqx.field(static=True, default=16)
-    step_size: lpn.Hyperparameter = lpn.hyperparameter(1.0)
+    step_size: lpn.Hyperparameter = lpn.hyperparameter(0.15)
 
     def __check_init__(self) -> None:
         check_population(self.population)

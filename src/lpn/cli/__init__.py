@@ -37,5 +37,14 @@ def main(arguments: list[str] | None = None) -> None:
         try:
             build_app()(arguments, prog_name="lpn")
         except LpnError as error:
-            report(stderr, "error", str(error))
-            sys.exit(2 if isinstance(error, InputError) else 1)
+            _fail(str(error), 2 if isinstance(error, InputError) else 1)
+        except (MemoryError, RuntimeError) as error:
+            if isinstance(error, RuntimeError) and "RESOURCE_EXHAUSTED" not in str(error):
+                raise
+            _fail("out of memory. Try a smaller budget or batch, or a larger accumulate", 1)
+
+
+def _fail(message: str, status: int) -> None:
+    stderr.quiet = False
+    report(stderr, "error", message)
+    sys.exit(status)

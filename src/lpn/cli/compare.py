@@ -1,5 +1,6 @@
 """`lpn compare`."""
 
+import time
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,7 +8,7 @@ import typer
 from rich.table import Table
 
 from lpn.cli import options
-from lpn.cli.runtime import progress_file, start_jax
+from lpn.cli.runtime import discard, progress_file, start_jax
 from lpn.cli.terminal import percent, plain, print_json, report, stderr, stdout
 from lpn.errors import InputError
 from lpn.expressions import parse_value, split_commas
@@ -63,8 +64,16 @@ def command(
     repeats, counts = len(variants(built, swept)) * seeds, sorted(set(counts))
     heading = f"Model {model}, {len(tasks)} tasks, starting from the {start}, {seeds} seed(s)"
     (stderr if as_json else stdout).print(plain(heading), soft_wrap=True)
-    journal = progress_file(out and out / "comparison", fingerprint(model, sources, start))
-    with progress("runs", repeats * len(counts), repeats * sum(map(_work, counts))) as advance:
+    settings = model, [task.id for task in tasks], start, names, counts, seeds, swept
+    journal = progress_file(out and out / "comparison", fingerprint(settings))
+    began, done, work = time.monotonic(), 0.0, repeats * sum(map(_work, counts))
+    with progress("runs", repeats * len(counts)) as advance:
+
+        def on_run(run: Any) -> None:
+            nonlocal done
+            done += _work(run.budget)
+            advance((time.monotonic() - began) * (work / done - 1))
+
         comparison = compare(
             network,
             tasks,
@@ -74,11 +83,11 @@ def command(
             init=start,
             sweep=swept,
             journal=journal,
-            on_run=lambda run: advance(_work(run.budget)),
+            on_run=on_run,
         )
     if out:
         comparison.save(out)
-    journal.unlink(missing_ok=True)
+    discard(journal)
     if as_json:
         print_json(comparison.to_json())
     else:
@@ -89,7 +98,7 @@ def command(
 
 
 def _work(budget: int) -> float:
-    return budget + 100.0  # Compiling costs about as much as a hundred evaluations.
+    return budget + 500.0  # Compiling costs about as much as this many evaluations.
 
 
 def _parse_sweep(sweeps: list[str]) -> dict[str, dict[str, list[Any]]]:

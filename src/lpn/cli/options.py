@@ -1,7 +1,6 @@
 """What `lpn search`, `compare` and `bench` ask for in the same way."""
 
 import enum
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -36,12 +35,19 @@ def default_model(sources: list[str] | None) -> str:
     return "pattern" if not sources or sources == ["pattern"] else "arc"
 
 
-def check_output(path: Path, sources: Iterable[str]) -> None:
-    """Refuses, before the work starts, a path that would fail or that holds the tasks."""
+def check_output(path: Path) -> None:
+    """Refuses, before the work starts, a path that would fail or destroy other data."""
+    from lpn.data.reading import read_submission
+
     if path.is_dir():
         raise InputError(f"{path}: is a folder; give a file's name")
-    if path.resolve() in {Path(source).resolve() for source in sources}:
-        raise InputError(f"{path}: holds the tasks; writing there would destroy them")
+    if path.is_file() and path.stat().st_size:
+        try:
+            read_submission(path)
+        except InputError:
+            raise InputError(
+                f"{path}: exists and is no submission, so it is not replaced"
+            ) from None
 
 
 def choose_tasks(sources: list[str] | None, every: int, limit: int | None) -> list[Any]:

@@ -1,6 +1,7 @@
-"""A progress bar whose time left is weighted by the work, and which also reads well in a log."""
+"""A progress bar with the time left, which also reads well in a log."""
 
 import contextlib
+import math
 import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
@@ -13,29 +14,23 @@ _LOG_EVERY_SECONDS = 15
 
 
 @contextlib.contextmanager
-def progress(noun: str, count: int, work: float) -> Iterator[Callable[..., None]]:
-    """Gives `advance(work)`, to call after each item."""
-    status = TextColumn("{task.description}", markup=False)
-    bar = Progress(
-        BarColumn(), status, console=stderr, transient=True, disable=not stderr.is_terminal
-    )
-    row = bar.add_task(f"0/{count} {noun}, compiling", total=work)
-    began, logged = time.monotonic(), -_LOG_EVERY_SECONDS
-    items, done, timed = 0, 0.0, 0.0
+def progress(noun: str, count: int) -> Iterator[Callable[[float | None], None]]:
+    """Gives `advance(seconds_left)`, to call after each item."""
+    columns = BarColumn(), TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, console=stderr, transient=True, disable=not stderr.is_terminal)
+    row = bar.add_task(f"0/{count} {noun}, compiling", total=count)
+    done, logged = 0, -math.inf
 
-    def advance(cost: float) -> None:
-        nonlocal items, done, timed, logged
-        items, done, elapsed = items + 1, done + cost, time.monotonic() - began
-        # What comes back at once was saved earlier or skipped, and says nothing of the pace.
-        timed += cost if elapsed > 0.5 else 0
-        text = f"{items}/{count} {noun}"
-        if timed:
-            left = timedelta(seconds=round(elapsed * max(work - done, 0) / timed))
-            text += f", about {left} left"
+    def advance(seconds_left: float | None) -> None:
+        nonlocal done, logged
+        done += 1
+        text = f"{done}/{count} {noun}"
+        if seconds_left:
+            text += f", about {timedelta(seconds=math.ceil(seconds_left))} left"
+            if bar.disable and time.monotonic() - logged >= _LOG_EVERY_SECONDS:
+                logged = time.monotonic()
+                stderr.print(text)
         bar.update(row, completed=done, description=text)
-        if bar.disable and timed and items < count and elapsed - logged >= _LOG_EVERY_SECONDS:
-            logged = elapsed
-            stderr.print(text)
 
     with bar:
         yield advance

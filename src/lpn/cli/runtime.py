@@ -29,6 +29,11 @@ def progress_file(output: Path | None, fingerprint: str) -> Path:
     return output.with_name(f"{output.name}.{name}") if output else cache_folder() / name
 
 
+def discard(progress: Path) -> None:
+    with contextlib.suppress(OSError):  # It may never have been written.
+        progress.unlink()
+
+
 def start_jax(
     coordinator: str | None = None,
     processes: int = 1,

@@ -14,6 +14,7 @@ MEASURES = {
     "shape_accuracy": "shape accuracy",
     "cell_accuracy": "cell accuracy",
 }
+from lpn.errors import InputError
 
 
 def command(
@@ -30,6 +31,8 @@ def command(
     from lpn.data.writing import write_csv
     from lpn.evaluate import score_submission
 
+    if csv and csv.suffix.lower() != ".csv":  # So that a slip cannot replace a submission.
+        raise InputError(f"{csv}: --csv takes a name that ends in .csv")
     result = score_submission(read_submission(submission), read_solutions(solutions)).to_json()
     # A submission says nothing of the search behind it.
     del result["top1_before_search"]

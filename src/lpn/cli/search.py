@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from lpn.cli import options
-from lpn.cli.runtime import Coordinator, Processes, ProcessId, progress_file, start_jax
+from lpn.cli.runtime import Coordinator, Processes, ProcessId, discard, progress_file, start_jax
 from lpn.cli.terminal import percent, plain, print_json, report, stderr, stdout
 from lpn.expressions import parse_assignments
 
@@ -60,13 +60,14 @@ def command(
 
         check_picture_path(plot)
     if output:
-        options.check_output(output, sources or ())
+        options.check_output(output)
     start_jax(coordinator, processes, process_id, device_per_core=True)
 
     from lpn.checkpoint import load
     from lpn.cli.grids import show_answers
     from lpn.data.writing import write_submission
     from lpn.devices import is_main_process
+    from lpn.journal import fingerprint
     from lpn.solving.solve import Solver
 
     network = load(model)
@@ -80,11 +81,19 @@ def command(
     ) + (f" in each of {views} views" if views > 1 else "")
     (stderr if as_json else stdout).print(plain(heading), soft_wrap=True)
 
-    began, journal = time.monotonic(), progress_file(output, solver.fingerprint())
+    began, journal = (
+        time.monotonic(),
+        progress_file(output, fingerprint(solver.fingerprint(), [t.id for t in tasks])),
+    )
     answers = _solve_with_progress(solver, tasks, journal)
     if not is_main_process():
         return
-    settings: dict[str, Any] = {"model": model, "strategy": strategy, "budget": budget, "init": start}
+    settings: dict[str, Any] = {
+        "model": model,
+        "strategy": strategy,
+        "budget": budget,
+        "init": start,
+    }
     summary = settings | {"views": views, "seed": seed} | _summarise(tasks, answers, began)
     if output:
         write_submission(output, tasks, answers)
@@ -92,7 +101,7 @@ def command(
         from lpn.plot import plot_answers
 
         plot_answers(tasks, answers, plot)
-    journal.unlink(missing_ok=True)
+    discard(journal)
     if as_json:
         print_json(summary)
     else:
@@ -105,13 +114,11 @@ def command(
 
 def _solve_with_progress(solver: Any, tasks: list, journal: Path) -> list:
     from lpn.cli.progress import progress
-    from lpn.solving.buckets import bucket_of
 
-    work = {task.id: bucket_of(task, solver.model).cells for task in tasks}
     if journal.exists():
         stderr.print(plain(f"Continuing from {journal}"), soft_wrap=True)
-    with progress("tasks", len(tasks), float(sum(work.values()))) as advance:
-        return solver.solve(tasks, journal, lambda answer: advance(float(work[answer.task_id])))
+    with progress("tasks", len(tasks)) as advance:
+        return solver.solve(tasks, journal, lambda _: advance(solver.runner.seconds_left))
 
 
 def _summarise(tasks: list, answers: list, began: float) -> dict[str, Any]:

@@ -3,12 +3,7 @@
 import abc
 import collections
 import itertools
-import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +12,7 @@ from jaxtyping import Integer
 from lpn.canvas import longest_side, smallest_fit, to_canvases
 from lpn.data.config import BucketedData
 from lpn.data.views import random_view
+from lpn.data.workers import map_in_workers
 from lpn.errors import InputError
 from lpn.tasks import Pair
 
@@ -37,6 +33,7 @@ class Source(abc.ABC):
     """Where batches come from. Subclass it and write `batch`."""
 
     program_count: int = 0
+    checksum: str | None = None  # Of data that could change between a run and its resumption.
 
     @abc.abstractmethod
     def batch(self, step: int) -> Batch:
@@ -73,7 +70,10 @@ class BucketedSource(Source):
 
     def stream(self, start: int, stop: int) -> Iterator[Batch]:
         indices = range(start // self.block_steps, -(-stop // self.block_steps))
-        blocks = self._from_workers(indices) if self.config.workers else map(self._fill, indices)
+        workers = self.config.workers
+        blocks = (
+            map_in_workers(self.block, indices, workers) if workers else map(self._fill, indices)
+        )
         skipped = start % self.block_steps
         yield from itertools.islice(
             itertools.chain.from_iterable(blocks), skipped, skipped + stop - start
@@ -87,13 +87,25 @@ class BucketedSource(Source):
 
     def _sort_into_batches(self, index: int) -> Iterator[Batch]:
         rng, waiting = training_rng(self.seed, index), collections.defaultdict(list)
+
+        def take(side: int) -> Batch:
+            chosen = itertools.cycle(waiting.pop(side))
+            programs, tasks = zip(
+                *itertools.islice(chosen, self.config.tasks_per_batch(side)), strict=True
+            )
+            return stack_tasks(tasks, side)._replace(programs=np.array(programs, np.int32))
+
+        full = 0
         for program, pairs in self._tasks(rng, index * self.block_steps):
             side = smallest_fit(longest_side(itertools.chain(*pairs)), self.config.sides)
             assert side is not None
             waiting[side].append((program, pairs))
             if len(waiting[side]) == self.config.tasks_per_batch(side):
-                programs, tasks = zip(*waiting.pop(side), strict=True)
-                yield stack_tasks(tasks, side)._replace(programs=np.array(programs, np.int32))
+                yield take(side)
+                full += 1
+                # Or tasks of a rare size would never fill a batch before the block ends.
+                if full == self.block_steps - len(self.config.sides):
+                    yield from map(take, sorted(waiting))
 
     def _tasks(self, rng: np.random.Generator, step: int) -> Iterator[tuple[int, list[Pair]]]:
         fruitless = 0
@@ -111,20 +123,6 @@ class BucketedSource(Source):
                     yield program, pairs
         raise InputError(f"the data has no tasks that fit data.sides {list(self.config.sides)}")
 
-    def _from_workers(self, indices: range) -> Iterator[list[Batch]]:
-        # Spawned, since a process that has started XLA must not fork.
-        context = multiprocessing.get_context("spawn")
-        pool = ProcessPoolExecutor(self.config.workers, context, initializer=_follow_parent)
-        try:
-            pending = collections.deque()
-            for index in indices:
-                pending.append(pool.submit(self.block, index))
-                if len(pending) > self.config.workers:
-                    yield pending.popleft().result()
-            yield from (future.result() for future in pending)
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-
 
 def stack_tasks(tasks: Sequence[Sequence[Pair]], side: int) -> Batch:
     inputs = np.stack([to_canvases([pair.input for pair in pairs], side) for pairs in tasks])
@@ -135,16 +133,3 @@ def stack_tasks(tasks: Sequence[Sequence[Pair]], side: int) -> Batch:
 def training_rng(seed: int, index: int) -> np.random.Generator:
     """The longer key keeps training's streams apart from those of generated test tasks."""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(1, index)))
-
-
-def _follow_parent() -> None:
-    """A worker leaves signals to the trainer, which saves first, and ends when the trainer does."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(0)
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()

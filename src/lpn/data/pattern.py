@@ -3,6 +3,7 @@
 import numpy as np
 from jaxtyping import UInt8
 
+from lpn.errors import InputError
 from lpn.tasks import COLOURS, Pair, Task
 
 _MARKER = 1
@@ -12,6 +13,8 @@ def draw_patterns(
     rng: np.random.Generator, tasks: int, pairs: int, *, density: float, side: int, size: int
 ) -> tuple[UInt8[np.ndarray, "tasks pairs side side"], UInt8[np.ndarray, "tasks pairs side side"]]:
     """Inputs and outputs. A pattern's cell is coloured with probability `density`."""
+    if not 1 <= size <= side:
+        raise InputError(f"a pattern of size {size} does not fit a grid of side {side}")
     shape = (tasks, 1, size, size)
     patterns = rng.integers(1, COLOURS, shape) * (rng.random(shape) < density)
     top, left = rng.integers(0, side - size + 1, (2, tasks, pairs, 1, 1))

@@ -18,6 +18,7 @@ from lpn.errors import InputError
 from lpn.tasks import COLOURS, Pair, Task
 
 _HELD_OUT_EVERY = 20
+_PATIENCE = 300  # programs tried without a task, before giving up
 _MOST_DRAWS = 20_000
 
 
@@ -55,7 +56,7 @@ def rearc_tasks(
     count: int,
     *,
     seed: int = 0,
-    programs: str = "all",
+    programs: str | list[str] = "all",
     difficulty: float = 0.3,
     demonstrations: int = 3,
     max_side: int = 30,
@@ -64,11 +65,12 @@ def rearc_tasks(
 
     A program that draws too few grids within `max_side` is passed over.
     """
-    names, tasks = program_names(programs), []
+    names, tasks = program_names(programs) if isinstance(programs, str) else programs, []
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(0,)))
     while len(tasks) < count:
         before = len(tasks)
-        for name in map(str, rng.permutation(names)):
+        rounds = [rng.permutation(names) for _ in range(1 + _PATIENCE // len(names))]
+        for name in map(str, np.concatenate(rounds)):
             pairs = draw_pairs(name, rng, 2 * demonstrations + 2, difficulty, max_side)
             if len(pairs) > demonstrations:
                 x, y = pairs[demonstrations]

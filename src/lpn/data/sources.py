@@ -1,5 +1,6 @@
 """The built-in sources of training batches."""
 
+import hashlib
 import itertools
 import warnings
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from lpn.tasks import Pair, Task
 
 _VALIDATION_TASKS = 256
 _VALIDATION_SEED = 2**31
+_VALIDATION_SIDE = 14
 
 
 def open_source(config: DataConfig, seed: int, steps: int) -> Source:
@@ -70,12 +72,15 @@ class ReArcSource(BucketedSource):
 
     def validation(self) -> dict[str, Batch]:
         """Fresh pairs of trained programs, and of programs that training leaves out."""
+        side = smallest_fit(_VALIDATION_SIDE, self.config.sides) or max(self.config.sides)
+        held_out = [name for name in rearc.program_names("held-out") if name not in self.names]
         batches = {}
-        for name, programs in (("validation", "trained"), ("held_out", "held-out")):
-            tasks = rearc.rearc_tasks(
-                _VALIDATION_TASKS, seed=_VALIDATION_SEED, programs=programs, max_side=14
-            )
-            batches[name] = stack_tasks([solved_pairs(task) for task in tasks], 14)
+        for name, programs in (("validation", self.names), ("held_out", held_out)):
+            if programs:
+                tasks = rearc.rearc_tasks(
+                    _VALIDATION_TASKS, seed=_VALIDATION_SEED, programs=programs, max_side=side
+                )
+                batches[name] = stack_tasks([solved_pairs(task) for task in tasks], side)
         return batches
 
 
@@ -84,6 +89,10 @@ class FileSource(BucketedSource):
         super().__init__(config, seed)
         self.programs = self._read(config.paths, guarded=not config.allow_evaluation_tasks)
         self.program_count, self.validation_paths = len(self.programs), config.validation_paths
+        digest = hashlib.sha256()
+        for grid in (grid for pairs in self.programs for pair in pairs for grid in pair):
+            digest.update(repr(grid.shape).encode() + grid.tobytes())
+        self.checksum = digest.hexdigest()
 
     def draw(self, rng: np.random.Generator, step: int) -> tuple[int, list[list[Pair]]]:
         program = int(rng.integers(len(self.programs)))

@@ -11,7 +11,7 @@ from jaxtyping import Array, Bool, Float, Int
 from lpn.search.problem import Decoder, Latent, Score, Spec
 
 # Latents scored at once. A CPU gains nothing from more than one, and loses its cache.
-_ACCELERATOR_CHUNK = 16
+_ACCELERATOR_CHUNK = 8
 
 
 class State(eqx.Module):
@@ -27,6 +27,7 @@ class State(eqx.Module):
     history_pair_scores: Float[Array, "rows pairs"]
     evaluations: Int[Array, ""]
     gradients: Int[Array, ""]
+    revisits: Int[Array, ""]
     non_finite: Int[Array, ""]
 
 
@@ -65,7 +66,7 @@ class Objective(eqx.Module):
     def grad_at_best(self, state: State) -> tuple[State, Latent]:
         """The gradient at `state.z`. That latent is not new, so this costs no evaluation."""
         grad, _ = self._grad_and_pair_scores(state.z)
-        return replace(state, gradients=state.gradients + 1), grad
+        return replace(state, gradients=state.gradients + 1, revisits=state.revisits + 1), grad
 
     def best_score(self, state: State) -> Score:
         """The score of `state.z`, from the record."""
@@ -143,6 +144,7 @@ def begin(decoder: Decoder, z0: Latent, spec: Spec, evaluations: int) -> tuple[O
         history_pair_scores=jnp.full((evaluations + 1, len(scores)), -jnp.inf).at[0].set(scores),
         evaluations=jnp.zeros((), int),
         gradients=jnp.zeros((), int),
+        revisits=jnp.zeros((), int),
         non_finite=(~finite).astype(int),
     )
 

@@ -18,6 +18,7 @@ class Result(eqx.Module):
         initial_score: the score of z0.
         evaluations: new latents scored.
         gradients: gradients taken.
+        revisits: how many of those were at a latent scored before, and so were no evaluation.
         non_finite: latents, z0 included, whose score was NaN or infinite.
         candidates: `z`, then fallbacks from the best down, for a second attempt.
         trace: the best score after 0, 1, ... evaluations. It ends above `score` only where a
@@ -29,6 +30,7 @@ class Result(eqx.Module):
     initial_score: Score
     evaluations: Int[Array, ""]
     gradients: Int[Array, ""]
+    revisits: Int[Array, ""]
     non_finite: Int[Array, ""]
     candidates: Float[Array, "candidates latent"]
     trace: Float[Array, " rows"]
@@ -44,6 +46,7 @@ def conclude(state: State) -> Result:
         initial_score=scores[0],
         evaluations=state.evaluations,
         gradients=state.gradients,
+        revisits=state.revisits,
         non_finite=state.non_finite,
         candidates=jnp.concatenate([z[None], _fallbacks(state.history, scores)]),
         trace=jax.lax.cummax(scores),

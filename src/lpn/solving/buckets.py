@@ -7,6 +7,7 @@ import jax
 from lpn.canvas import longest_side, smallest_fit
 from lpn.errors import InputError
 from lpn.model import Model
+from lpn.nn.autoregressive import AutoregressiveDecoder
 from lpn.nn.base import GridDecoder
 from lpn.tasks import Pair, Task
 
@@ -25,10 +26,11 @@ class Bucket(NamedTuple):
     def cells(self) -> int:
         return self.pairs * self.side**2
 
-    @property
-    def per_device(self) -> int:
+    def per_device(self, model: Model) -> int:
         """How many tasks a device takes at once, which bounds its memory."""
-        cells, most = (2400, 8) if jax.default_backend() == "cpu" else (100_000, 64)
+        cells, most = (2400, 8) if jax.default_backend() == "cpu" else (40_000, 64)
+        if isinstance(model.decoder, AutoregressiveDecoder):  # It has many more tokens a cell.
+            cells = min(cells, 4000)
         return max(1, min(most, cells // self.cells))
 
 

@@ -26,7 +26,8 @@ class SearchCost:
         if side not in self._by_side:
             self._by_side[side] = self._count(side)
         forward, backward = self._by_side[side]
-        return len(shown_pairs(task)) * (answer.evaluations * forward + answer.gradients * backward)
+        passes = answer.evaluations + answer.revisits
+        return len(shown_pairs(task)) * (passes * forward + answer.gradients * backward)
 
     def _count(self, side: int) -> tuple[int, int]:
         decoder, canvas = self.model.decoder, jax.ShapeDtypeStruct((side, side), jnp.uint8)

@@ -40,15 +40,23 @@ class Runner:
         self.key_data = np.asarray(jax.random.key_data(budget.key))
         self.compiled: dict[Any, Any] = {}
         self.compile_seconds = 0.0
+        self.seconds_left: float | None = None
 
     def run(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Outcome]]:
         """Each task's place in `tasks` and its outcome, as soon as it is done."""
         groups = defaultdict(list)
         for index, task in enumerate(tasks):
             groups[bucket_of(task, self.model)].append(index)
-        for bucket, indices in sorted(groups.items()):
-            for chunk in self._chunks(indices, bucket):
-                yield from zip(chunk, self._solve([tasks[i] for i in chunk], bucket), strict=True)
+        plan = [(b, chunk) for b, each in sorted(groups.items()) for chunk in self._chunks(each, b)]
+        work = np.cumsum([bucket.cells * bucket.per_device(self.model) for bucket, _ in plan])
+        began = time.perf_counter() - self.compile_seconds
+        for done, (bucket, chunk) in zip(work, plan, strict=True):
+            outcomes = self._solve([tasks[index] for index in chunk], bucket)
+            running = time.perf_counter() - began - self.compile_seconds
+            compiled = sorted(groups).index(bucket) + 1
+            compiling = self.compile_seconds * (len(groups) / compiled - 1)
+            self.seconds_left = float(running * (work[-1] / done - 1) + compiling)
+            yield from zip(chunk, outcomes, strict=True)
 
     def _solve(self, tasks: list[Task], bucket: Bucket) -> list[Outcome]:
         rows = [self._search_input(task, bucket) for task in tasks]
@@ -96,12 +104,12 @@ class Runner:
         return [done[index] for index in range(len(queries))]
 
     def _chunks(self, indices: list[int], bucket: Bucket) -> list[list[int]]:
-        size = self.mesh.size * bucket.per_device
+        size = self.mesh.size * bucket.per_device(self.model)
         return [indices[start : start + size] for start in range(0, len(indices), size)]
 
     def _call(self, program: Any, shared: Any, rows: list, bucket: Bucket) -> list:
         stacked = jax.tree.map(lambda *leaves: np.stack(leaves), *rows)
-        chunk = shard(pad_tasks(stacked, self.mesh.size * bucket.per_device), self.mesh)
+        chunk = shard(pad_tasks(stacked, self.mesh.size * bucket.per_device(self.model)), self.mesh)
         if (key := (program, bucket)) not in self.compiled:
             began = time.perf_counter()
             self.compiled[key] = jitted(program).lower(shared, chunk, self.mesh).compile()

@@ -36,6 +36,7 @@ def combine(task: Task, views: Sequence[View], outcomes: Sequence[Outcome]) -> A
         initial_score=float(np.mean([result.initial_score for result in results])),
         evaluations=sum(int(result.evaluations) for result in results),
         gradients=sum(int(result.gradients) for result in results),
+        revisits=sum(int(result.revisits) for result in results),
         trace=np.mean([result.trace for result in results], 0),
     )
 
@@ -54,7 +55,7 @@ def _distinct(grids: list[Grid]) -> list[Grid]:
     return rank((grid, 0.0) for grid in grids)
 
 
-def _trust(scores: list[float], task: Task) -> list[float]:
+def _trust(scores: list[np.float32], task: Task) -> list[float]:
     """A view counts as far as its latent explains the demonstrations."""
     per_pair = np.maximum(np.array(scores, float) / len(shown_pairs(task)), -1e30)
     return np.exp(per_pair - per_pair.max()).tolist()

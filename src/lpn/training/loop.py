@@ -14,10 +14,9 @@ import msgspec
 import numpy as np
 from jax.experimental import multihost_utils
 
-from lpn.checkpoint import save
 from lpn.data.batches import Source
 from lpn.data.sources import open_source
-from lpn.devices import describe_hardware, is_main_process, replicate, task_mesh
+from lpn.devices import describe_hardware, replicate, task_mesh
 from lpn.errors import InputError, LpnError
 from lpn.model import Card, Model, TrainingRecord
 from lpn.training import setup
@@ -49,21 +48,22 @@ def train(
         on_log: called with each row of metrics.
         command: what the model's card records as having trained it.
     """
-    folder = RunFolder(out)
-    identity = RunIdentity(config, None if start is None else setup.checksum(start))
-    folder.check(identity, resume=resume)
     if source is None:
         if config.data is None:
             raise InputError("the config has no [data], so training needs a source of batches")
         source = open_source(config.data, config.seed, config.steps)
-    run = _Run(config, setup.starting_model(config, start), source, folder, on_log)
-    if jax.process_count() > 1:
-        multihost_utils.sync_global_devices("every process has looked at the folder")
+    folder = RunFolder(out)
+    identity = RunIdentity(
+        config, None if start is None else setup.checksum(start), source.checksum
+    )
+    folder.check(identity, resume=resume)
+    run = _Run(config, setup.starting_model(config, start), source, folder, on_log, command)
+    if jax.process_count() > 1 and len(set(multihost_utils.process_allgather(run.step))) > 1:
+        raise InputError(f"{out}: the hosts found different checkpoints; put it on a shared disk")
     folder.begin(identity, run.step)
     run.finish()
-    model = run.model_with_card(command)
-    if is_main_process():
-        save(model, folder.model, half=config.half_precision_file)
+    model = run.model_with_card()
+    folder.finish(model, half=config.half_precision_file)
     return model
 
 
@@ -75,9 +75,10 @@ class _Run:
         source: Source,
         folder: RunFolder,
         on_log: Callable[[dict[str, Any]], None] | None,
+        command: str,
     ) -> None:
         self.config, self.source, self.folder, self.on_log = config, source, folder, on_log
-        self.mesh, self.commit = task_mesh(), setup.source_commit()
+        self.mesh, self.command, self.commit = task_mesh(), command, setup.source_commit()
         self.optimizer = make_optimizer(config.optimizer, config.steps)
         self.losses = [setup.phase_loss(config, phase, model) for phase in config.phases]
         state, self.progress = folder.restore(
@@ -105,10 +106,10 @@ class _Run:
                 self.unlogged.append(metrics)
                 self._after_step(stopping)
 
-    def model_with_card(self, command: str) -> Model:
+    def model_with_card(self) -> Model:
         model = jax.tree.map(_local, self.state.model)
         record = TrainingRecord(
-            command=command,
+            command=self.command,
             commit=self.commit,
             config=msgspec.to_builtins(self.config),
             steps=self.step,
@@ -133,7 +134,7 @@ class _Run:
             self._log(self._validate())
         if due(self.config.checkpoint_every) or stopping:
             self._count_time()
-            self.folder.save(self.state, self.progress)
+            self.folder.save(self.state, self.progress, self.model_with_card())
         if stopping and self.step < self.config.steps:
             raise LpnError(f"stopped and saved at step {self.step}; --resume continues")
 
@@ -142,7 +143,7 @@ class _Run:
         if not (math.isfinite(metrics["loss"]) and math.isfinite(metrics["gradient_norm"])):
             raise LpnError(
                 f"the loss or its gradient is not finite by step {self.step}, so nothing more was "
-                f"saved in {self.folder.path}. Try a lower optimizer.learning_rate"
+                f"saved in {self.folder.path}. Try a run with a lower optimizer.learning_rate"
             )
         return float(metrics["stop_requests"]) > 0
 

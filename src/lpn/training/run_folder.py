@@ -6,10 +6,11 @@ from typing import Any
 
 import msgspec
 
-from lpn.checkpoint import MODEL_FILE
+from lpn.checkpoint import MODEL_FILE, save
 from lpn.devices import is_main_process
 from lpn.errors import InputError, LpnError
 from lpn.files import write_atomically
+from lpn.model import Model
 from lpn.settings import parse_settings
 from lpn.tensorfile import Format, read_tensors, write_tensors
 from lpn.training.config import TrainConfig
@@ -30,10 +31,11 @@ class Progress(msgspec.Struct):
 
 
 class RunIdentity(msgspec.Struct, frozen=True):
-    """`start` is a checksum of the weights that the run began from, if they were given."""
+    """`start` and `data` are checksums of the starting weights and the task files, if any."""
 
     config: TrainConfig
     start: str | None = None
+    data: str | None = None
 
 
 class RunFolder:
@@ -42,6 +44,7 @@ class RunFolder:
         self.config = self.path / "config.json"
         self.metrics = self.path / "metrics.jsonl"
         self.checkpoint = self.path / "checkpoint.safetensors"
+        self.latest = self.path / "latest.safetensors"
         self.model = self.path / MODEL_FILE
 
     def check(self, run: RunIdentity, *, resume: bool) -> None:
@@ -61,7 +64,7 @@ class RunFolder:
                 if stored.get(key) != given.get(key):
                     raise InputError(
                         f"{self.path}: cannot resume: the run has {key} = {stored.get(key)}, "
-                        f"not {given.get(key)}. To go on with other settings, use --from"
+                        f"not {given.get(key)}. To change settings, start a run --from its weights"
                     )
 
     def restore(self, fresh: TrainState) -> tuple[TrainState, Progress]:
@@ -74,6 +77,8 @@ class RunFolder:
         """Writes the config, and drops the metrics of steps that are about to be run again."""
         if not is_main_process():
             return
+        for abandoned in self.path.glob(".*.partial"):
+            abandoned.unlink()
         write_atomically(self.config, msgspec.json.format(msgspec.json.encode(run)) + b"\n")
         lines = self.metrics.read_bytes().splitlines(keepends=True) if self.metrics.exists() else []
         write_atomically(self.metrics, b"".join(line for line in lines if _logged_by(line, step)))
@@ -87,9 +92,15 @@ class RunFolder:
         except OSError as error:
             raise LpnError(f"{self.metrics}: cannot write: {error.strerror}") from error
 
-    def save(self, state: TrainState, progress: Progress) -> None:
+    def save(self, state: TrainState, progress: Progress, model: Model) -> None:
         if is_main_process():
             write_tensors(self.checkpoint, state, _CHECKPOINT, progress)
+            save(model, self.latest)
+
+    def finish(self, model: Model, *, half: bool) -> None:
+        if is_main_process():
+            save(model, self.model, half=half)
+            self.latest.unlink(missing_ok=True)
 
     def _stored_identity(self) -> RunIdentity:
         try:
@@ -113,4 +124,5 @@ def _flatten(run: RunIdentity) -> dict[str, Any]:
         items = value.items() if isinstance(value, dict) else enumerate(value)
         return {k: v for key, item in items for k, v in walk(item, f"{prefix}.{key}").items()}
 
-    return walk(json.loads(msgspec.json.encode(run.config)), "") | {"starting weights": run.start}
+    checksums = {"starting weights": run.start, "task files": run.data}
+    return walk(json.loads(msgspec.json.encode(run.config)), "") | checksums

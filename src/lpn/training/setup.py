@@ -14,7 +14,7 @@ import optax
 from lpn.errors import InputError
 from lpn.model import Model, build_model
 from lpn.nn.config import OnePassConfig
-from lpn.registry import build_strategy
+from lpn.registry import build_strategy, checked_options, strategy_class
 from lpn.search.refine import require_differentiable
 from lpn.training.config import Phase, TrainConfig
 from lpn.training.loss import Loss, initial_vectors
@@ -29,6 +29,8 @@ def starting_model(config: TrainConfig, start: Model | None) -> Model:
     elif config.model is not None and config.model != start.card.config:
         start = _with_settings_of(config, start)
     _check_canvases(config, start)
+    for name, options in config.search.items():
+        checked_options(f"search.{name}", strategy_class(name), options, {})
     return start
 
 
@@ -55,6 +57,9 @@ def fresh_state(
         if not programs or model.card.config is None:
             raise InputError("naming_weight and hint need a grid model and re-ARC or file data")
         vectors = initial_vectors(programs, model.card.config.latent_size, vector_key)
+        if model.card.lineage:
+            # From zero they move to where a trained encoder has the programs, and do not drag it.
+            vectors *= 0
     weights = (model, vectors)
     optimizer_state = jax.jit(optimizer.init)(eqx.filter(weights, eqx.is_inexact_array))
     return TrainState(weights, optimizer_state, jax.random.key_data(key), jnp.zeros((), jnp.int32))
