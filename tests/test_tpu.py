@@ -40,11 +40,9 @@ def test_a_training_step_and_a_search_lower_for_tpu(model, strategy, monkeypatch
 
 
 @pytest.mark.tpu
-@pytest.mark.parametrize(
-    ("topology", "chips", "gibibytes"), [("v4:2x2x4", 16, 32), ("v5e:2x4", 8, 16)]
-)
-def test_the_papers_arc_model_compiles_and_fits(topology, chips, gibibytes):
+@pytest.mark.parametrize(("topology", "devices"), [("v4:2x2x4", 32), ("v5e:2x4", 8)])
+def test_the_papers_arc_model_compiles_and_fits(topology, devices):
     command = [sys.executable, tpu_programs.__file__, topology]
     memory = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-    assert memory["chips"] == chips
-    assert max(memory["training"], memory["search"]) < gibibytes * 2**30
+    assert memory["devices"] == devices
+    assert max(memory["training"], memory["search"]) < 16 * 2**30

@@ -84,7 +84,8 @@ if __name__ == "__main__":
     devices = topologies.get_topology_desc(sys.argv[1], "tpu").devices
     jax.default_backend = lambda: "tpu"  # So that lpn chooses as it would on one.
     config = lpn.read_config("arc-paper")
-    memory = {"chips": len(devices)}
+    memory = {"devices": len(devices)}
     for name, (function, arguments) in programs(config, Mesh(np.array(devices), (TASKS,))).items():
         memory[name] = function.lower(*arguments).compile().memory_analysis().peak_memory_in_bytes
+        print(name, memory[name], file=sys.stderr)
     print(json.dumps(memory))

@@ -71,3 +71,17 @@ def start_jax(
             cluster_detection_method="deactivate",
             coordinator_bind_address=coordinator,
         )
+        _connect_hosts()
+
+
+def _connect_hosts() -> None:
+    """The CPU's collectives announce themselves on stdout, which is for results alone."""
+    from jax.experimental import multihost_utils
+
+    results = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        multihost_utils.sync_global_devices("connected")
+    finally:
+        os.dup2(results, 1)
+        os.close(results)

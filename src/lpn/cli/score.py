@@ -7,6 +7,7 @@ import typer
 from rich.table import Table
 
 from lpn.cli.terminal import percent, plain, print_json, report, stderr, stdout
+from lpn.errors import InputError
 
 MEASURES = {
     "top1": "top-1",
@@ -14,7 +15,6 @@ MEASURES = {
     "shape_accuracy": "shape accuracy",
     "cell_accuracy": "cell accuracy",
 }
-from lpn.errors import InputError
 
 
 def command(

@@ -131,4 +131,5 @@ def _from_plain(task_id: str, stored: dict[str, Any]) -> Answer:
         "before_search": grids(stored["before_search"]),
         "trace": np.array(stored["trace"], np.float32),
     }
-    return dataclasses.replace(Answer(**stored), task_id=task_id, **arrays)
+    fields: dict[str, Any] = stored | arrays | {"task_id": task_id}
+    return Answer(**fields)
