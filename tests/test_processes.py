@@ -83,6 +83,7 @@ def test_a_run_killed_twice_ends_with_the_same_weights(tmp_path, preset, steps):
     ]
 
 
+@pytest.mark.slow
 def test_losses_do_not_depend_on_the_devices(tmp_path):
     settings = "--set", "data.batch=5", "--set", "phases.0.budget=1"
     for name, way in WAYS.items():
@@ -95,6 +96,7 @@ def test_losses_do_not_depend_on_the_devices(tmp_path):
     np.testing.assert_allclose(others, [one, one], rtol=1e-4)
 
 
+@pytest.mark.slow
 def test_answers_do_not_depend_on_the_devices(tmp_path):
     search = "search", "--strategy", "gradient", "--budget", 10, "--limit", 19, "--json"
     results = [way(*search, "--output", tmp_path / name)[0] for name, way in WAYS.items()]

@@ -12,14 +12,15 @@ from lpn_strategies.selection import earliest_that_explains
 class Auto(lpn.Strategy):
     """Short rounds of annealed Adam, held back from overfitting. Start here.
 
-    Each step is also pulled towards the prior. A round ends with tiny steps, and
-    the next begins around the best latent so far. A larger budget only adds to the same path, and
-    the answer is its first latent that explains every demonstration within `tolerance`.
+    Each step is also pulled towards the prior. A round ends with tiny steps, and the next begins
+    at `keep` times the best latent so far, plus noise. A larger budget only adds to the same path,
+    and the answer is its first latent that explains every demonstration within `tolerance`.
     """
 
     learning_rate: lpn.Hyperparameter = lpn.hyperparameter(0.7)
     to_prior: lpn.Hyperparameter = lpn.hyperparameter(0.2, zero_allowed=True)
-    noise: lpn.Hyperparameter = lpn.hyperparameter(0.5, zero_allowed=True)
+    keep: lpn.Hyperparameter = lpn.hyperparameter(0.5, zero_allowed=True)
+    noise: lpn.Hyperparameter = lpn.hyperparameter(0.3, zero_allowed=True)
     tolerance: lpn.Hyperparameter = lpn.hyperparameter(0.02, zero_allowed=True)
     round_length: int = eqx.field(static=True, default=32)
 
@@ -36,7 +37,7 @@ class Auto(lpn.Strategy):
             uphill, moments = adam.update(grad / (jnp.linalg.norm(grad) + 1e-20), moments)
             z += self.learning_rate * heat * (jnp.asarray(uphill) - self.to_prior * heat * z)
             noise = jax.random.normal(jax.random.fold_in(budget.key, index), z.shape)
-            z = jnp.where((place == 0) & (index > 0), state.z + self.noise * noise, z)
+            z = jnp.where((place == 0) & (index > 0), self.keep * state.z + self.noise * noise, z)
             state, _, grad = objective.score_and_grad(state, z)
             return (state, z, grad, moments), None
 

@@ -1,4 +1,4 @@
-"""The few array shapes that tasks are padded to. Each depends on its task alone."""
+"""The few array shapes that tasks are padded to. None depends on the other tasks."""
 
 from typing import NamedTuple
 
@@ -12,8 +12,10 @@ from lpn.nn.base import GridDecoder
 from lpn.tasks import Pair, Task
 
 # More sizes would waste less on padding, and more on compiling.
-_SEARCH_BUCKETS = ((10, 3), (14, 5), (14, 10), (22, 4), (30, 4), (30, 10))  # (side, pairs)
-_DECODING_SIDES = (10, 16, 30)
+_FINE = ((10, 3), (14, 5), (14, 10), (22, 5), (30, 5), (22, 10), (30, 10))  # (side, pairs)
+_COARSE = ((14, 5), (30, 5), (22, 10), (30, 10))
+_SHORT_SEARCH = 32
+_DECODING_SIDES = (14, 30)
 # A pair list can hold thousands, which a search would need memory for all at once.
 MOST_DEMONSTRATIONS = 32
 
@@ -38,10 +40,13 @@ def shown_pairs(task: Task) -> tuple[Pair, ...]:
     return task.demonstrations[:MOST_DEMONSTRATIONS]
 
 
-def bucket_of(task: Task, model: Model) -> Bucket:
+def bucket_of(task: Task, model: Model, evaluations: int | None = None) -> Bucket:
+    """On a CPU, a short search over many sizes of grid is mostly compiling, so it has fewer."""
+    short = evaluations is not None and evaluations <= _SHORT_SEARCH
+    coarse = short and max_side(model) > _COARSE[0][0] and jax.default_backend() == "cpu"
     shown = shown_pairs(task)
     needed = longest_side(grid for pair in shown for grid in pair)
-    fitting = (b for b in _SEARCH_BUCKETS if b[0] >= needed and b[1] >= len(shown))
+    fitting = (b for b in (_COARSE if coarse else _FINE) if b[0] >= needed and b[1] >= len(shown))
     side, pairs = next(fitting, (canvas_side(needed, model), 1 << (len(shown) - 1).bit_length()))
     return Bucket(_for_model(side, model), pairs)
 

@@ -10,7 +10,7 @@ from lpn.tasks import Answer, Task
 
 
 class SearchCost:
-    """Counts the decoder's products for a task's real pairs, on its canvas.
+    """Counts the decoder's products for a task's real pairs, on their smallest canvas.
 
     The encoder, decoding the answer and a strategy's own arithmetic are left out.
     """

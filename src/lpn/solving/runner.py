@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
 
 class Runner:
     def __init__(self, model: Model, strategy: Strategy, budget: Budget, init: str) -> None:
-        self.model, self.mesh = model, task_mesh()
+        self.model, self.evaluations, self.mesh = model, budget.evaluations, task_mesh()
         parts = model.encoder, model.decoder, strategy, budget.evaluations, init
         self.shared = replicate(parts, self.mesh)
         self.key_data = np.asarray(jax.random.key_data(budget.key))
@@ -46,7 +46,7 @@ class Runner:
         """Each task's place in `tasks` and its outcome, as soon as it is done."""
         groups = defaultdict(list)
         for index, task in enumerate(tasks):
-            groups[bucket_of(task, self.model)].append(index)
+            groups[bucket_of(task, self.model, self.evaluations)].append(index)
         plan = [(b, chunk) for b, each in sorted(groups.items()) for chunk in self._chunks(each, b)]
         work = np.cumsum([bucket.cells * bucket.per_device(self.model) for bucket, _ in plan])
         began = time.perf_counter() - self.compile_seconds
