@@ -1,4 +1,4 @@
-"""The default strategy. docs/strategies.md has the study that chose its recipe."""
+"""The default strategy. docs/strategies.md says how its recipe was chosen."""
 
 import equinox as eqx
 import jax

@@ -107,9 +107,10 @@ def command(
     else:
         show_answers(stdout, tasks, answers)
         _print_summary(summary, output)
-    for name, error in summary["not_run"].items():
-        report(stderr, "error", f"task {name} was not run: {error}")
-    raise typer.Exit(1 if summary["not_run"] else 0)
+    not_run = [answer for answer in answers if answer.error]
+    for answer in not_run:
+        report(stderr, "error", f"task {answer.task_id} was not run: {answer.error}")
+    raise typer.Exit(1 if not_run else 0)
 
 
 def _solve_with_progress(solver: Any, tasks: list, journal: Path) -> list:
