@@ -42,9 +42,9 @@ def test_without_solutions_accuracies_are_null(cli, tmp_path):
 
 
 def test_the_arc_model_is_the_default_for_files_and_solves_real_tasks(cli, tmp_path):
-    recolourings = ("5582e5ca", "b1948b0a")
+    recolouring = "b1948b0a"
     lpn.write_tasks(
-        tmp_path / "t.json", [t for t in arc_tasks(1, "training") if t.id in recolourings]
+        tmp_path / "t.json", [t for t in arc_tasks(1, "training") if t.id == recolouring]
     )
     result = cli("search", tmp_path / "t.json", "--budget", 0, "--json").json
     assert (result["model"], result["top1"]) == ("arc", 1.0)

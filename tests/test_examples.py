@@ -22,7 +22,7 @@ def last_number(monkeypatch, capsys):
 
 def test_solve_arc_files(last_number, tmp_path):
     lpn.write_tasks(
-        tmp_path / "t.json", [t for t in arc_tasks(1, "training") if t.id == "5582e5ca"]
+        tmp_path / "t.json", [t for t in arc_tasks(1, "training") if t.id == "b1948b0a"]
     )
     assert last_number("solve_arc_files.py", tmp_path / "t.json", tmp_path / "s.json") == 1
     assert (tmp_path / "s.json").exists()

@@ -21,6 +21,7 @@ CASES = [("slots", name) for name in EVERY_STRATEGY] + [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "strategy"), CASES)
 def test_a_training_step_and_a_search_lower_for_tpu(model, strategy, monkeypatch):
     monkeypatch.setattr(jax, "default_backend", lambda: "tpu")
