@@ -52,6 +52,29 @@ def pattern(
 
 
 @generate.command()
+def string(
+    output: Output,
+    count: Count = 64,
+    seed: Seed = 0,
+    length: Annotated[int, typer.Option(max=900, help="Digits in a string; a square.")] = 16,
+    rules: Annotated[
+        tuple[int, int], typer.Option(metavar="FEWEST MOST", help="Rules in a program.")
+    ] = (3, 5),
+    demonstrations: Demonstrations = 3,
+    as_json: Json = False,
+) -> None:
+    """Tasks that rewrite a string of digits by a few rules."""
+    from lpn.data.strings import string_tasks
+    from lpn.data.writing import check_tasks_path
+
+    check_tasks_path(output)
+    tasks = string_tasks(
+        count, seed=seed, length=length, rules=rules, demonstrations=demonstrations
+    )
+    _write(output, tasks, as_json)
+
+
+@generate.command()
 def rearc(
     output: Output,
     count: Count = 400,

@@ -18,7 +18,7 @@ Sources = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[TASKS]...",
-        help="Files, folders, or pattern, arc1:training, arc1:evaluation, arc2:training, ...",
+        help="Files, folders, or pattern, string, arc1:training, arc1:evaluation, ...",
     ),
 ]
 ModelName = Annotated[

@@ -1,9 +1,11 @@
 """The settings that say what a model is trained on."""
 
+import math
 from typing import Annotated, Any
 
 import msgspec
 
+from lpn.data.strings import why_invalid
 from lpn.settings import Count, Natural, Settings, Share
 
 Pairs = Annotated[int, msgspec.Meta(ge=2)]
@@ -26,6 +28,23 @@ class PatternData(Settings, frozen=True, tag_field="kind", tag="pattern"):
     @property
     def sides(self) -> tuple[int, ...]:
         return (self.side,)
+
+
+class StringData(Settings, frozen=True, tag_field="kind", tag="string"):
+    """Strings of `length` digits, under programs of `rules[0]` to `rules[1]` rules."""
+
+    batch: Count = 128
+    pairs: Pairs = 4
+    length: Count = 16
+    rules: tuple[Count, Count] = (3, 5)
+
+    def __post_init__(self) -> None:
+        if problem := why_invalid(self.length, self.rules):
+            raise ValueError(problem)
+
+    @property
+    def sides(self) -> tuple[int, ...]:
+        return (math.isqrt(self.length),)
 
 
 class BucketedData(Settings, frozen=True, tag_field="kind", kw_only=True):
@@ -60,7 +79,7 @@ class FileData(BucketedData, frozen=True, tag="files", kw_only=True):
     allow_evaluation_tasks: bool = False
 
 
-DataConfig = PatternData | ReArcData | FileData
+DataConfig = PatternData | StringData | ReArcData | FileData
 
 
 def on_files(data: DataConfig | None, paths: list[str]) -> dict[str, Any]:

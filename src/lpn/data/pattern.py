@@ -3,8 +3,9 @@
 import numpy as np
 from jaxtyping import UInt8
 
+from lpn.data.generated import generated_tasks
 from lpn.errors import InputError
-from lpn.tasks import COLOURS, Pair, Task
+from lpn.tasks import COLOURS, Task
 
 _MARKER = 1
 
@@ -34,13 +35,13 @@ def pattern_tasks(
     size: int = 4,
     demonstrations: int = 3,
 ) -> list[Task]:
-    """Fresh Pattern tasks, each with one query. A longer list begins with the shorter one."""
-    tasks = []
-    for index in range(count):
-        rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,)))
-        (x,), (y,) = draw_patterns(
-            rng, 1, demonstrations + 1, density=density, side=side, size=size
-        )
-        pairs = tuple(map(Pair, x[:-1], y[:-1]))
-        tasks.append(Task(f"pattern-{index:04}", pairs, (x[-1],), (y[-1],)))
-    return tasks
+    """Fresh Pattern tasks, each with one query. A longer list begins with the shorter one.
+
+    Grids are `(side, side)`. A cell of the `(size, size)` pattern is coloured with probability
+    `density`.
+    """
+
+    def draw(rng: np.random.Generator) -> tuple:
+        return draw_patterns(rng, 1, demonstrations + 1, density=density, side=side, size=size)
+
+    return generated_tasks("pattern", draw, count, seed)

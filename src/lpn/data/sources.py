@@ -10,9 +10,10 @@ import numpy as np
 from lpn.canvas import longest_side, smallest_fit
 from lpn.data import rearc
 from lpn.data.batches import Batch, BucketedSource, Source, stack_tasks, training_rng
-from lpn.data.config import DataConfig, FileData, PatternData, ReArcData
+from lpn.data.config import DataConfig, FileData, PatternData, ReArcData, StringData
 from lpn.data.guard import solved_pairs, touches_evaluation
 from lpn.data.pattern import draw_patterns
+from lpn.data.strings import draw_strings
 from lpn.errors import InputError, unknown_name
 from lpn.tasks import Pair, Task
 
@@ -22,15 +23,15 @@ _VALIDATION_SIDE = 14
 
 
 def open_source(config: DataConfig, seed: int, steps: int) -> Source:
-    if isinstance(config, PatternData):
-        return PatternSource(config, seed)
+    if isinstance(config, PatternData | StringData):
+        return SyntheticSource(config, seed)
     if isinstance(config, ReArcData):
         return ReArcSource(config, seed, steps)
     return FileSource(config, seed)
 
 
-class PatternSource(Source):
-    def __init__(self, config: PatternData, seed: int) -> None:
+class SyntheticSource(Source):
+    def __init__(self, config: PatternData | StringData, seed: int) -> None:
         self.config, self.seed = config, seed
 
     def batch(self, step: int) -> Batch:
@@ -43,6 +44,8 @@ class PatternSource(Source):
 
     def _draw(self, rng: np.random.Generator, tasks: int) -> Batch:
         c = self.config
+        if isinstance(c, StringData):
+            return Batch(*draw_strings(rng, tasks, c.pairs, length=c.length, rules=c.rules))
         return Batch(
             *draw_patterns(rng, tasks, c.pairs, density=c.density, side=c.side, size=c.size)
         )

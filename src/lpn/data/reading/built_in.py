@@ -13,6 +13,12 @@ def _pattern() -> list[Task]:
     return pattern_tasks()
 
 
+def _strings() -> list[Task]:
+    from lpn.data.strings import string_tasks
+
+    return string_tasks()
+
+
 def _arc(version: int, split: Literal["training", "evaluation"]) -> list[Task]:
     from lpn.data.arc_sets import arc_tasks
 
@@ -21,6 +27,7 @@ def _arc(version: int, split: Literal["training", "evaluation"]) -> list[Task]:
 
 BUILT_IN_SETS: dict[str, Callable[[], list[Task]]] = {
     "pattern": _pattern,
+    "string": _strings,
     "arc1:training": partial(_arc, 1, "training"),
     "arc1:evaluation": partial(_arc, 1, "evaluation"),
     "arc2:training": partial(_arc, 2, "training"),
