@@ -20,64 +20,54 @@ Population = Float[Array, "population latent"]
 Injection = Callable[[lpn.State, Any, Population], tuple[lpn.State, Population]]
 
 
-class CMAES(lpn.Strategy):
-    """CMA-ES, which learns a full covariance. Above some 100 dimensions, use sep-cmaes."""
+class AbstractEvolution(lpn.Strategy):
+    """Generations of `population` latents, at first spread by `step_size` around the start."""
 
     population: int = eqx.field(static=True, default=16)
     step_size: lpn.Hyperparameter = lpn.hyperparameter(0.15)
 
     def __check_init__(self) -> None:
-        check_population(self.population)
+        lpn.require(self.population >= 4, f"population must be 4 or more, not {self.population}")
+
+
+class CMAES(AbstractEvolution):
+    """CMA-ES, which learns a full covariance. Above some 100 dimensions, use sep-cmaes."""
 
     def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
-        return evolve("CMA_ES", self.population, self.step_size, objective, state, budget)
+        return evolve("CMA_ES", self, objective, state, budget)
 
 
-class Evolution(lpn.Strategy):
+class SepCMAES(AbstractEvolution):
+    """CMA-ES with a diagonal covariance, whose own cost stays negligible in large latents."""
+
+    def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
+        return evolve("Sep_CMA_ES", self, objective, state, budget)
+
+
+class Evolution(AbstractEvolution):
     """Any of the tested evosax algorithms, by its evosax name."""
 
     algorithm: Algorithm = eqx.field(static=True, default="Sep_CMA_ES")
-    population: int = eqx.field(static=True, default=16)
-    step_size: lpn.Hyperparameter = lpn.hyperparameter(0.15)
 
     def __check_init__(self) -> None:
-        check_population(self.population)
         tested = typing.get_args(Algorithm)
         lpn.require(self.algorithm in tested, f"algorithm must be one of {', '.join(tested)}")
 
     def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
-        return evolve(self.algorithm, self.population, self.step_size, objective, state, budget)
-
-
-class SepCMAES(lpn.Strategy):
-    """CMA-ES with a diagonal covariance, whose own cost stays negligible in large latents."""
-
-    population: int = eqx.field(static=True, default=16)
-    step_size: lpn.Hyperparameter = lpn.hyperparameter(0.15)
-
-    def __check_init__(self) -> None:
-        check_population(self.population)
-
-    def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
-        return evolve("Sep_CMA_ES", self.population, self.step_size, objective, state, budget)
-
-
-def check_population(population: int) -> None:
-    lpn.require(population >= 4, f"population must be 4 or more, not {population}")
+        return evolve(self.algorithm, self, objective, state, budget)
 
 
 def evolve(
     name: str,
-    population: int,
-    step_size: lpn.Hyperparameter,
+    options: AbstractEvolution,
     objective: lpn.Objective,
     state: lpn.State,
     budget: lpn.Budget,
     inject: Injection | None = None,
 ) -> lpn.State:
     """Asks, scores and tells. A last, partial generation is scored but not told."""
-    algorithm, defaults = _algorithm(name, population, state.z.size)
-    params = defaults.replace(std_init=jnp.asarray(step_size, jnp.float32))
+    algorithm, defaults = _algorithm(name, options.population, state.z.size)
+    params = defaults.replace(std_init=jnp.asarray(options.step_size, jnp.float32))
 
     sample = algorithm.ask
     if name == "CMA_ES" and jax.default_backend() == "cpu":
@@ -95,12 +85,10 @@ def evolve(
         ask_key, tell_key = jax.random.split(key)
         state, distribution, latents = ask(carry[0], carry[1], ask_key)
         state, scores = objective.score(state, latents)
-        return (
-            state,
-            algorithm.tell(tell_key, latents, _costs(scores), distribution, params)[0],
-        ), None
+        distribution, _ = algorithm.tell(tell_key, latents, _costs(scores), distribution, params)
+        return (state, distribution), None
 
-    generations, left_over = divmod(budget.evaluations, population)
+    generations, left_over = divmod(budget.evaluations, options.population)
     keys = jax.random.split(budget.key, generations + 2)
     carry = state, algorithm.init(keys[0], state.z, params)
     state, distribution = jax.lax.scan(generation, carry, keys[1:-1])[0]

@@ -6,17 +6,14 @@ import equinox as eqx
 import jax.numpy as jnp
 
 import lpn
-from lpn_strategies.evolution import Population, check_population, evolve
+from lpn_strategies.evolution import AbstractEvolution, Population, evolve
 
 
-class GradientCMAES(lpn.Strategy):
+class GradientCMAES(AbstractEvolution):
     """CMA-ES in which one member of each generation is a gradient step from the best so far."""
 
     population: int = eqx.field(static=True, default=8)
     step_size: lpn.Hyperparameter = lpn.hyperparameter(0.5)
-
-    def __check_init__(self) -> None:
-        check_population(self.population)
 
     def run(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> lpn.State:
         def inject(state: lpn.State, cma: Any, latents: Population) -> tuple[lpn.State, Population]:
@@ -31,4 +28,4 @@ class GradientCMAES(lpn.Strategy):
             offset *= jnp.minimum(1, 1.2 * cma.std / length(offset))
             return state, latents.at[0].set(cma.mean + offset)
 
-        return evolve("CMA_ES", self.population, self.step_size, objective, state, budget, inject)
+        return evolve("CMA_ES", self, objective, state, budget, inject)
