@@ -9,7 +9,7 @@ import numpy as np
 
 from lpn.nn.autoregressive import AutoregressiveDecoder, SequenceEncoder
 from lpn.nn.base import Encoder
-from lpn.nn.config import AutoregressiveConfig, ModelConfig, OnePassConfig
+from lpn.nn.config import AutoregressiveConfig, InContextConfig, ModelConfig, OnePassConfig
 from lpn.nn.one_pass import OnePassDecoder, OverlayEncoder
 from lpn.nn.slots import SlotDecoder, SlotEncoder
 from lpn.registry import build_strategy
@@ -44,21 +44,38 @@ class Card(msgspec.Struct, frozen=True, eq=False):
     lineage: tuple[TrainingRecord, ...] = ()
 
     @property
+    def description(self) -> str:
+        """What its last run's config says of it, such as how it differs from the paper's."""
+        return self.lineage[-1].config.get("description", "") if self.lineage else ""
+
+    @property
     def training_seconds(self) -> float:
         """Wall-clock time over the whole lineage."""
         return sum(record.seconds for record in self.lineage)
 
 
 class Model(eqx.Module):
-    """A Latent Program Network: any Encoder with any Decoder of the same latent size."""
+    """A Latent Program Network: any Encoder with any Decoder of the same latent size.
+
+    The built-in ones take a grid as a `(side, side)` uint8 array, with 10 beyond the grid's edges.
+    """
 
     encoder: Encoder
     decoder: Decoder
     card: Card = eqx.field(static=True, default=Card())
 
     def strategy(self, name: str, /, **options: Any) -> Strategy:
-        """`lpn.get_strategy`, starting from the options that suit this model."""
+        """`lpn.get_strategy`, starting from the options that suit this model.
+
+        For an in-context model, "auto" means "ttt".
+        """
+        name = "ttt" if name == "auto" and self.in_context else name
         return build_strategy(name, options, self.card.search)
+
+    @property
+    def in_context(self) -> bool:
+        """Whether this is the paper's baseline, which has no latent, rather than an LPN."""
+        return isinstance(self.card.config, InContextConfig)
 
     @property
     def parameter_count(self) -> int:
@@ -67,7 +84,7 @@ class Model(eqx.Module):
 
 
 def build_model(config: ModelConfig, seed: int = 0) -> Model:
-    """An untrained model of this architecture."""
+    """An untrained model of an architecture, such as `lpn.read_config("pattern").model`."""
     rng = np.random.default_rng(seed)
     if isinstance(config, AutoregressiveConfig):
         parts = SequenceEncoder(config, rng), AutoregressiveDecoder(config, rng)

@@ -38,6 +38,8 @@ _TABLE: dict[str, str | type[Strategy]] = {
     "chain": "lpn.search.combinators:Chain",
     "restarts": "lpn.search.combinators:Restarts",
 }
+# These stand where a strategy does, but search no latent, so they are not listed with them.
+_BASELINES = {"ttt": "lpn.baselines.tuning:TestTimeTraining"}
 
 Defaults = Mapping[str, Mapping[str, Any]]
 
@@ -77,9 +79,10 @@ def with_options(strategy: Strategy, options: Mapping[str, Any]) -> Strategy:
 
 
 def strategy_class(name: str) -> type[Strategy]:
-    if ":" not in name and name not in _table():
-        raise unknown_name("strategy", name, _table())
-    target = _table().get(name, name)
+    known = _BASELINES | _table()
+    if ":" not in name and name not in known:
+        raise unknown_name("strategy", name, known)
+    target = known.get(name, name)
     found = _import(target) if isinstance(target, str) else target
     if not (isinstance(found, type) and issubclass(found, Strategy)):
         raise InputError(f"{name} is not a subclass of lpn.Strategy")

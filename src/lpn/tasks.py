@@ -9,12 +9,17 @@ from jaxtyping import Float, UInt8
 from lpn.drawing import grids_html
 
 COLOURS = 10
+# A pair list can hold thousands, which a search would need memory for all at once.
+MOST_DEMONSTRATIONS = 32
 
 Grid = UInt8[np.ndarray, "_rows _columns"]
 
 
 class Pair(NamedTuple):
-    """An input grid and the output that the program gives for it."""
+    """An input grid and the output that the program gives for it.
+
+    A grid is a NumPy uint8 array of shape `(rows, columns)`, with colours from 0 to 9.
+    """
 
     input: Grid
     output: Grid
@@ -24,7 +29,8 @@ class Pair(NamedTuple):
 class Task:
     """Demonstrations of one program, and the query inputs to run it on.
 
-    `solutions` has the right output of each query, or is None where they are not known.
+    `solutions` has the right output of each query, or is None where they are not known. Each grid
+    is a NumPy uint8 array of shape `(rows, columns)`.
     """
 
     id: str
@@ -49,7 +55,8 @@ class Answer:
 
     `attempts` has two grids for each query, the likelier first, and `before_search` the one grid
     that the starting latent gave. Both are empty where `error` says why the task was not run.
-    `trace` is the best score after 0, 1, 2, ... evaluations. The counts are a Result's.
+    Each grid is `(rows, columns)`. `trace`, `(budget + 1,)`, is the best score after 0, 1, 2, ...
+    evaluations. The counts are a Result's.
     """
 
     task_id: str

@@ -33,6 +33,9 @@ def command(
         typer.Option(metavar="STRATEGY.OPTION=A,B", help="As in gradient.learning_rate=0.1,0.3."),
     ] = None,
     model: options.ModelName = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="PATH", help="An in-context model for the strategy ttt.")
+    ] = None,
     init: options.Start = None,
     limit: options.Limit = None,
     every: options.Every = 1,
@@ -50,7 +53,7 @@ def command(
     if out and out.is_file():
         raise InputError(f"{out}: is a file, not a folder")
     swept, model = _parse_sweep(sweep or []), model or options.default_model(sources)
-    start = init.value if init else "encoder" if sources else "prior"
+    start = init.value if init else "encoder" if sources or baseline else "prior"
     tasks = options.choose_tasks(sources, every, limit)
     start_jax(device_per_core=True)
 
@@ -59,12 +62,15 @@ def command(
     from lpn.comparison.compare import compare, variants
     from lpn.journal import fingerprint
 
-    network = load(model)
-    built = {name: network.strategy(name) for name in names}
+    network, in_context = load(model), load(baseline) if baseline else None
+    built = {
+        name: (in_context if in_context and name.startswith("ttt") else network).strategy(name)
+        for name in names
+    }
     repeats, counts = len(variants(built, swept)) * seeds, sorted(set(counts))
     heading = f"Model {model}, {len(tasks)} tasks, starting from the {start}, {seeds} seed(s)"
     (stderr if as_json else stdout).print(plain(heading), soft_wrap=True)
-    settings = model, [task.id for task in tasks], start, names, counts, seeds, swept
+    settings = model, baseline, [task.id for task in tasks], start, names, counts, seeds, swept
     journal = progress_file(out and out / "comparison", fingerprint(settings))
     began, done, work = time.monotonic(), 0.0, repeats * sum(map(_work, counts))
     with progress("runs", repeats * len(counts)) as advance:
@@ -82,6 +88,7 @@ def command(
             seeds=range(seeds),
             init=start,
             sweep=swept,
+            baseline=in_context,
             journal=journal,
             on_run=on_run,
         )

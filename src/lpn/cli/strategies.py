@@ -36,6 +36,7 @@ def command(as_json: options.AsJson = False) -> None:
     stdout.print(
         "Options go in brackets, and nest: --strategy 'chain(cmaes(population=8), gradient)'"
     )
+    stdout.print("In-context models have no latent. For them there is ttt, test-time training.")
 
 
 def _describe(name: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from lpn.baselines.tuning import TestTimeTraining, check_pairing
 from lpn.comparison.report import Comparison, Run
 from lpn.errors import InputError, unknown_name
 from lpn.evaluate import score_answers
@@ -32,6 +33,7 @@ def compare(
     seeds: Sequence[int] = (0,),
     init: str = "encoder",
     sweep: Sweep | None = None,
+    baseline: Model | None = None,
     journal: str | Path | None = None,
     on_run: Callable[[Run], None] | None = None,
 ) -> Comparison:
@@ -40,6 +42,7 @@ def compare(
     Args:
         strategies: by label. The others are compared with the first.
         sweep: option values to try, by label: `{"gradient": {"learning_rate": [0.1, 0.3]}}`.
+        baseline: an in-context model, for the "ttt" strategy to run on in place of `model`.
         journal: a file to save each run in, and to take finished runs from.
         on_run: called after each run.
     """
@@ -51,11 +54,15 @@ def compare(
         raise InputError("a comparison needs tasks with distinct ids")
     if min(budgets) < 0:
         raise InputError(f"a budget must be 0 or more, not {min(budgets)}")
-    saved, cost, runs = Journal(journal), SearchCost(model), []
+    saved, runs = Journal(journal), []
+    costs = {False: SearchCost(model), True: SearchCost(baseline or model)}
     content = fingerprint([(task.demonstrations, task.queries, task.solutions) for task in tasks])
     settings = itertools.product(variants(strategies, sweep or {}), sorted(set(budgets)), seeds)
+    for strategy in strategies.values():  # Before any time is spent on the others.
+        check_pairing(costs[isinstance(strategy, TestTimeTraining)].model, strategy, init)
     for (label, options, strategy), budget, seed in settings:
-        solver = Solver(model, strategy, budget, init, seed, views=1)
+        cost = costs[isinstance(strategy, TestTimeTraining)]
+        solver = Solver(cost.model, strategy, budget, init, seed, views=1)
         key = fingerprint(content, solver.fingerprint(), label, options)
         if key in saved.entries:
             run = msgspec.convert(saved.entries[key], Run)

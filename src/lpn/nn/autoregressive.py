@@ -19,9 +19,10 @@ from lpn.nn.base import (
     Shape,
     shape_of,
 )
-from lpn.nn.blocks import Block, LatentTokens, Modulation, Tokens, make_blocks
-from lpn.nn.config import AutoregressiveConfig
+from lpn.nn.blocks import Block, Modulation, Tokens, make_blocks
+from lpn.nn.config import AutoregressiveConfig, InContextConfig
 from lpn.nn.layers import matrix, normalise, table
+from lpn.nn.programs import LatentTokens, PairTokens
 from lpn.nn.sequences import GridEmbedding, Sequence, join
 from lpn.search import Latent, Posterior
 from lpn.tasks import COLOURS
@@ -70,7 +71,7 @@ class AutoregressiveDecoder(GridDecoder):
     """The latent and the input attend to each other; rows, columns and cells follow causally."""
 
     embedding: GridEmbedding
-    latent_tokens: LatentTokens
+    latent_tokens: LatentTokens | PairTokens
     blocks: tuple[Block, ...]
     shape_head: Float[Array, "2 width max_side"]
     cell_head: Float[Array, "width colours"]
@@ -80,7 +81,8 @@ class AutoregressiveDecoder(GridDecoder):
     def __init__(self, config: AutoregressiveConfig, rng: Generator) -> None:
         width = config.decoder.width
         self.embedding = GridEmbedding(config, width, rng, rope=config.decoder.rope)
-        self.latent_tokens = LatentTokens(config, rng)
+        in_context = isinstance(config, InContextConfig)
+        self.latent_tokens = (PairTokens if in_context else LatentTokens)(config, rng)
         self.blocks = make_blocks(config.decoder, config, rng, modulated=config.modulation)
         self.shape_head = jnp.stack([matrix(rng, width, config.max_side) for _ in range(2)])
         self.cell_head = matrix(rng, width, COLOURS)
@@ -162,7 +164,9 @@ class AutoregressiveDecoder(GridDecoder):
         self, given: Sequence, z: Latent
     ) -> tuple[Float[Array, " width"], Cache, Bool[Array, " prefix"]]:
         """The first latent token's output, and the cache of the latent and the input."""
-        tokens, positions, present = join(self.embedding.placeless(self.latent_tokens(z)), given)
+        program = self.embedding.placeless(self.latent_tokens(z))
+        program = program._replace(present=self.latent_tokens.present(z))
+        tokens, positions, present = join(program, given)
         cache = []
         for block in self.blocks:
             first = 1 if block is self.blocks[-1] else None

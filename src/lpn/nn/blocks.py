@@ -119,20 +119,6 @@ def make_blocks(
     return tuple(Block(config, model, rng, modulated=modulated) for _ in range(config.layers))
 
 
-class LatentTokens(eqx.Module):
-    """Cuts the latent into slots, and makes a token of each."""
-
-    weight: Float[Array, "slots slice width"]
-
-    def __init__(self, config: AttentionModelConfig, rng: Generator) -> None:
-        slots, width = config.latent_tokens, config.decoder.width
-        weight = matrix(rng, config.latent_size, width, slots**0.5)
-        self.weight = weight.reshape(slots, -1, width)
-
-    def __call__(self, z: Latent) -> Float[Array, "slots width"]:
-        return jnp.einsum("sz,szw->sw", z.reshape(len(self.weight), -1), self.weight)
-
-
 def _modulated_norm(tokens: Tokens, modulation: Modulation, half: int) -> Tokens:
     if modulation is None:
         return normalise(tokens)

@@ -54,6 +54,15 @@ class AutoregressiveConfig(AttentionModelConfig, frozen=True, tag="autoregressiv
             raise ValueError("the decoder needs at least 1 layer")
 
 
+class InContextConfig(AutoregressiveConfig, frozen=True, tag="in-context", kw_only=True):
+    """The paper's baseline (appendix H.1): a token for each pair, in place of the latent's."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.modulation or self.latent_tokens != 1:
+            raise ValueError("modulation and latent_tokens need a latent, which it does not have")
+
+
 class OnePassConfig(AttentionModelConfig, frozen=True, tag="one-pass", kw_only=True):
     """Predicts every cell at once, from tokens of `patch` x `patch` cells."""
 
@@ -81,4 +90,4 @@ class SlotConfig(Settings, frozen=True, tag_field="kind", tag="slots"):
             raise ValueError("latent_size must be a multiple of slots")
 
 
-ModelConfig = AutoregressiveConfig | OnePassConfig | SlotConfig
+ModelConfig = AutoregressiveConfig | InContextConfig | OnePassConfig | SlotConfig

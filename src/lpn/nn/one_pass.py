@@ -20,12 +20,13 @@ from lpn.nn.base import (
     shape_of,
     within,
 )
-from lpn.nn.blocks import Block, LatentTokens, Tokens, make_blocks
+from lpn.nn.blocks import Block, Tokens, make_blocks
 from lpn.nn.clues import Clues
 from lpn.nn.config import OnePassConfig
 from lpn.nn.features import describe_frame, describe_input, describe_pair
 from lpn.nn.layers import linear, matrix, normalise
 from lpn.nn.patches import PatchEmbedding, Patches, from_patches
+from lpn.nn.programs import LatentTokens
 from lpn.search import Latent, Posterior
 from lpn.tasks import COLOURS
 

@@ -9,15 +9,13 @@ from lpn.errors import InputError
 from lpn.model import Model
 from lpn.nn.autoregressive import AutoregressiveDecoder
 from lpn.nn.base import GridDecoder
-from lpn.tasks import Pair, Task
+from lpn.tasks import MOST_DEMONSTRATIONS, Pair, Task
 
 # More sizes would waste less on padding, and more on compiling.
 _FINE = ((10, 3), (14, 5), (14, 10), (22, 5), (30, 5), (22, 10), (30, 10))  # (side, pairs)
 _COARSE = ((14, 5), (30, 5), (22, 10), (30, 10))
 _SHORT_SEARCH = 32
 _DECODING_SIDES = (14, 30)
-# A pair list can hold thousands, which a search would need memory for all at once.
-MOST_DEMONSTRATIONS = 32
 
 
 class Bucket(NamedTuple):

@@ -9,10 +9,13 @@ import jax
 import jax.numpy as jnp
 from jax.sharding import Mesh
 
+from lpn.baselines.tuning import TestTimeTraining, TunedDecoder
 from lpn.devices import on_each_device
 from lpn.nn.base import Canvas, GridDecoder, within
 from lpn.search import Budget, Latent, Result, Spec
 from lpn.tasks import COLOURS
+
+AnyDecoder = GridDecoder | TunedDecoder
 
 
 class SearchInput(NamedTuple):
@@ -43,6 +46,9 @@ def search_chunk(shared: tuple, tasks: SearchInput, mesh: Mesh) -> tuple[Any, An
 
     def one(shared: tuple, task: SearchInput) -> tuple[Latent, Result]:
         encoder, decoder, strategy, evaluations, init = shared
+        if isinstance(strategy, TestTimeTraining):
+            spec = Spec(task.inputs, task.outputs, task.mask)
+            return strategy.tune((encoder, decoder), spec, evaluations)
         key = jax.random.fold_in(jax.random.wrap_key_data(task.key_data), task.content_hash)
         start_key, search_key = jax.random.split(key)
         posterior = jax.vmap(encoder)(task.inputs, task.outputs)
@@ -56,17 +62,17 @@ def search_chunk(shared: tuple, tasks: SearchInput, mesh: Mesh) -> tuple[Any, An
     return _for_each_task(one, mesh, shared, tasks)
 
 
-def decode_chunk(decoder: GridDecoder, queries: tuple, mesh: Mesh) -> Decoded:
+def decode_chunk(decoder: AnyDecoder, queries: tuple, mesh: Mesh) -> Decoded:
     """Each query's output under each of its latents."""
 
-    def one(decoder: GridDecoder, query: tuple) -> Decoded:
+    def one(decoder: AnyDecoder, query: tuple) -> Decoded:
         x, latents = query
         return jax.vmap(lambda z: _decode(decoder, x, z))(latents)
 
     return _for_each_task(one, mesh, decoder, queries)
 
 
-def _decode(decoder: GridDecoder, x: Canvas, z: Latent) -> Decoded:
+def _decode(decoder: AnyDecoder, x: Canvas, z: Latent) -> Decoded:
     logits, shape = decoder.generate(x, z)
     cells = logits.argmax(-1)
     others = jnp.where(cells[..., None] == jnp.arange(COLOURS), -jnp.inf, logits)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from lpn.baselines.tuning import TunedDecoder
 from lpn.canvas import longest_side, to_canvases
 from lpn.devices import gather, pad_tasks, replicate, shard, task_mesh
 from lpn.journal import fingerprint
@@ -37,6 +38,7 @@ class Runner:
         self.model, self.evaluations, self.mesh = model, budget.evaluations, task_mesh()
         parts = model.encoder, model.decoder, strategy, budget.evaluations, init
         self.shared = replicate(parts, self.mesh)
+        self.decoder = TunedDecoder(self.shared[1]) if model.in_context else self.shared[1]
         self.key_data = np.asarray(jax.random.key_data(budget.key))
         self.compiled: dict[Any, Any] = {}
         self.compile_seconds = 0.0
@@ -95,7 +97,7 @@ class Runner:
                 rows = [
                     (to_canvases([queries[i][0]], bucket.side)[0], queries[i][1]) for i in chunk
                 ]
-                results = self._call(decode_chunk, self.shared[1], rows, bucket)
+                results = self._call(decode_chunk, self.decoder, rows, bucket)
                 for index, decoded in zip(chunk, results, strict=True):
                     if (needed := int(decoded.shape.max())) > bucket.side:
                         waiting[canvas_side(needed, self.model)].append(index)
@@ -110,7 +112,8 @@ class Runner:
     def _call(self, program: Any, shared: Any, rows: list, bucket: Bucket) -> list:
         stacked = jax.tree.map(lambda *leaves: np.stack(leaves), *rows)
         chunk = shard(pad_tasks(stacked, self.mesh.size * bucket.per_device(self.model)), self.mesh)
-        if (key := (program, bucket)) not in self.compiled:
+        key = program, *(leaf.shape for leaf in jax.tree.leaves(chunk))
+        if key not in self.compiled:
             began = time.perf_counter()
             self.compiled[key] = jitted(program).lower(shared, chunk, self.mesh).compile()
             self.compile_seconds += time.perf_counter() - began

@@ -11,15 +11,16 @@ from typing import Any
 import jax
 import numpy as np
 
+from lpn.baselines.tuning import check_pairing
 from lpn.data.views import View, first_views
 from lpn.errors import InputError, unknown_name
 from lpn.journal import Journal, fingerprint
 from lpn.model import Model
 from lpn.search import Budget, Strategy
-from lpn.solving.buckets import MOST_DEMONSTRATIONS, shown_pairs, why_unsolvable
+from lpn.solving.buckets import shown_pairs, why_unsolvable
 from lpn.solving.runner import Runner, content_fingerprint
 from lpn.solving.voting import combine
-from lpn.tasks import Answer, Task
+from lpn.tasks import MOST_DEMONSTRATIONS, Answer, Task
 
 _INITS = ("encoder", "prior")
 
@@ -66,6 +67,7 @@ class Solver:
             raise unknown_name("init", init, _INITS)
         if views < 1:
             raise InputError(f"views must be 1 or more, not {views}")
+        check_pairing(model, strategy, init)
         budget = budget if isinstance(budget, Budget) else Budget(budget, jax.random.key(seed))
         self.model, self.views = model, first_views(views)
         self.runner = Runner(model, strategy, budget, init)

@@ -41,7 +41,7 @@ class Phase(Settings, frozen=True):
 
 
 class TrainConfig(Settings, frozen=True, kw_only=True):
-    """Everything that determines a run. docs/training.md describes each setting."""
+    """Everything that determines a run. The manual's training page has each setting."""
 
     version: Literal[1] = 1
     description: str = ""
@@ -61,6 +61,7 @@ class TrainConfig(Settings, frozen=True, kw_only=True):
     checkpoint_every: Count = 500
 
     def phase_at(self, step: int) -> int:
+        """The index of the phase that this step is in."""
         total, reached = sum(phase.share for phase in self.phases), 0.0
         for index, phase in enumerate(self.phases):
             reached += phase.share

@@ -6,6 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from lpn.baselines.in_context import leave_one_out
 from lpn.model import Model
 from lpn.nn.base import GridDecoder
 from lpn.search import Budget, Decoder, Latent, Score, Spec, Strategy, refine
@@ -35,18 +36,35 @@ class Loss(eqx.Module):
         program: Int[Array, ""],
         key: PRNGKeyArray,
     ) -> Metrics:
+        if model.in_context:
+            latents, penalty, metrics = leave_one_out(model.encoder, pairs), 0.0, {}
+        else:
+            latents, penalty, metrics = self._infer(model, vectors, pairs, program, key)
+        each = jax.vmap(lambda *pair: _reconstruct(model.decoder, *pair))
+        metrics |= jax.tree.map(jnp.mean, each(pairs.inputs, pairs.outputs, latents))
+        return {"loss": penalty + metrics["reconstruction"], **metrics}
+
+    def _infer(
+        self,
+        model: Model,
+        vectors: ProgramVectors | None,
+        pairs: Spec,
+        program: Int[Array, ""],
+        key: PRNGKeyArray,
+    ) -> tuple[Float[Array, "pairs latent"], Score, Metrics]:
+        """Each pair's latent from the others, and the loss's terms other than reconstruction."""
         sample_key, hint_key, search_key = jax.random.split(key, 3)
         posterior = jax.vmap(model.encoder)(pairs.inputs, pairs.outputs)
         samples, count = posterior.sample(sample_key), len(pairs.mask)
         others = np.array([np.delete(np.arange(count), left_out) for left_out in range(count)])
         latents = samples[others].mean(1)
         metrics = {"kl": posterior.kl_to_prior().mean()}
-        loss = self.kl_weight * metrics["kl"]
+        penalty = self.kl_weight * metrics["kl"]
 
         if vectors is not None:
             vectors, named = _VECTOR_SCALE * vectors, program >= 0
             metrics["naming"] = named * _naming_loss(samples, vectors, program)
-            loss += self.naming_weight * metrics["naming"]
+            penalty += self.naming_weight * metrics["naming"]
             hinted = named & jax.random.bernoulli(hint_key, self.hint, (count, 1))
             latents = jnp.where(hinted, vectors[program], latents)
 
@@ -58,10 +76,7 @@ class Loss(eqx.Module):
             latents = jax.vmap(lambda *each: self._refine(model.decoder, *each))(
                 latents, specs, keys
             )
-
-        each = jax.vmap(lambda *pair: _reconstruct(model.decoder, *pair))
-        metrics |= jax.tree.map(jnp.mean, each(pairs.inputs, pairs.outputs, latents))
-        return {"loss": loss + metrics["reconstruction"], **metrics}
+        return latents, penalty, metrics
 
     def _refine(self, decoder: Decoder, z0: Latent, spec: Spec, key: PRNGKeyArray) -> Latent:
         assert self.strategy is not None

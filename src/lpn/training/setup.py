@@ -16,6 +16,7 @@ from lpn.model import Model, build_model
 from lpn.nn.config import OnePassConfig
 from lpn.registry import build_strategy, checked_options, strategy_class
 from lpn.search.refine import require_differentiable
+from lpn.tasks import MOST_DEMONSTRATIONS
 from lpn.training.config import Phase, TrainConfig
 from lpn.training.loss import Loss, initial_vectors
 from lpn.training.step import TrainState
@@ -29,6 +30,8 @@ def starting_model(config: TrainConfig, start: Model | None) -> Model:
     elif config.model is not None and config.model != start.card.config:
         start = _with_settings_of(config, start)
     _check_canvases(config, start)
+    if start.in_context:
+        _check_in_context(config)
     for name, options in config.search.items():
         checked_options(f"search.{name}", strategy_class(name), options, {})
     return start
@@ -99,6 +102,16 @@ def _with_settings_of(config: TrainConfig, start: Model) -> Model:
     return Model(
         rebuilt.encoder, rebuilt.decoder, msgspec.structs.replace(start.card, config=config.model)
     )
+
+
+def _check_in_context(config: TrainConfig) -> None:
+    if config.naming_weight or any(phase.budget or phase.hint for phase in config.phases):
+        raise InputError(
+            "an in-context model has no latent: set naming_weight, and each phase's budget and "
+            "hint, to 0"
+        )
+    if config.data and config.data.pairs > MOST_DEMONSTRATIONS:
+        raise InputError(f"an in-context model takes data.pairs up to {MOST_DEMONSTRATIONS}")
 
 
 def _check_canvases(config: TrainConfig, model: Model) -> None:
