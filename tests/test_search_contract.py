@@ -97,7 +97,7 @@ class Greedy(lpn.Strategy):
 class Peeking(lpn.Strategy):
     def run(self, objective, state, budget):
         latents = jax.random.normal(budget.key, (20, state.z.size))
-        best = jax.vmap(objective.pair_scores)(latents).sum(-1).argmax()
+        best = jax.vmap(objective._pair_scores)(latents).sum(-1).argmax()
         return objective.score(state, latents[best])[0]
 
 

@@ -1,24 +1,28 @@
 """Latent Program Networks: encode a few examples, search for a better program, and run it.
 
-Names are imported on first use, so that `import lpn` is instant and starts no XLA backend.
+Only the names in `__all__` are public. They are imported on first use,
+so that `import lpn` is instant and starts no XLA backend.
 """
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lpn import testing
+    from lpn import plot, testing
     from lpn.checkpoint import load, save
     from lpn.comparison.compare import compare
-    from lpn.comparison.report import Comparison
+    from lpn.comparison.report import Comparison, Run
     from lpn.data.batches import Batch, Source
     from lpn.data.pattern import pattern_tasks
     from lpn.data.reading import read_tasks
     from lpn.data.rearc import rearc_tasks
+    from lpn.data.strings import string_tasks
     from lpn.data.writing import write_submission, write_tasks
     from lpn.errors import InputError, LpnError
-    from lpn.evaluate import score_answers
-    from lpn.model import Card, Model, build_model
+    from lpn.evaluate import Scores, score_answers
+    from lpn.experiments.report import Report
+    from lpn.experiments.reproduce import reproduce
+    from lpn.model import Card, Model, TrainingRecord, build_model
     from lpn.nn.base import Encoder
     from lpn.registry import get_strategy, register, strategy_names
     from lpn.search import (
@@ -59,30 +63,37 @@ __all__ = [
     "Pair",
     "Phase",
     "Posterior",
+    "Report",
     "Restarts",
     "Result",
+    "Run",
+    "Scores",
     "Source",
     "Spec",
     "State",
     "Strategy",
     "Task",
     "TrainConfig",
+    "TrainingRecord",
     "build_model",
     "compare",
     "get_strategy",
     "hyperparameter",
     "load",
     "pattern_tasks",
+    "plot",
     "read_config",
     "read_tasks",
     "rearc_tasks",
     "refine",
     "register",
+    "reproduce",
     "require",
     "save",
     "score_answers",
     "solve",
     "strategy_names",
+    "string_tasks",
     "testing",
     "train",
     "write_submission",
@@ -92,15 +103,18 @@ __all__ = [
 _HOMES = {
     "checkpoint": ("load", "save"),
     "comparison.compare": ("compare",),
-    "comparison.report": ("Comparison",),
+    "comparison.report": ("Comparison", "Run"),
     "data.batches": ("Batch", "Source"),
     "data.pattern": ("pattern_tasks",),
     "data.reading": ("read_tasks",),
     "data.rearc": ("rearc_tasks",),
+    "data.strings": ("string_tasks",),
     "data.writing": ("write_submission", "write_tasks"),
     "errors": ("InputError", "LpnError"),
-    "evaluate": ("score_answers",),
-    "model": ("Card", "Model", "build_model"),
+    "evaluate": ("Scores", "score_answers"),
+    "experiments.report": ("Report",),
+    "experiments.reproduce": ("reproduce",),
+    "model": ("Card", "Model", "TrainingRecord", "build_model"),
     "nn.base": ("Encoder",),
     "registry": ("get_strategy", "register", "strategy_names"),
     "search": (
@@ -126,8 +140,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "testing":
-        return importlib.import_module("lpn.testing")
+    if name in ("plot", "testing"):
+        return importlib.import_module(f"lpn.{name}")
     for home, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(f"lpn.{home}"), name)

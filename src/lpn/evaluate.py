@@ -48,34 +48,42 @@ class Scores:
 
     @property
     def top1(self) -> float | None:
+        """The share of queries whose first attempt is exactly right."""
         return _mean([row.top1 for row in self.rows])
 
     @property
     def top2(self) -> float | None:
+        """The share for which either attempt is."""
         return _mean([row.top2 for row in self.rows])
 
     @property
     def top1_before_search(self) -> float | None:
+        """`top1` of the starting latents."""
         known = [row.top1_before_search for row in self.rows]
         return _mean([value for value in known if value is not None])
 
     @property
     def shape_accuracy(self) -> float | None:
+        """The share of first attempts with the right shape."""
         return _mean([row.shape_accuracy for row in self.rows])
 
     @property
     def cell_accuracy(self) -> float | None:
+        """The share of right cells in first attempts; none is right in a wrong shape."""
         return _mean([row.cell_accuracy for row in self.rows])
 
     @property
     def top1_interval(self) -> tuple[float, float] | None:
+        """A 95% Wilson interval, over tasks."""
         return None if self.top1 is None else wilson_interval(self.top1, len(self.rows))
 
     @property
     def top2_interval(self) -> tuple[float, float] | None:
+        """A 95% Wilson interval, over tasks."""
         return None if self.top2 is None else wilson_interval(self.top2, len(self.rows))
 
     def to_json(self) -> dict[str, Any]:
+        """Every measure and row, as plain data."""
         return {
             "tasks": len(self.rows),
             "top1": self.top1,

@@ -27,6 +27,7 @@ class QuadraticDecoder(Decoder):
     on_call: Callable[[Any], None] | None = eqx.field(static=True, default=None)
 
     def log_prob(self, x: Latent, y: Latent, z: Latent) -> Score:
+        """`x`, `y` and `z` all have shape `(latent,)`."""
         if self.on_call:
             jax.debug.callback(self.on_call, z)
         return -0.5 * jnp.sum((x * z - y) ** 2) + 0 * jnp.sqrt(jnp.minimum(self.cliff - z[0], 1))

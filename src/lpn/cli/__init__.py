@@ -10,7 +10,17 @@ from lpn.cli.terminal import report, stderr
 from lpn.errors import InputError, LpnError
 
 # Commands import jax and matplotlib inside their functions, so that --help is instant.
-COMMANDS = ("search", "train", "strategies", "compare", "score", "data", "plot", "bench")
+COMMANDS = (
+    "search",
+    "train",
+    "strategies",
+    "compare",
+    "score",
+    "data",
+    "plot",
+    "bench",
+    "reproduce",
+)
 
 
 def build_app() -> typer.Typer:

@@ -25,7 +25,8 @@ def tasks(
 ) -> None:
     """Draw tasks in ARC's colours."""
     from lpn.data.reading import read_tasks
-    from lpn.plot import check_picture_path, plot_tasks
+    from lpn.plot import plot_tasks
+    from lpn.plot.figures import check_picture_path
 
     check_picture_path(output)
     by_id = {task.id: task for task in read_tasks(*sources)}
@@ -43,7 +44,8 @@ def training(
     output: Output = Path("training.png"),
 ) -> None:
     """Draw every metric of one or more training runs."""
-    from lpn.plot import check_picture_path, plot_training
+    from lpn.plot import plot_training
+    from lpn.plot.figures import check_picture_path
 
     check_picture_path(output)
     plot_training(runs, output)

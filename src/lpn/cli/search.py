@@ -56,7 +56,7 @@ def command(
     start = (init or options.Init.encoder).value
     tasks = options.choose_tasks(sources, every, limit)
     if plot:
-        from lpn.plot import check_picture_path
+        from lpn.plot.figures import check_picture_path
 
         check_picture_path(plot)
     if output:
@@ -81,10 +81,8 @@ def command(
     ) + (f" in each of {views} views" if views > 1 else "")
     (stderr if as_json else stdout).print(plain(heading), soft_wrap=True)
 
-    began, journal = (
-        time.monotonic(),
-        progress_file(output, fingerprint(solver.fingerprint(), [t.id for t in tasks])),
-    )
+    began = time.monotonic()
+    journal = progress_file(output, fingerprint(solver.fingerprint(), [t.id for t in tasks]))
     answers = _solve_with_progress(solver, tasks, journal)
     if not is_main_process():
         return

@@ -21,10 +21,8 @@ def plot_comparison(rows: Sequence[dict[str, Any]], runs: Sequence[Any], path: s
         own = [row for row in rows if row["strategy"] == label and row["evaluations"]]
         if not own:
             continue
-        last, style = (
-            own[-1],
-            {"color": f"C{index}", "linestyle": ("-", "--", ":")[index // 10 % 3]},
-        )
+        last = own[-1]
+        style = {"color": f"C{index}", "linestyle": ("-", "--", ":")[index // 10 % 3]}
         longest = label, last["options"], last["budget"]
         trace = np.mean([r.trace for r in runs if (r.strategy, r.options, r.budget) == longest], 0)
         top1, low, high = ([100 * row[k] for row in own] for k in ("top1", "top1_low", "top1_high"))

@@ -17,8 +17,14 @@ _ACCELERATOR_CHUNK = 8
 class State(eqx.Module):
     """A search in progress. Strategies read it and pass it on; only the Objective changes it.
 
-    `z` is the best latent so far. Row i of the history is evaluation i, row 0 being z0; its pair
-    scores are -inf where it has not happened yet or was not finite.
+    The counts are a Result's.
+
+    Attributes:
+        z: `(latent,)`, the best latent so far.
+        pair_scores: `(pairs,)`, its score on each demonstration.
+        history: `(budget + 1, latent)`. Row i is evaluation i, and row 0 is z0.
+        history_pair_scores: `(budget + 1, pairs)`; -inf where an evaluation has not happened yet,
+            or was not finite.
     """
 
     z: Latent
@@ -47,16 +53,16 @@ class Objective(eqx.Module):
     def score(
         self, state: State, z: Float[Array, "*population latent"]
     ) -> tuple[State, Float[Array, "*population"]]:
-        """Scores one latent or a population, at one evaluation each."""
+        """Scores a `(latent,)` or a `(population, latent)`, at one evaluation a latent."""
         latents = jnp.atleast_2d(z)
-        pair_scores = _over_population(self.pair_scores, latents)
+        pair_scores = _over_population(self._pair_scores, latents)
         state, values = self._record(state, latents, pair_scores)
         return state, values.reshape(z.shape[:-1])
 
     def score_and_grad(
         self, state: State, z: Float[Array, "*population latent"]
     ) -> tuple[State, Float[Array, "*population"], Float[Array, "*population latent"]]:
-        """`score`, with the gradients that point uphill."""
+        """`score`, with the gradients, which have the shape of `z` and point uphill."""
         latents = jnp.atleast_2d(z)
         grads, pair_scores = _over_population(self._grad_and_pair_scores, latents)
         state, values = self._record(state, latents, pair_scores)
@@ -73,7 +79,7 @@ class Objective(eqx.Module):
         return self._value(state.z, state.pair_scores)
 
     def history_scores(self, state: State) -> Float[Array, " rows"]:
-        """The score of every row of the history, from the record."""
+        """The score of every row of the history, `(budget + 1,)`, from the record."""
         return jax.vmap(self._value)(state.history, state.history_pair_scores)
 
     def select(self, state: State, row: Int[Array, ""]) -> State:
@@ -81,15 +87,15 @@ class Objective(eqx.Module):
         return replace(state, z=state.history[row], pair_scores=state.history_pair_scores[row])
 
     def penalised(self, centre: Latent, precision: Latent) -> "Objective":
-        """This objective minus `sum(precision * (z - centre) ** 2) / 2`."""
+        """This objective minus `sum(precision * (z - centre) ** 2) / 2`, both `(latent,)`."""
         return replace(self, penalties=(*self.penalties, (centre, precision)))
 
     def restricted(self, pairs: Bool[Array, " pairs"]) -> "Objective":
-        """This objective on some of the demonstrations. The rest are still recorded."""
+        """This objective on the demonstrations of a `(pairs,)` mask. All are still recorded."""
         return replace(self, counted=self.counted & pairs)
 
-    def pair_scores(self, z: Latent) -> Float[Array, " pairs"]:
-        """Uncounted, so not for strategies: log p(y | x, z) of each pair, 0 at padding."""
+    def _pair_scores(self, z: Latent) -> Float[Array, " pairs"]:
+        """Uncounted: log p(y | x, z) of each pair, 0 at padding."""
         scores = jax.vmap(lambda pair: self.decoder.conditioned_log_prob(pair, z))(self.context)
         return jnp.where(self.spec.mask, scores.astype(jnp.float32), 0)
 
@@ -101,7 +107,7 @@ class Objective(eqx.Module):
 
     def _grad_and_pair_scores(self, z: Latent) -> tuple[Latent, Float[Array, " pairs"]]:
         def value(z: Latent) -> tuple[Score, Float[Array, " pairs"]]:
-            pair_scores = self.pair_scores(z)
+            pair_scores = self._pair_scores(z)
             return self._value(z, pair_scores), pair_scores
 
         grad, pair_scores = jax.grad(value, has_aux=True)(z)
@@ -134,7 +140,7 @@ def begin(decoder: Decoder, z0: Latent, spec: Spec, evaluations: int) -> tuple[O
     """The objective of one task, and the state once z0 is scored."""
     context = jax.vmap(decoder.condition)(spec.inputs, spec.outputs)
     objective = Objective(decoder, spec, context, spec.mask)
-    scores = objective.pair_scores(z0)
+    scores = objective._pair_scores(z0)
     finite = jnp.isfinite(scores).all()
     scores = jnp.where(finite, scores, -jnp.inf)
     return objective, State(

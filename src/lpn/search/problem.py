@@ -16,7 +16,10 @@ Score = Float[Array, ""]
 
 
 class Decoder(eqx.Module):
-    """Runs a latent program. Search needs only `log_prob`, so any function of z can stand in."""
+    """Runs a latent program. Search needs only `log_prob`, so any function of z can stand in.
+
+    `x` and `y` are one pair, as any pytrees; `z` has shape `(latent,)`, and a score `()`.
+    """
 
     @abc.abstractmethod
     def log_prob(self, x: Any, y: Any, z: Latent) -> Score:
@@ -36,7 +39,10 @@ class Decoder(eqx.Module):
 
 
 class Posterior(eqx.Module):
-    """The encoder's diagonal Gaussian over latents, for one pair or for each of several."""
+    """The encoder's diagonal Gaussian over latents, for one pair or for each of several.
+
+    Both arrays have shape `(latent,)` or `(pairs, latent)`.
+    """
 
     mean: Float[Array, "*pairs latent"]
     log_variance: Float[Array, "*pairs latent"]
@@ -53,7 +59,12 @@ class Posterior(eqx.Module):
 class Spec(eqx.Module):
     """The demonstrations of one task, as pytrees whose leaves have a leading pairs axis.
 
-    `mask` is False at padding. Pad with copies of real pairs: a masked NaN still spoils a gradient.
+    Attributes:
+        inputs: leaves of shape `(pairs, ...)`.
+        outputs: leaves of shape `(pairs, ...)`.
+        mask: `(pairs,)`, False at padding; by default all True. Pad with copies of real pairs: a
+            masked NaN still spoils a gradient.
+        posterior: the encoder's, of shape `(pairs, latent)`, if there is an encoder.
     """
 
     inputs: Any
@@ -87,6 +98,10 @@ class Budget(eqx.Module):
 
     One evaluation is one new latent scored against the whole spec, with or without its gradient.
     z0 is scored on top, so 100 is the paper's "Grad 100" and 0 returns z0.
+
+    Attributes:
+        evaluations: a plain int, on which the compiled program depends.
+        key: one `jax.random.key`, of shape `()`.
     """
 
     evaluations: int = eqx.field(static=True)

@@ -17,7 +17,7 @@ def refine(
     *,
     through_search: bool = False,
 ) -> Latent:
-    """The latent that the search finds, with a gradient that reaches z0.
+    """The latent that the search finds, with a gradient that reaches z0. Both are `(latent,)`.
 
     By default the search is a constant step away from z0, so that any strategy trains. With
     `through_search` the gradient goes through the search itself: the paper's Grad N**.

@@ -12,17 +12,19 @@ from lpn.search.problem import Latent, Score
 class Result(eqx.Module):
     """The outcome of one search. Scores are plain sums over the spec, without any penalty.
 
+    Scores and counts have shape `()`.
+
     Attributes:
-        z: the chosen latent, which never scores below z0.
+        z: `(latent,)`, the chosen latent, which never scores below z0.
         score: its score; -inf if no latent had a finite one.
         initial_score: the score of z0.
         evaluations: new latents scored.
         gradients: gradients taken.
         revisits: how many of those were at a latent scored before, and so were no evaluation.
         non_finite: latents, z0 included, whose score was NaN or infinite.
-        candidates: `z`, then fallbacks from the best down, for a second attempt.
-        trace: the best score after 0, 1, ... evaluations. It ends above `score` only where a
-            strategy chose to answer with another latent than the best-scoring one.
+        candidates: `(up to 3, latent)`: `z`, then fallbacks for a second attempt, the best first.
+        trace: `(budget + 1,)`, the best score after 0, 1, ... evaluations. It ends above `score`
+            only where a strategy chose to answer with another latent than the best-scoring one.
     """
 
     z: Latent

@@ -16,6 +16,7 @@ from lpn.search.result import Result, conclude
 
 if TYPE_CHECKING:
     Hyperparameter = float | jax.Array
+    """The type of a field that `hyperparameter` makes: a number, or an array of shape `()`."""
 else:  # Also the NumPy array that is stored, which behaves as either.
     Hyperparameter = jax.typing.ArrayLike
 
@@ -41,7 +42,7 @@ class Strategy(eqx.Module):
 
     @final
     def search(self, decoder: Decoder, z0: Latent, spec: Spec, budget: Budget) -> Result:
-        """Searches one task. It is pure, so `jit`, `vmap` and `scan` all apply."""
+        """Searches one task from `z0`, `(latent,)`. It is pure: `jit`, `vmap` and `scan` apply."""
         objective, state = begin(decoder, z0.astype(jnp.float32), spec, budget.evaluations)
         if budget.evaluations:
             state = self.run(objective, state, budget)

@@ -1,0 +1,87 @@
+"""`lpn reproduce`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import typer
+from rich.table import Table
+
+from lpn.cli import options
+from lpn.cli.runtime import start_jax
+from lpn.cli.terminal import plain, print_json, stderr, stdout
+from lpn.experiments.catalogue import EXPERIMENTS
+from lpn.expressions import split_commas
+
+
+def command(
+    name: Annotated[str | None, typer.Argument(help="With none, list the experiments.")] = None,
+    out: Annotated[Path, typer.Option(help="For models, progress and reports.")] = Path(
+        "runs/reproduce"
+    ),
+    scale: Annotated[float, typer.Option(help="A share of the steps and test tasks.")] = 1.0,
+    reduced: Annotated[
+        bool, typer.Option("--reduced", help="Small models and tasks, for a CPU.")
+    ] = False,
+    seeds: Annotated[int | None, typer.Option(min=1, help="[default: the paper's count]")] = None,
+    rows: Annotated[str, typer.Option(help="Only these, as in 'Grad 0,Grad 1'.")] = "",
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME|PATH", help="Use this LPN, and train none.")
+    ] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Use this in-context model.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Run one of the paper's experiments, and set our table beside the paper's.
+
+    It trains what is missing. If it is interrupted, the same command continues where it stopped.
+    """
+    if name is None:
+        return _list_experiments(as_json)
+    start_jax(device_per_core=True)
+
+    from lpn.experiments.reproduce import reproduce
+
+    report = reproduce(
+        name,
+        out,
+        scale=scale,
+        reduced=reduced,
+        seeds=seeds,
+        rows=split_commas(rows),
+        model=model,
+        baseline=baseline,
+        on_progress=lambda line: stderr.print(plain(line), soft_wrap=True),
+    )
+    return print_json(msgspec.to_builtins(report)) if as_json else _print_report(report)
+
+
+def _list_experiments(as_json: bool) -> None:
+    if as_json:
+        return print_json(
+            {n: {"in_paper": e.in_paper, "title": e.title} for n, e in EXPERIMENTS.items()}
+        )
+    table = Table("Name", "In the paper", "Experiment", box=None, padding=(0, 2, 0, 0))
+    for name, experiment in EXPERIMENTS.items():
+        table.add_row(plain(name, "bold"), experiment.in_paper, experiment.title)
+    stdout.print(table)
+
+
+def _print_report(report: Any) -> None:
+    stdout.print(plain(report.title, "bold"))
+    for caveat in report.caveats:
+        stdout.print(plain(caveat, "yellow"), soft_wrap=True)
+    for each in report.tables:
+        heading, *lines = each.lines()
+        table = Table(box=None, padding=(0, 1, 0, 0))
+        for index, title in enumerate(heading):
+            table.add_column(
+                plain(title), justify="right" if index > 1 else "left", overflow="fold"
+            )
+        for line in lines:
+            table.add_row(*map(plain, line), style="dim" if line[1] == "paper" else None)
+        stdout.print(f"\n{each.title} ({each.unit})", table, "", sep="\n", end="")
+    stdout.print()
+    for line in [report.method, *report.notes, f"Wrote {report.folder}"]:
+        stdout.print(plain(line), soft_wrap=True)

@@ -1,0 +1,86 @@
+"""LPN against its baselines, on strings (Table 2) and out of distribution (Tables 3 and 6)."""
+
+from typing import Any
+
+from lpn.experiments.lab import Lab
+from lpn.experiments.recipes import IN_CONTEXT
+from lpn.experiments.report import Findings, Row, Table, cells
+
+_STEPS = (0, 10, 100)
+_TABLE_2 = {
+    IN_CONTEXT: "77.7 (1.2)",
+    "TTT": "78.1 (1.1) 72.8 (0.8) 11.8 (1.9)",
+    "Grad 0": "75.6 (1.7) 83.3 (0.8) 81.3 (0.5)",
+    "Grad 1": "71.3 (0.4) 86.1 (1.5) 81.8 (1.8)",
+    "Grad 1**": "67.9 (1.3) 85.0 (0.4) 81.0 (1.3)",
+}
+_TABLE_6 = {
+    0.5: {
+        IN_CONTEXT: "15.3 (0.6)",
+        "TTT": "15.3 (0.6) 17.0 (1.7) 0.78 (0.69)",
+        "Grad 0": "30.2 (15.7) 72.8 (29.5) 82.2 (21.3)",
+        "Grad 1": "26.6 (7.4) 98.0 (0.6) 99.2 (0.6)",
+        "Grad 2": "14.4 (3.5) 97.2 (1.6) 98.9 (1.2)",
+        "Grad 3": "1.0 (0.7) 85.7 (6.3) 98.3 (1.9)",
+        "Grad 1**": "10.6 (6.4) 93.8 (5.1) 97.4 (1.9)",
+    },
+    0.75: {
+        IN_CONTEXT: "2.1 (0.9)",
+        "TTT": "2.1 (0.9) 2.1 (1.1) 0.00 (0.00)",
+        "Grad 0": "7.6 (5.6) 51.3 (35.7) 62.8 (38.3)",
+        "Grad 1": "7.4 (4.4) 93.1 (4.3) 97.7 (2.2)",
+        "Grad 2": "3.0 (2.6) 86.1 (6.0) 95.9 (2.1)",
+        "Grad 3": "0.0 (0.0) 55.0 (7.8) 93.9 (3.8)",
+        "Grad 1**": "1.3 (1.0) 81.7 (13.3) 91.5 (5.5)",
+    },
+    1.0: {
+        IN_CONTEXT: "0.0 (0.0)",
+        "TTT": "0.0 (0.0) 1.8 (0.7) 0.3 (0.1)",
+        "Grad 0": "0.3 (0.5) 18.8 (14.5) 41.1 (29.6)",
+        "Grad 1": "0.0 (0.0) 59.9 (11.6) 88.0 (5.3)",
+        "Grad 2": "0.0 (0.0) 38.5 (13.0) 81.8 (10.9)",
+        "Grad 3": "0.0 (0.0) 11.3 (9.3) 72.0 (14.0)",
+        "Grad 1**": "0.0 (0.0) 40.9 (19.8) 71.1 (14.3)",
+    },
+}
+
+
+def strings(lab: Lab) -> Findings:
+    tuning, notes = _tuning(lab, "string", 1e-4)
+    return Findings([_table(lab, "New programs", "string", _TABLE_2, tuning)], notes)
+
+
+def out_of_distribution(lab: Lab) -> Findings:
+    tuning, notes = _tuning(lab, "pattern-ood", 1e-5, density=1.0)
+    tables = [
+        _table(lab, f"Density {density}", "pattern-ood", paper, tuning, density=density)
+        for density, paper in _TABLE_6.items()
+    ]
+    return Findings(tables, ["Training is at density 0.5. Density 1.0 is Table 3.", *notes])
+
+
+def _tuning(lab: Lab, preset: str, papers_rate: float, **options: Any) -> tuple[str, list[str]]:
+    if lab.rows and "TTT" not in lab.rows:
+        return "ttt", []
+    model = lab.model(preset, IN_CONTEXT, 0)
+    tuning = lab.tuning(model, papers_rate, lambda: lab.fresh_tasks(preset, seed=1, **options))
+    return tuning, [f"TTT is {tuning}."]
+
+
+def _table(
+    lab: Lab, title: str, preset: str, paper: dict[str, str], tuning: str, **options: Any
+) -> Table:
+    tasks, rows = lab.fresh_tasks(preset, **options), []
+    for label, printed in lab.choose(paper).items():
+        method, strategy = (
+            (IN_CONTEXT, tuning) if label in (IN_CONTEXT, "TTT") else (label, "gradient")
+        )
+        ours = [
+            [
+                lab.accuracy(lab.model(preset, method, s), tasks, strategy, steps, s)
+                for s in lab.seeds
+            ]
+            for steps in (_STEPS[:1] if label == IN_CONTEXT else _STEPS)
+        ]
+        rows.append(Row(label, ours, cells(printed)))
+    return Table(title, [f"Grad {steps}" for steps in _STEPS], rows)

@@ -1,0 +1,104 @@
+"""An experiment's results beside the paper's, and how they were measured."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import fmean, pstdev
+from typing import NamedTuple
+
+import msgspec
+
+from lpn.files import write_atomically
+
+
+class Row(msgspec.Struct, frozen=True):
+    """`ours` has a value for each seed in each column. `paper` is as printed there."""
+
+    label: str
+    ours: Sequence[Sequence[float]]
+    paper: Sequence[str] = ()
+
+
+class Table(msgspec.Struct, frozen=True):
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Row]
+    unit: str = "% of tasks"
+
+    def lines(self) -> list[list[str]]:
+        """The heading, and then each of our rows above the paper's."""
+        lines = [["", "", *self.columns]]
+        for row in self.rows:
+            lines.append([row.label, "ours", *map(_spread, row.ours)])
+            if row.paper:
+                lines.append(["", "paper", *row.paper])
+        return [line + ["-"] * (len(lines[0]) - len(line)) for line in lines]
+
+
+class Findings(NamedTuple):
+    """What an experiment returns. Without `draw`, its tables are plotted."""
+
+    tables: Sequence[Table]
+    notes: Sequence[str] = ()
+    draw: Callable[[Path], object] | None = None
+
+
+class Report(msgspec.Struct, frozen=True, kw_only=True):
+    """What `lpn.reproduce` measured.
+
+    Attributes:
+        caveats: each way in which this run is not the paper's experiment; none at full scale.
+        tables: each has a `title`, a `unit`, `columns` and `rows`. A row has a `label`, `ours`
+            (a list of each seed's value in each column) and `paper`.
+        models: the size, training and hardware of each model that was used.
+        folder: where report.md, report.json and plot.png are.
+    """
+
+    version: int = 1
+    name: str
+    title: str
+    caveats: Sequence[str]
+    tables: Sequence[Table]
+    notes: Sequence[str]
+    seeds: Sequence[int]
+    scale: float
+    reduced: bool
+    hardware: str
+    models: dict[str, str]
+    folder: str
+
+    @property
+    def method(self) -> str:
+        """A sentence on the seeds and the hardware."""
+        if len(self.seeds) == 1:
+            return f"One seed, on {self.hardware}."
+        return f"Means of {len(self.seeds)} seeds (standard deviation), on {self.hardware}."
+
+
+def save_report(report: Report) -> None:
+    parts = [f"# {report.title}", *(f"**{_escape(caveat)}**" for caveat in report.caveats)]
+    for table in report.tables:
+        heading, *rows = (f"| {' | '.join(map(_escape, line))} |" for line in table.lines())
+        rule = "|---" * (len(table.columns) + 2) + "|"
+        parts += [f"## {table.title} ({table.unit})", "\n".join([heading, rule, *rows])]
+    models = "\n".join(f"- {_escape(name)}: {_escape(how)}" for name, how in report.models.items())
+    parts += [report.method, *map(_escape, report.notes), "![](plot.png)", models]
+    write_atomically(Path(report.folder, "report.md"), "\n\n".join(parts).strip() + "\n")
+    write_atomically(Path(report.folder, "report.json"), msgspec.json.encode(report))
+
+
+def cells(text: str) -> list[str]:
+    """A row of one of the paper's tables: "3.2 (2.7) 3.6 (3.0)"."""
+    return re.findall(r"[^\s(]+(?: \(\S+\))?", text)
+
+
+def _spread(values: Sequence[float]) -> str:
+    if not values:
+        return "-"
+    mean = fmean(values)
+    text = f"{mean:.2e}" if mean > 1e5 else f"{mean:.1f}"
+    return f"{text} ({pstdev(values):.1f})" if len(values) > 1 else text
+
+
+def _escape(text: str) -> str:
+    return re.sub(r"([\\`*_|<>\[\]])", r"\\\1", text)

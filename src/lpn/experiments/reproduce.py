@@ -1,0 +1,102 @@
+"""`lpn.reproduce`."""
+
+import math
+import pkgutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from lpn.devices import describe_hardware
+from lpn.errors import InputError, unknown_name
+from lpn.experiments.catalogue import EXPERIMENTS
+from lpn.experiments.lab import Lab
+from lpn.experiments.plotting import plot_tables
+from lpn.experiments.report import Report, save_report
+from lpn.model import Model
+from lpn.nn.config import AutoregressiveConfig
+
+
+def reproduce(
+    name: str,
+    out: str | Path = "runs/reproduce",
+    *,
+    scale: float = 1.0,
+    reduced: bool = False,
+    seeds: int | None = None,
+    rows: Sequence[str] = (),
+    model: str | Path | None = None,
+    baseline: str | Path | None = None,
+    on_progress: Callable[[str], None] | None = None,
+) -> Report:
+    """Runs one of the paper's experiments, and writes our table beside the paper's.
+
+    It trains the models that `out` lacks, and continues where an interrupted call stopped.
+
+    Args:
+        scale: the share of the training steps and of the test tasks to run.
+        reduced: use small models and tasks, which a CPU can train.
+        seeds: how many; by default as many as the paper.
+        rows: only these rows of the table, such as "Grad 1".
+        model: a bundled name or a path, in place of the LPN that would be trained.
+        baseline: the same, for the in-context model.
+        on_progress: called with a line about each piece of work.
+    """
+    if name not in EXPERIMENTS:
+        raise unknown_name("experiment", name, EXPERIMENTS)
+    experiment = EXPERIMENTS[name]
+    for option, value in {"rows": rows, "model": model, "baseline": baseline}.items():
+        if value and option not in experiment.takes:
+            takers = ", ".join(n for n, each in EXPERIMENTS.items() if option in each.takes)
+            raise InputError(f"{name} takes no {option}; these do: {takers}")
+    if not (math.isfinite(scale) and 0 < scale <= 1):
+        raise InputError(f"scale must be above 0 and at most 1, not {scale}")
+    if seeds is not None and seeds < 1:
+        raise InputError(f"seeds must be 1 or more, not {seeds}")
+    if Path(out).is_file():
+        raise InputError(f"{out}: is a file, not a folder")
+
+    chosen, say = range(seeds or experiment.seeds), on_progress or (lambda _: None)
+    lab = Lab(Path(out), scale, chosen, reduced, rows, model, baseline, say)
+    findings = pkgutil.resolve_name(f"lpn.experiments.{experiment.function}")(lab)
+    variant = [name, "reduced" * reduced, f"scale-{scale:g}" * (scale < 1)]
+    variant += [Path(given).stem for given in (model, baseline) if given]
+    report = Report(
+        name=name,
+        title=f"{experiment.title} (the paper's {experiment.in_paper})",
+        caveats=_caveats(lab),
+        tables=findings.tables,
+        notes=findings.notes,
+        seeds=list(chosen),
+        scale=scale,
+        reduced=reduced,
+        hardware=describe_hardware(),
+        models={label: _describe(each) for label, each in lab.models.items()},
+        folder=str(Path(out, "-".join(filter(None, variant)))),
+    )
+    save_report(report)
+    if findings.draw:
+        findings.draw(Path(report.folder, "plot.png"))
+    else:
+        plot_tables(report, Path(report.folder, "plot.png"))
+    return report
+
+
+def _caveats(lab: Lab) -> list[str]:
+    caveats = []
+    if lab.reduced:
+        caveats.append("Reduced: smaller models and tasks than the paper's.")
+    if lab.scale < 1:
+        caveats.append(f"Shortened: {lab.scale:g} of the training steps and test tasks.")
+    for given in filter(None, (lab.given_model, lab.given_baseline)):
+        if used := lab.models.get(str(given)):
+            papers = isinstance(used.card.config, AutoregressiveConfig)
+            difference = "this run did not train" if papers else "is not the paper's architecture"
+            caveats.append(f"On the model {given}, which {difference}.")
+    return caveats
+
+
+def _describe(model: Model) -> str:
+    runs = (
+        f"{run.steps:,} steps and {run.pairs:,} pairs in {run.seconds:,.0f} s on {run.hardware}"
+        for run in model.card.lineage
+    )
+    return "; ".join([f"{model.parameter_count:,} parameters", *runs])

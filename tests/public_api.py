@@ -1,0 +1,77 @@
+"""Describes the public interface. After adding to it, record that with
+
+python tests/public_api.py
+"""
+
+import dataclasses
+import inspect
+import json
+from pathlib import Path
+
+import msgspec
+import typer
+
+import lpn
+import lpn_strategies
+from lpn.checkpoint import bundled_models
+from lpn.cli import build_app
+from lpn.data.reading import BUILT_IN_SETS
+from lpn.experiments.catalogue import EXPERIMENTS
+from lpn.training.config import preset_names
+
+RECORD = Path(__file__).with_name("public_api.json")
+MODULES = lpn, lpn.plot, lpn.testing, lpn_strategies
+
+
+def public_objects():
+    """Every public name, with the methods and properties that our classes define."""
+    for module in MODULES:
+        for name in module.__all__:
+            yield f"{module.__name__}.{name}", (thing := getattr(module, name))
+            for member, value in vars(thing).items() if inspect.isclass(thing) else ():
+                is_code = callable(value) or isinstance(value, property)
+                if is_code and (member == "__call__" or not member.startswith("_")):
+                    yield f"{module.__name__}.{name}.{member}", value
+
+
+def arguments(thing):
+    """Each as "name", with "2:name" if it can be third in line and "name=" if it is optional."""
+    if not (inspect.isclass(thing) or inspect.isroutine(thing)) or inspect.isabstract(thing):
+        return []
+    if inspect.isclass(thing) and issubclass(thing, Exception):
+        return []
+    found = []
+    for place, each in enumerate(inspect.signature(thing).parameters.values()):
+        found.append(each.name)
+        found += [f"{place}:{each.name}"] * (each.kind <= each.VAR_POSITIONAL)
+        found += [f"{each.name}="] * (each.default is not each.empty)
+    fields = dataclasses.fields(thing) if dataclasses.is_dataclass(thing) else ()
+    return found + [field.name for field in fields if field.name not in found]
+
+
+def commands(command=None, name="lpn"):
+    command = command or typer.main.get_command(build_app())
+    yield name, command
+    for word, child in getattr(command, "commands", {}).items():
+        yield from commands(child, f"{name} {word}")
+
+
+def describe():
+    schemas = msgspec.json.schema(lpn.TrainConfig)["$defs"]
+    return {
+        **{name: arguments(thing) for name, thing in public_objects()},
+        **{name: [flag for p in each.params for flag in p.opts] for name, each in commands()},
+        **{f"settings of {name}": list(each["properties"]) for name, each in schemas.items()},
+        "strategies": [*lpn.strategy_names(), "ttt"],
+        "models": bundled_models(),
+        "presets": preset_names(),
+        "task sets": list(BUILT_IN_SETS),
+        "experiments": list(EXPERIMENTS),
+    }
+
+
+if __name__ == "__main__":
+    record = json.loads(RECORD.read_text()) if RECORD.exists() else {}
+    for name, parts in describe().items():  # It only ever adds.
+        record[name] = " ".join(dict.fromkeys([*record.get(name, "").split(), *parts]))
+    RECORD.write_text(json.dumps(record, indent=0, sort_keys=True) + "\n")

@@ -1,0 +1,44 @@
+"""A program written against a release keeps working in every later one."""
+
+import ast
+import inspect
+import json
+from pathlib import Path
+
+import public_api
+
+import lpn
+
+
+def facts(described):
+    return {(name, part) for name, parts in described.items() for part in ["", *parts]}
+
+
+RECORDED = facts({k: v.split() for k, v in json.loads(public_api.RECORD.read_text()).items()})
+
+
+def test_no_public_name_argument_or_flag_has_gone():
+    assert RECORDED - facts(public_api.describe()) == set()
+
+
+def test_every_addition_is_recorded():
+    added = facts(public_api.describe()) - RECORDED
+    # Other tests register strategies of their own.
+    assert {fact for fact in added if fact[0] != "strategies"} == set(), public_api.__doc__
+
+
+def test_everything_public_has_a_docstring():
+    def documented(name, thing):
+        inherits = name.endswith((".run", ".differentiable")) and ".Strategy." not in name
+        own = thing.__doc__ and not thing.__doc__.startswith(f"{name.split('.')[-1]}(")
+        return inherits or own
+
+    assert [
+        name for name, thing in public_api.public_objects() if not documented(name, thing)
+    ] == []
+
+
+def test_type_checkers_see_what_is_imported_lazily():
+    tree = ast.parse(Path(inspect.getfile(lpn)).read_text())
+    (block,) = (node for node in tree.body if isinstance(node, ast.If))
+    assert {alias.name for node in block.body for alias in node.names} == set(lpn.__all__)

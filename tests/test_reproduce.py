@@ -1,0 +1,99 @@
+import importlib.util
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lpn
+from lpn.experiments import composition
+from lpn.experiments.catalogue import EXPERIMENTS
+from lpn.experiments.report import Row, Table, cells
+
+NEED_REARC = {"decoder", "arc", "fine-tuning", "overlap", "composition", "arc-search", "tsne"}
+SMALL = "--reduced", "--scale", 0.001, "--seeds", 1
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    return tmp_path_factory.mktemp("reproduce")
+
+
+@pytest.mark.experiments
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_every_experiment_runs_at_a_small_scale(cli, shared, name):
+    if name in NEED_REARC and not all(map(importlib.util.find_spec, ["reasoning_gym", "sklearn"])):
+        pytest.skip("needs the reproduce extra")
+    finished = cli("reproduce", name, *SMALL, "--out", shared)
+    assert finished.status == 0 and "Reduced" in finished.out and "Shortened" in finished.out
+    folder = shared / f"{name}-reduced-scale-0.001"
+    assert (folder / "plot.png").read_bytes().startswith(b"\x89PNG")
+    for table in json.loads((folder / "report.json").read_text())["tables"]:
+        assert table["title"] in (folder / "report.md").read_text()
+        for row in table["rows"]:
+            assert max(len(row["ours"]), len(row["paper"])) <= len(table["columns"])
+            assert row["ours"] and np.isfinite(row["ours"]).all()
+
+
+@pytest.mark.slow
+def test_an_interrupted_experiment_trains_only_what_is_missing(tmp_path):
+    def run(on_progress):
+        options = {"scale": 0.01, "reduced": True, "seeds": 2, "rows": ["In-context"]}
+        return lpn.reproduce("string", tmp_path, **options, on_progress=on_progress)
+
+    def interrupt(line):
+        if "seed-1" in line:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run(interrupt)
+    report = run((lines := []).append)
+    assert ["seed-1" in line for line in lines if line.endswith("training")] == [True]
+    tasks = lpn.string_tasks(4, length=9, rules=(1, 2))
+    models = [lpn.load(tmp_path / "models" / name) for name in report.models]
+    direct = [100 * lpn.score_answers(tasks, lpn.solve(m, tasks, budget=0)).top1 for m in models]
+    assert report.tables[0].rows[0].ours == [direct]
+
+
+def test_flops_are_near_twice_the_weights_times_the_tokens(tmp_path):
+    report = lpn.reproduce("flops", tmp_path, reduced=True)
+    sampling, gradient, tuning = (np.ravel(row.ours) for row in report.tables[0].rows)
+    width, tokens = 32, 205
+    # Three pairs through two blocks, with attention. Unread outputs are not computed.
+    whole = 3 * 2 * tokens * (2 * 8 * width**2 + 4 * tokens * width)
+    assert 0.5 * whole < sampling[1] - sampling[0] < whole
+    assert sampling[-1] < gradient[-1] < tuning[-1]
+    assert "Reduced" in Path(report.folder, "report.md").read_text()
+
+
+def test_a_table_sets_our_mean_and_spread_above_the_papers():
+    row = Row("Grad 1", [[10.0, 20.0]], cells("3.2 (2.7) 99.5"))
+    assert Table("", ["a", "b"], [row]).lines()[1:] == [
+        ["Grad 1", "ours", "15.0 (5.0)", "-"],
+        ["", "paper", "3.2 (2.7)", "99.5"],
+    ]
+
+
+def test_the_composed_operations():
+    grid = np.array([[0, 0, 0], [0, 2, 3], [0, 0, 4]], np.uint8)
+    assert composition.fill(composition.crop(grid)).tolist() == [[2, 3], [6, 4]]
+    fallen = composition.checker(composition.fill(composition.gravity(grid)))
+    assert fallen.tolist() == [[6, 5, 6], [5, 6, 3], [6, 2, 4]]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["patern"], "Did you mean pattern?"),
+        (["pattern", "--scale", 0], "scale must be above 0"),
+        (["pattern", "--rows", "Grad 9"], "unknown row 'Grad 9'"),
+        (["string", "--rows", "Grad 9"], "unknown row 'Grad 9'"),
+        (["pattern", "--model", "pattern"], "pattern takes no model"),
+        (["latent-space", "--model", "pattern"], "needs a latent of size 2"),
+        (["overlap", "--model", "arc", "--baseline", "pattern"], "the baseline in-context"),
+    ],
+)
+def test_a_wrong_call_is_refused_before_any_work(cli, tmp_path, arguments, message):
+    finished = cli("reproduce", *arguments, "--out", tmp_path)
+    assert finished.status == 2 and message in finished.err
+    assert not list(tmp_path.iterdir())
