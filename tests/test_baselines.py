@@ -71,7 +71,7 @@ def test_the_baseline_is_saved_searched_and_compared(cli, tmp_path):
     lpn.write_tasks(tasks := tmp_path / "tasks.json", TASKS)
     searched = cli("search", tasks, "--model", baseline, "--budget", 3, "--json").json
     assert searched["gradients"] == 6 and searched["mean_score"] > searched["mean_initial_score"]
-    models = "--model", "pattern", "--baseline", baseline
+    models = "--model", "pattern", "--in-context", baseline
     compared = cli("compare", tasks, *models, "--strategies", "ttt", "--budgets", 3, "--json").json
     assert compared["rows"][0]["score"] == pytest.approx(searched["mean_score"])
     assert compared["rows"][0]["flops"] > 0
@@ -82,6 +82,8 @@ def test_a_wrong_pairing_is_refused(tmp_path):
         lpn.solve(MODEL, TASKS, lpn.get_strategy("cmaes"))
     with pytest.raises(lpn.InputError, match="needs an in-context model"):
         lpn.solve(lpn.load("pattern"), TASKS, lpn.get_strategy("ttt"))
+    with pytest.raises(lpn.InputError, match="cannot search a latent"):
+        lpn.get_strategy("restarts(ttt)")
     with pytest.raises(lpn.InputError, match="no prior"):
         lpn.solve(MODEL, TASKS, init="prior")
     with pytest.raises(lpn.InputError, match="has no latent"):

@@ -19,7 +19,16 @@ NAME = "[bold]x $x^$ <i>"
 RIGHT = np.arange(10, dtype=np.uint8).reshape(2, 5)
 NEAR = np.array([[0, 1, 2, 9, 4], [5, 6, 7, 8, 9]], np.uint8)
 TASK = Task(NAME, (Pair(NEAR, RIGHT),), (NEAR,), (RIGHT,))
-ANSWER = Answer(NAME, ((RIGHT, NEAR.T),), (NEAR,), -1.0, -9.0, 2, 2, np.array([-9.0, -9.0, -1.0]))
+ANSWER = Answer(
+    NAME,
+    ((RIGHT, NEAR.T),),
+    (NEAR,),
+    score=-1.0,
+    initial_score=-9.0,
+    evaluations=2,
+    gradients=2,
+    trace=np.array([-9.0, -9.0, -1.0]),
+)
 
 
 def test_grids_have_arcs_colours_whatever_range_they_use(tmp_path):

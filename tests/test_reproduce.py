@@ -9,6 +9,7 @@ import lpn
 from lpn.experiments import composition
 from lpn.experiments.catalogue import EXPERIMENTS
 from lpn.experiments.report import Row, Table, cells
+from lpn.experiments.reproduce import reproduce
 
 NEED_REARC = {"decoder", "arc", "fine-tuning", "overlap", "composition", "arc-search", "tsne"}
 SMALL = "--reduced", "--scale", 0.001, "--seeds", 1
@@ -25,8 +26,9 @@ def test_every_experiment_runs_at_a_small_scale(cli, shared, name):
     if name in NEED_REARC and not all(map(importlib.util.find_spec, ["reasoning_gym", "sklearn"])):
         pytest.skip("needs the reproduce extra")
     finished = cli("reproduce", name, *SMALL, "--out", shared)
-    assert finished.status == 0 and "Reduced" in finished.out and "Shortened" in finished.out
-    folder = shared / f"{name}-reduced-scale-0.001"
+    assert finished.status == 0 and "Reduced" in finished.out
+    assert ("Shortened" in finished.out) == (name != "flops")
+    folder = Path(finished.out.split("Wrote ")[1].strip())
     assert (folder / "plot.png").read_bytes().startswith(b"\x89PNG")
     for table in json.loads((folder / "report.json").read_text())["tables"]:
         assert table["title"] in (folder / "report.md").read_text()
@@ -39,7 +41,7 @@ def test_every_experiment_runs_at_a_small_scale(cli, shared, name):
 def test_an_interrupted_experiment_trains_only_what_is_missing(tmp_path):
     def run(on_progress):
         options = {"scale": 0.01, "reduced": True, "seeds": 2, "rows": ["In-context"]}
-        return lpn.reproduce("string", tmp_path, **options, on_progress=on_progress)
+        return reproduce("string", tmp_path, **options, on_progress=on_progress)
 
     def interrupt(line):
         if "seed-1" in line:
@@ -56,7 +58,7 @@ def test_an_interrupted_experiment_trains_only_what_is_missing(tmp_path):
 
 
 def test_flops_are_near_twice_the_weights_times_the_tokens(tmp_path):
-    report = lpn.reproduce("flops", tmp_path, reduced=True)
+    report = reproduce("flops", tmp_path, reduced=True)
     sampling, gradient, tuning = (np.ravel(row.ours) for row in report.tables[0].rows)
     width, tokens = 32, 205
     # Three pairs through two blocks, with attention. Unread outputs are not computed.
@@ -90,7 +92,8 @@ def test_the_composed_operations():
         (["string", "--rows", "Grad 9"], "unknown row 'Grad 9'"),
         (["pattern", "--model", "pattern"], "pattern takes no model"),
         (["latent-space", "--model", "pattern"], "needs a latent of size 2"),
-        (["overlap", "--model", "arc", "--baseline", "pattern"], "the baseline in-context"),
+        (["overlap", "--model", "arc", "--in-context", "pattern"], "not an in-context model"),
+        (["arc", "--model", "arc"], "the TTT row needs a model too"),
     ],
 )
 def test_a_wrong_call_is_refused_before_any_work(cli, tmp_path, arguments, message):

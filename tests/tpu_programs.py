@@ -27,7 +27,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 import lpn
 from lpn.devices import TASKS
 from lpn.solving.buckets import Bucket
-from lpn.solving.programs import SearchInput, search_chunk
+from lpn.solving.compiled import SearchInput, search_chunk
 from lpn.training.optimizer import make_optimizer
 from lpn.training.setup import fresh_state, phase_loss
 from lpn.training.step import Placed, train_step

@@ -19,9 +19,7 @@ if TYPE_CHECKING:
     from lpn.data.strings import string_tasks
     from lpn.data.writing import write_submission, write_tasks
     from lpn.errors import InputError, LpnError
-    from lpn.evaluate import Scores, score_answers
-    from lpn.experiments.report import Report
-    from lpn.experiments.reproduce import reproduce
+    from lpn.evaluate import Scores, TaskScore, score_answers
     from lpn.model import Card, Model, TrainingRecord, build_model
     from lpn.nn.base import Encoder
     from lpn.registry import get_strategy, register, strategy_names
@@ -63,7 +61,6 @@ __all__ = [
     "Pair",
     "Phase",
     "Posterior",
-    "Report",
     "Restarts",
     "Result",
     "Run",
@@ -73,6 +70,7 @@ __all__ = [
     "State",
     "Strategy",
     "Task",
+    "TaskScore",
     "TrainConfig",
     "TrainingRecord",
     "build_model",
@@ -87,7 +85,6 @@ __all__ = [
     "rearc_tasks",
     "refine",
     "register",
-    "reproduce",
     "require",
     "save",
     "score_answers",
@@ -111,9 +108,7 @@ _HOMES = {
     "data.strings": ("string_tasks",),
     "data.writing": ("write_submission", "write_tasks"),
     "errors": ("InputError", "LpnError"),
-    "evaluate": ("Scores", "score_answers"),
-    "experiments.report": ("Report",),
-    "experiments.reproduce": ("reproduce",),
+    "evaluate": ("Scores", "TaskScore", "score_answers"),
     "model": ("Card", "Model", "TrainingRecord", "build_model"),
     "nn.base": ("Encoder",),
     "registry": ("get_strategy", "register", "strategy_names"),

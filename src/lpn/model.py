@@ -9,14 +9,14 @@ import numpy as np
 
 from lpn.nn.autoregressive import AutoregressiveDecoder, SequenceEncoder
 from lpn.nn.base import Encoder
-from lpn.nn.config import AutoregressiveConfig, InContextConfig, ModelConfig, OnePassConfig
+from lpn.nn.config import InContextConfig, ModelConfig, OnePassConfig, SequenceModelConfig
 from lpn.nn.one_pass import OnePassDecoder, OverlayEncoder
 from lpn.nn.slots import SlotDecoder, SlotEncoder
 from lpn.registry import build_strategy
 from lpn.search import Decoder, Strategy
 
 
-class TrainingRecord(msgspec.Struct, frozen=True):
+class TrainingRecord(msgspec.Struct, frozen=True, kw_only=True):
     """One training run. `data_hash` is a SHA-256 chain over every batch that it saw."""
 
     command: str
@@ -69,8 +69,7 @@ class Model(eqx.Module):
 
         For an in-context model, "auto" means "ttt".
         """
-        name = "ttt" if name == "auto" and self.in_context else name
-        return build_strategy(name, options, self.card.search)
+        return build_strategy(resolved_name(name, self), options, self.card.search)
 
     @property
     def in_context(self) -> bool:
@@ -83,10 +82,14 @@ class Model(eqx.Module):
         return sum(leaf.size for leaf in jax.tree.leaves(self) if hasattr(leaf, "size"))
 
 
+def resolved_name(strategy: str, model: Model) -> str:
+    return "ttt" if strategy == "auto" and model.in_context else strategy
+
+
 def build_model(config: ModelConfig, seed: int = 0) -> Model:
     """An untrained model of an architecture, such as `lpn.read_config("pattern").model`."""
     rng = np.random.default_rng(seed)
-    if isinstance(config, AutoregressiveConfig):
+    if isinstance(config, SequenceModelConfig):
         parts = SequenceEncoder(config, rng), AutoregressiveDecoder(config, rng)
     elif isinstance(config, OnePassConfig):
         parts = OverlayEncoder(config, rng), OnePassDecoder(config, rng)

@@ -40,13 +40,14 @@ _TABLE: dict[str, str | type[Strategy]] = {
 }
 # These stand where a strategy does, but search no latent, so they are not listed with them.
 _BASELINES = {"ttt": "lpn.baselines.tuning:TestTimeTraining"}
+NO_LATENT_SEARCH = "ttt tunes the weights of an in-context model, and cannot search a latent"
 
 Defaults = Mapping[str, Mapping[str, Any]]
 
 
 def register(name: str, strategy: type[Strategy] | str) -> None:
     """Gives a name to a Strategy class, or to a lazy "module:Class" reference."""
-    if _table().get(name, strategy) != strategy:
+    if (_BASELINES | _table()).get(name, strategy) != strategy:
         raise InputError(f"a strategy named '{name}' is already registered")
     _TABLE[name] = strategy
 
@@ -69,6 +70,14 @@ def build_strategy(text: str, options: Mapping[str, Any], defaults: Defaults) ->
     """`get_strategy`, with default options by strategy name that apply at every depth."""
     call = parse_call(text)
     return _build(call._replace(options=call.options | dict(options)), defaults)
+
+
+def build_latent_search(value: Any, defaults: Defaults) -> Strategy:
+    """For a combinator's part or an inner loop, which a baseline cannot be."""
+    call = value if isinstance(value, Call) else parse_call(str(value))
+    if call.name in _BASELINES:
+        raise InputError(NO_LATENT_SEARCH)
+    return _build(call, defaults)
 
 
 def with_options(strategy: Strategy, options: Mapping[str, Any]) -> Strategy:
@@ -153,7 +162,7 @@ def _convert(value: Any, hint: Any, defaults: Defaults) -> Any:
         values = value if isinstance(value, list | tuple) else [value]
         return tuple(_convert(each, Strategy, defaults) for each in values)
     if hint is Strategy and not isinstance(value, Strategy):
-        return _build(value if isinstance(value, Call) else parse_call(str(value)), defaults)
+        return build_latent_search(value, defaults)
     if isinstance(value, Call):
         raise msgspec.ValidationError("Expected a value, got a strategy")
     if (

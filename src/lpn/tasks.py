@@ -1,6 +1,6 @@
 """Grids, pairs, tasks and answers: typed data, with no networks."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -56,19 +56,21 @@ class Answer:
     `attempts` has two grids for each query, the likelier first, and `before_search` the one grid
     that the starting latent gave. Both are empty where `error` says why the task was not run.
     Each grid is `(rows, columns)`. `trace`, `(budget + 1,)`, is the best score after 0, 1, 2, ...
-    evaluations. The counts are a Result's.
+    evaluations. The counts are a Result's. Under test-time training, scores leave one
+    demonstration out at a time, and `score` may be below `initial_score`.
     """
 
     task_id: str
     attempts: tuple[tuple[Grid, Grid], ...] = ()
     before_search: tuple[Grid, ...] = ()
+    _: KW_ONLY
     score: float | None = None
     initial_score: float | None = None
     evaluations: int = 0
     gradients: int = 0
+    revisits: int = 0
     trace: Float[np.ndarray, " _steps"] = field(default_factory=lambda: np.zeros(0, np.float32))
     error: str | None = None
-    revisits: int = 0
 
     def _repr_html_(self) -> str:
         groups = [

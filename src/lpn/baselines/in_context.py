@@ -5,7 +5,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from lpn.nn.base import Encoder
-from lpn.nn.programs import pack_pairs
+from lpn.nn.tokens import pack_pairs
 from lpn.search import Latent, Spec
 
 

@@ -11,8 +11,8 @@ from jaxtyping import Array, Float
 
 from lpn.baselines.in_context import context, leave_one_out
 from lpn.errors import InputError
-from lpn.model import Model
 from lpn.nn.base import Canvas, CellLogits, Encoder, GridDecoder, Shape
+from lpn.registry import NO_LATENT_SEARCH
 from lpn.search import (
     Budget,
     Hyperparameter,
@@ -38,7 +38,7 @@ class TestTimeTraining(Strategy):
     learning_rate: Hyperparameter = hyperparameter(1e-4)
 
     def run(self, objective: Objective, state: State, budget: Budget) -> State:
-        raise InputError("ttt tunes the weights of an in-context model, and cannot search a latent")
+        raise InputError(NO_LATENT_SEARCH)
 
     def tune(self, networks: Networks, spec: Spec, steps: int) -> tuple[Latent, Result]:
         """The program before and after. A program here is the decoder's weights, and z_cat.
@@ -88,17 +88,6 @@ def score(networks: Networks, spec: Spec) -> Score:
     encoder, decoder = networks
     each = jax.vmap(decoder.log_prob)(spec.inputs, spec.outputs, leave_one_out(encoder, spec))
     return jnp.where(spec.mask, each, 0).sum()
-
-
-def check_pairing(model: Model, strategy: Strategy, init: str) -> None:
-    """An in-context model has no latent to search, and an LPN is not tuned."""
-    tuning = isinstance(strategy, TestTimeTraining)
-    if tuning and not model.in_context:
-        raise InputError("ttt needs an in-context model: train one with model.kind=in-context")
-    if model.in_context and not tuning:
-        raise InputError("an in-context model has no latent to search: use the strategy ttt")
-    if tuning and init != "encoder":
-        raise InputError(f"an in-context model has no {init} to start from: use init encoder")
 
 
 def _program(networks: Networks, spec: Spec) -> Float[Array, " program"]:

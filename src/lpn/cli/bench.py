@@ -16,14 +16,16 @@ def command(
     preset: Annotated[
         str | None, typer.Option(help="Measure this preset's untrained model instead.")
     ] = None,
-    strategy: str = "gradient",
+    strategy: Annotated[
+        str | None, typer.Option(help="[default: gradient, or ttt for an in-context model]")
+    ] = None,
     budget: Annotated[int, typer.Option(min=0)] = 20,
     batch: Annotated[int, typer.Option(min=1, help="Tasks in a training step.")] = 16,
     limit: options.Limit = 32,
     as_json: options.AsJson = False,
 ) -> None:
     """Measure the speed of search and training on this machine, with no compilation cache."""
-    tasks = options.choose_tasks(sources, 1, limit)
+    tasks = options.choose_tasks(sources, 1, limit) if sources else None
     start_jax(device_per_core=True, cache=False)
 
     from lpn.bench import bench
@@ -33,6 +35,8 @@ def command(
 
     name = preset or model or options.default_model(sources)
     network = starting_model(read_config(preset), None) if preset else load(name)
+    tasks = options.familiar_tasks(network, 1, limit) if tasks is None else tasks
+    strategy = strategy or ("ttt" if network.in_context else "gradient")
     result = bench(network, tasks, network.strategy(strategy), budget, batch)
     if as_json:
         print_json({"model": name, "strategy": strategy, "budget": budget} | result)

@@ -23,7 +23,7 @@ def command(
         typer.Option(
             "--strategies",
             "--strategy",
-            help=f"The first is the baseline.  [default: {_DEFAULT_STRATEGIES}]",
+            help=f"The others are compared with the first.  [default: {_DEFAULT_STRATEGIES}]",
         ),
     ] = None,
     budgets: Annotated[str, typer.Option(help="With commas.")] = "10,100",
@@ -33,7 +33,7 @@ def command(
         typer.Option(metavar="STRATEGY.OPTION=A,B", help="As in gradient.learning_rate=0.1,0.3."),
     ] = None,
     model: options.ModelName = None,
-    baseline: Annotated[
+    in_context: Annotated[
         str | None, typer.Option(metavar="PATH", help="An in-context model for the strategy ttt.")
     ] = None,
     init: options.Start = None,
@@ -46,15 +46,13 @@ def command(
 
     If it is interrupted, the same command continues where it stopped.
     """
-    names = split_commas(",".join(strategies or [_DEFAULT_STRATEGIES]))
     counts = [parse_value(budget) for budget in split_commas(budgets)]
     if not all(type(count) is int for count in counts):
         raise InputError(f"--budgets takes whole numbers, as in 10,100; not '{budgets}'")
     if out and out.is_file():
         raise InputError(f"{out}: is a file, not a folder")
     swept, model = _parse_sweep(sweep or []), model or options.default_model(sources)
-    start = init.value if init else "encoder" if sources or baseline else "prior"
-    tasks = options.choose_tasks(sources, every, limit)
+    tasks = options.choose_tasks(sources, every, limit) if sources else None
     start_jax(device_per_core=True)
 
     from lpn.checkpoint import load
@@ -62,15 +60,17 @@ def command(
     from lpn.comparison.compare import compare, variants
     from lpn.journal import fingerprint
 
-    network, in_context = load(model), load(baseline) if baseline else None
-    built = {
-        name: (in_context if in_context and name.startswith("ttt") else network).strategy(name)
-        for name in names
-    }
+    network, tuned = load(model), load(in_context) if in_context else None
+    tasks = options.familiar_tasks(network, every, limit) if tasks is None else tasks
+    tuning = bool(tuned) or network.in_context
+    start = init.value if init else options.default_start(sources, in_context=tuning)
+    defaults = ["ttt"] if network.in_context else [_DEFAULT_STRATEGIES, *["ttt"] * tuning]
+    names = split_commas(",".join(strategies or defaults))
+    built = {n: (tuned if tuned and n.startswith("ttt") else network).strategy(n) for n in names}
     repeats, counts = len(variants(built, swept)) * seeds, sorted(set(counts))
     heading = f"Model {model}, {len(tasks)} tasks, starting from the {start}, {seeds} seed(s)"
     (stderr if as_json else stdout).print(plain(heading), soft_wrap=True)
-    settings = model, baseline, [task.id for task in tasks], start, names, counts, seeds, swept
+    settings = model, in_context, [task.id for task in tasks], start, names, counts, seeds, swept
     journal = progress_file(out and out / "comparison", fingerprint(settings))
     began, done, work = time.monotonic(), 0.0, repeats * sum(map(_work, counts))
     with progress("runs", repeats * len(counts)) as advance:
@@ -88,7 +88,7 @@ def command(
             seeds=range(seeds),
             init=start,
             sweep=swept,
-            baseline=in_context,
+            in_context=tuned,
             journal=journal,
             on_run=on_run,
         )
@@ -144,3 +144,6 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
     stdout.print(table)
     stdout.print(f"Before search: {percent(rows[0]['top1_before_search'])}.", end=" ")
     stdout.print("Costs are for one task. In brackets: 95% intervals.")
+    for row in [row for row in rows if row["strategy"].startswith("ttt")][:1]:
+        before = percent(row["top1_before_search"])
+        stdout.print(f"ttt starts at {before}. Its score predicts each pair from the others.")

@@ -32,7 +32,14 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 
 def default_model(sources: list[str] | None) -> str:
+    if sources == ["string"]:
+        raise InputError("no bundled model knows the string task: give --model, from lpn train")
     return "pattern" if not sources or sources == ["pattern"] else "arc"
+
+
+def default_start(sources: list[str] | None, *, in_context: bool) -> str:
+    """On its own kind of task, the pattern model's encoder leaves search nothing to find."""
+    return "encoder" if sources or in_context else "prior"
 
 
 def check_output(path: Path) -> None:
@@ -50,10 +57,25 @@ def check_output(path: Path) -> None:
             ) from None
 
 
-def choose_tasks(sources: list[str] | None, every: int, limit: int | None) -> list[Any]:
-    from lpn.data.pattern import pattern_tasks
+def choose_tasks(sources: list[str], every: int, limit: int | None) -> list[Any]:
+    from lpn.data.config import PatternData, StringData
     from lpn.data.reading import read_tasks
 
-    if limit and sources in (None, [], ["pattern"]):  # There are as many as are asked for.
-        return pattern_tasks(limit * every)[::every]
-    return read_tasks(*sources or ["pattern"])[::every][:limit]
+    generated = {"pattern": PatternData(density=0.5), "string": StringData()}
+    if limit and len(sources) == 1 and sources[0] in generated:  # As many as are asked for.
+        return generated[sources[0]].tasks(limit * every)[::every]
+    return read_tasks(*sources)[::every][:limit]
+
+
+def familiar_tasks(model: Any, every: int, limit: int | None) -> list[Any]:
+    """For a command with no TASKS: like those it was trained on, or else Pattern's."""
+    import msgspec
+
+    from lpn.data.config import PatternData, StringData
+
+    data = model.card.lineage[-1].config.get("data") if model.card.lineage else None
+    if not data or data["kind"] not in ("pattern", "string"):
+        return choose_tasks(["pattern"], every, limit)
+    return msgspec.convert(data, PatternData | StringData).tasks(limit * every if limit else 64)[
+        ::every
+    ]

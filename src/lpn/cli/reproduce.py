@@ -26,9 +26,9 @@ def command(
     seeds: Annotated[int | None, typer.Option(min=1, help="[default: the paper's count]")] = None,
     rows: Annotated[str, typer.Option(help="Only these, as in 'Grad 0,Grad 1'.")] = "",
     model: Annotated[
-        str | None, typer.Option(metavar="NAME|PATH", help="Use this LPN, and train none.")
+        str | None, typer.Option(metavar="NAME|PATH", help="Use this LPN instead of training one.")
     ] = None,
-    baseline: Annotated[
+    in_context: Annotated[
         str | None, typer.Option(metavar="PATH", help="Use this in-context model.")
     ] = None,
     as_json: options.AsJson = False,
@@ -51,7 +51,7 @@ def command(
         seeds=seeds,
         rows=split_commas(rows),
         model=model,
-        baseline=baseline,
+        in_context=in_context,
         on_progress=lambda line: stderr.print(plain(line), soft_wrap=True),
     )
     return print_json(msgspec.to_builtins(report)) if as_json else _print_report(report)
@@ -81,7 +81,8 @@ def _print_report(report: Any) -> None:
             )
         for line in lines:
             table.add_row(*map(plain, line), style="dim" if line[1] == "paper" else None)
-        stdout.print(f"\n{each.title} ({each.unit})", table, "", sep="\n", end="")
+        stdout.print(f"\n{each.title} ({each.unit})")
+        stdout.print(table)
     stdout.print()
     for line in [report.method, *report.notes, f"Wrote {report.folder}"]:
         stdout.print(plain(line), soft_wrap=True)

@@ -48,13 +48,7 @@ def command(
     If it is interrupted, the same command continues where it stopped.
     """
     model = model or options.default_model(sources)
-    if not sources:
-        # The pattern model's encoder leaves nothing to find.
-        init, limit = init or options.Init.prior, limit or _DEMONSTRATION_TASKS
-    if budget is None:
-        budget = 100 if sources else _DEMONSTRATION_BUDGET
-    start = (init or options.Init.encoder).value
-    tasks = options.choose_tasks(sources, every, limit)
+    tasks = options.choose_tasks(sources, every, limit) if sources else None
     if plot:
         from lpn.plot.figures import check_picture_path
 
@@ -68,13 +62,20 @@ def command(
     from lpn.data.writing import write_submission
     from lpn.devices import is_main_process
     from lpn.journal import fingerprint
+    from lpn.model import resolved_name
     from lpn.solving.solve import Solver
 
     network = load(model)
-    searcher = network.strategy(strategy, **parse_assignments(option or ()))
+    if tasks is None:
+        tasks = options.familiar_tasks(network, every, limit or _DEMONSTRATION_TASKS)
+    if budget is None:
+        budget = _DEMONSTRATION_BUDGET if not sources and model == "pattern" else 100
+    start = init.value if init else options.default_start(sources, in_context=network.in_context)
+    strategy, chosen = resolved_name(strategy, network), parse_assignments(option or ())
+    searcher = network.strategy(strategy, **chosen)
     solver = Solver(network, searcher, budget, start, seed, views)
     stdout.quiet = stderr.quiet = not is_main_process()
-    origin = ", ".join(sources or ["pattern"])
+    origin = ", ".join(sources or [tasks[0].id.partition("-")[0]])
     heading = (
         f"Model {model}, {len(tasks)} task{'s' * (len(tasks) != 1)} from {origin}, "
         f"starting from the {start}: {strategy} with a budget of {budget}"
@@ -89,6 +90,7 @@ def command(
     settings: dict[str, Any] = {
         "model": model,
         "strategy": strategy,
+        "options": chosen,
         "budget": budget,
         "init": start,
     }

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from lpn.baselines.tuning import TestTimeTraining, check_pairing
+from lpn.baselines.tuning import TestTimeTraining
 from lpn.comparison.report import Comparison, Run
 from lpn.errors import InputError, unknown_name
 from lpn.evaluate import score_answers
@@ -18,7 +18,7 @@ from lpn.model import Model
 from lpn.registry import with_options
 from lpn.search import Strategy
 from lpn.solving.cost import SearchCost
-from lpn.solving.solve import Solver
+from lpn.solving.solve import Solver, check_pairing
 from lpn.tasks import Task
 
 Sweep = Mapping[str, Mapping[str, Sequence[Any]]]
@@ -33,7 +33,7 @@ def compare(
     seeds: Sequence[int] = (0,),
     init: str = "encoder",
     sweep: Sweep | None = None,
-    baseline: Model | None = None,
+    in_context: Model | None = None,
     journal: str | Path | None = None,
     on_run: Callable[[Run], None] | None = None,
 ) -> Comparison:
@@ -42,7 +42,7 @@ def compare(
     Args:
         strategies: by label. The others are compared with the first.
         sweep: option values to try, by label: `{"gradient": {"learning_rate": [0.1, 0.3]}}`.
-        baseline: an in-context model, for the "ttt" strategy to run on in place of `model`.
+        in_context: an in-context model, for the "ttt" strategy to run on in place of `model`.
         journal: a file to save each run in, and to take finished runs from.
         on_run: called after each run.
     """
@@ -55,19 +55,29 @@ def compare(
     if min(budgets) < 0:
         raise InputError(f"a budget must be 0 or more, not {min(budgets)}")
     saved, runs = Journal(journal), []
-    costs = {False: SearchCost(model), True: SearchCost(baseline or model)}
+    costs, searching = {}, SearchCost(model)
+    for label, strategy in strategies.items():
+        tuned = isinstance(strategy, TestTimeTraining)
+        costs[label] = SearchCost(in_context) if in_context and tuned else searching
+        check_pairing(costs[label].model, strategy, init)  # Before time is spent on the others.
+    if in_context and all(cost is searching for cost in costs.values()):
+        raise InputError("the in-context model is for the strategy ttt, which is not compared")
     content = fingerprint([(task.demonstrations, task.queries, task.solutions) for task in tasks])
     settings = itertools.product(variants(strategies, sweep or {}), sorted(set(budgets)), seeds)
-    for strategy in strategies.values():  # Before any time is spent on the others.
-        check_pairing(costs[isinstance(strategy, TestTimeTraining)].model, strategy, init)
     for (label, options, strategy), budget, seed in settings:
-        cost = costs[isinstance(strategy, TestTimeTraining)]
+        cost = costs[label]
         solver = Solver(cost.model, strategy, budget, init, seed, views=1)
         key = fingerprint(content, solver.fingerprint(), label, options)
         if key in saved.entries:
             run = msgspec.convert(saved.entries[key], Run)
         else:
-            run = Run(label, options, budget, seed, **_measure(solver, tasks, cost))
+            run = Run(
+                strategy=label,
+                options=options,
+                budget=budget,
+                seed=seed,
+                **_measure(solver, tasks, cost),
+            )
             saved.add(key, msgspec.to_builtins(run))
         runs.append(run)
         if on_run:

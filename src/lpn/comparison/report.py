@@ -16,7 +16,7 @@ from lpn.files import write_atomically
 _MEANS = ("top2", "top1_before_search", "score", "evaluations", "gradients", "flops", "seconds")
 
 
-class Run(msgspec.Struct, frozen=True):
+class Run(msgspec.Struct, frozen=True, kw_only=True):
     """One strategy at one budget and seed. Accuracies are by task; the rest are their means."""
 
     strategy: str

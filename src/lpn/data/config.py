@@ -5,8 +5,10 @@ from typing import Annotated, Any
 
 import msgspec
 
-from lpn.data.strings import why_invalid
+from lpn.data.pattern import pattern_tasks
+from lpn.data.strings import string_tasks, why_invalid
 from lpn.settings import Count, Natural, Settings, Share
+from lpn.tasks import Task
 
 Pairs = Annotated[int, msgspec.Meta(ge=2)]
 Sides = Annotated[tuple[Count, ...], msgspec.Meta(min_length=1)]
@@ -29,6 +31,10 @@ class PatternData(Settings, frozen=True, tag_field="kind", tag="pattern"):
     def sides(self) -> tuple[int, ...]:
         return (self.side,)
 
+    def tasks(self, count: int, **changes: Any) -> list[Task]:
+        shape = {"density": self.density, "side": self.side, "size": self.size}
+        return pattern_tasks(count, **shape | changes)
+
 
 class StringData(Settings, frozen=True, tag_field="kind", tag="string"):
     """Strings of `length` digits, under programs of `rules[0]` to `rules[1]` rules."""
@@ -45,6 +51,9 @@ class StringData(Settings, frozen=True, tag_field="kind", tag="string"):
     @property
     def sides(self) -> tuple[int, ...]:
         return (math.isqrt(self.length),)
+
+    def tasks(self, count: int, **changes: Any) -> list[Task]:
+        return string_tasks(count, length=self.length, rules=self.rules, **changes)
 
 
 class BucketedData(Settings, frozen=True, tag_field="kind", kw_only=True):

@@ -5,7 +5,7 @@ import importlib
 import importlib.util
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ import numpy as np
 from lpn.canvas import longest_side
 from lpn.data.arc_sets import arc_tasks
 from lpn.data.guard import solved_pairs, touches_evaluation
-from lpn.errors import InputError
+from lpn.errors import InputError, unknown_name
 from lpn.tasks import COLOURS, Pair, Task
 
 _HELD_OUT_EVERY = 20
@@ -30,7 +30,15 @@ def program_names(programs: str = "all") -> list[str]:
     names = _permitted_programs()
     held_out = names[_HELD_OUT_EVERY // 2 :: _HELD_OUT_EVERY]
     trained = [name for name in names if name not in held_out]
-    return {"all": list(names), "held-out": held_out, "trained": trained}[programs]
+    groups = {"all": list(names), "held-out": held_out, "trained": trained}
+    if programs not in groups:
+        raise unknown_name("group of re-ARC programs", programs, groups)
+    return groups[programs]
+
+
+def check_programs(names: Iterable[str]) -> None:
+    for name in set(names) - set(program_names()):
+        raise unknown_name("re-ARC program", name, program_names())
 
 
 def draw_pairs(
@@ -63,9 +71,13 @@ def rearc_tasks(
 ) -> list[Task]:
     """Fresh tasks with one query each, taking the programs in turn.
 
-    A program that draws too few grids within `max_side` is passed over.
+    `programs` is "all", "trained", "held-out" or a list of ARC task ids. A program that draws
+    too few grids within `max_side` is passed over.
     """
     names, tasks = program_names(programs) if isinstance(programs, str) else programs, []
+    if not names:
+        raise InputError("give at least one re-ARC program")
+    check_programs(names)
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(0,)))
     while len(tasks) < count:
         before = len(tasks)

@@ -14,7 +14,7 @@ from lpn.data.config import DataConfig, FileData, PatternData, ReArcData, String
 from lpn.data.guard import solved_pairs, touches_evaluation
 from lpn.data.pattern import draw_patterns
 from lpn.data.strings import draw_strings
-from lpn.errors import InputError, unknown_name
+from lpn.errors import InputError
 from lpn.tasks import Pair, Task
 
 _VALIDATION_TASKS = 256
@@ -55,8 +55,7 @@ class ReArcSource(BucketedSource):
     def __init__(self, config: ReArcData, seed: int, steps: int) -> None:
         super().__init__(config, seed)
         rearc.generators()  # Without the extra, fail here rather than in a worker.
-        for name in set(config.programs) - set(rearc.program_names()):
-            raise unknown_name("re-ARC program", name, rearc.program_names())
+        rearc.check_programs(config.programs)
         self.names = list(config.programs) or rearc.program_names("trained")
         self.program_count, self.steps, self.difficulty = len(self.names), steps, config.difficulty
 

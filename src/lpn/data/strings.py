@@ -1,4 +1,4 @@
-"""The paper's string task (appendix B.7). docs/baselines.md has the choices that it leaves open."""
+"""The paper's string task (appendix B.7). docs/experiments.md has our choices for its gaps."""
 
 import itertools
 import math

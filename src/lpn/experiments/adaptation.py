@@ -46,23 +46,25 @@ _TABLE_6 = {
 
 
 def strings(lab: Lab) -> Findings:
+    paper = lab.choose(_TABLE_2)
     tuning, notes = _tuning(lab, "string", 1e-4)
-    return Findings([_table(lab, "New programs", "string", _TABLE_2, tuning)], notes)
+    return Findings([_table(lab, "Fresh tasks", "string", paper, tuning)], notes)
 
 
 def out_of_distribution(lab: Lab) -> Findings:
+    chosen = {density: lab.choose(paper) for density, paper in _TABLE_6.items()}
     tuning, notes = _tuning(lab, "pattern-ood", 1e-5, density=1.0)
     tables = [
         _table(lab, f"Density {density}", "pattern-ood", paper, tuning, density=density)
-        for density, paper in _TABLE_6.items()
+        for density, paper in chosen.items()
     ]
     return Findings(tables, ["Training is at density 0.5. Density 1.0 is Table 3.", *notes])
 
 
 def _tuning(lab: Lab, preset: str, papers_rate: float, **options: Any) -> tuple[str, list[str]]:
-    if lab.rows and "TTT" not in lab.rows:
+    if "TTT" not in (lab.rows or ["TTT"]):
         return "ttt", []
-    model = lab.model(preset, IN_CONTEXT, 0)
+    model = lab.models(preset, IN_CONTEXT)[0]
     tuning = lab.tuning(model, papers_rate, lambda: lab.fresh_tasks(preset, seed=1, **options))
     return tuning, [f"TTT is {tuning}."]
 
@@ -71,15 +73,11 @@ def _table(
     lab: Lab, title: str, preset: str, paper: dict[str, str], tuning: str, **options: Any
 ) -> Table:
     tasks, rows = lab.fresh_tasks(preset, **options), []
-    for label, printed in lab.choose(paper).items():
-        method, strategy = (
-            (IN_CONTEXT, tuning) if label in (IN_CONTEXT, "TTT") else (label, "gradient")
-        )
+    for label, printed in paper.items():
+        in_context = label in (IN_CONTEXT, "TTT")
+        models = lab.models(preset, IN_CONTEXT if in_context else label)
         ours = [
-            [
-                lab.accuracy(lab.model(preset, method, s), tasks, strategy, steps, s)
-                for s in lab.seeds
-            ]
+            lab.accuracies(models, tasks, tuning if in_context else "gradient", steps)
             for steps in (_STEPS[:1] if label == IN_CONTEXT else _STEPS)
         ]
         rows.append(Row(label, ours, cells(printed)))

@@ -1,17 +1,20 @@
 """ARC-AGI-1: Table 4, and appendices B.8, B.9 and B.11."""
 
+import itertools
+from collections.abc import Collection, Iterator
+from typing import Any, Literal
+
 import numpy as np
 
 from lpn.data.arc_sets import arc_tasks
 from lpn.data.rearc import rearc_tasks
-from lpn.evaluate import score_answers
-from lpn.experiments.flops import largest_task_flops
+from lpn.errors import InputError
 from lpn.experiments.lab import Lab
-from lpn.experiments.recipes import IN_CONTEXT
+from lpn.experiments.recipes import IN_CONTEXT, PRESET
 from lpn.experiments.report import Findings, Row, Table, cells
-from lpn.model import Model
 from lpn.solving.buckets import max_side, why_unsolvable
-from lpn.tasks import Task
+from lpn.solving.cost import task_flops
+from lpn.tasks import Answer, Task
 
 _PRESET, _UNIT = "arc-paper", "top-2, % of tasks"
 # The paper's 2e11 to 2e15 FLOPs, as multiples of what its LPN costs without search.
@@ -34,103 +37,105 @@ _TABLE_11 = {
 }
 
 
-class _Bench:
-    """One set of tasks and one scale of FLOPs, both set by the LPN, for every method."""
+class _Contest:
+    """Some methods on one scale of FLOPs, and on the tasks that all of them can run."""
 
-    def __init__(self, lab: Lab, split: str = "evaluation") -> None:
-        self.lab, model = lab, lab.model(_PRESET, "", 0)
-        every = arc_tasks(1, "training" if split == "training" else "evaluation")
-        fitting = [task for task in every if not why_unsolvable(task, model)]
-        count = min(len(fitting), lab.count(len(fitting)))
-        self.tasks: list[Task] = [fitting[i * len(fitting) // count] for i in range(count)]
-        self.title = f"{count} of the {len(every)} {split} tasks"
-        self.base = largest_task_flops(model).total(0)
-        self.levels = _REDUCED_LEVELS if lab.reduced else _LEVELS
+    def __init__(self, lab: Lab, labels: Collection[str]) -> None:
+        given = {"LPN": lab.given_model, "TTT": lab.given_in_context}
+        for label in labels:
+            if any(given.values()) and not given.get(label, True):
+                raise InputError(f"the {label} row needs a model too: give both, or choose rows")
+        methods = {"TTT": IN_CONTEXT, "Grad 0": "Grad 0"}
+        self.lab, self.levels = lab, _REDUCED_LEVELS if lab.reduced else _LEVELS
+        self.models = {label: lab.models(_PRESET, methods.get(label, PRESET)) for label in labels}
+        self.firsts = [models[0] for models in self.models.values()]
+        self.side = min(map(max_side, self.firsts))
+        # Of an LPN, unless only TTT runs; without search the two cost about the same.
+        self.base = task_flops(self.firsts[0], self.side, pairs=3).total(0)
 
-    def steps(self, model: Model, level: int) -> int:
-        flops = largest_task_flops(model)
+    def tasks(self, split: Literal["training", "evaluation"]) -> tuple[list[Task], str]:
+        """Evenly spaced where there are fewer than all, and a title that says how many."""
+        every = arc_tasks(1, split)
+        fitting = [t for t in every if not any(why_unsolvable(t, m) for m in self.firsts)]
+        count = min(len(fitting), self.lab.count(len(fitting)))
+        chosen = [fitting[index * len(fitting) // count] for index in range(count)]
+        return chosen, f"{count} of the {len(every)} {split} tasks"
+
+    def steps(self, label: str, level: int) -> int:
+        flops = task_flops(self.models[label][0], self.side, pairs=3)
         return max(0, (level * self.base - flops.total(0)) // (flops.score + flops.gradient))
 
-    def method(self, label: str) -> tuple[list[Model], str]:
-        """A model for each seed, and the strategy."""
-        lab, method = self.lab, {"TTT": IN_CONTEXT, "Grad 0": "Grad 0"}.get(label, "")
-        models = [lab.model(_PRESET, method, seed) for seed in lab.seeds]
-        if method != IN_CONTEXT:
-            return models, "gradient"
-        side = max_side(models[0])
-        return models, lab.tuning(
-            models[0], 1e-4, lambda: rearc_tasks(lab.count(64), programs="held-out", max_side=side)
+    def strategy(self, label: str) -> str:
+        def held_out() -> list[Task]:
+            return rearc_tasks(self.lab.count(64), programs="held-out", max_side=self.side)
+
+        return (
+            self.lab.tuning(self.models[label][0], 1e-4, held_out) if label == "TTT" else "gradient"
         )
 
-    def against_flops(self, paper: dict[str, str]) -> tuple[Table, list[str]]:
-        rows, notes = [], [f"1x is {self.base:.2g} FLOPs here, and 2e+11 in the paper."]
-        for label, printed in paper.items():
-            models, strategy = self.method(label)
-            budgets = [self.steps(models[0], level) for level in self.levels]
-            rows.append(Row(label, self.top2(models, strategy, budgets), cells(printed)))
+    def against_flops(self, papers: dict[Any, dict[str, str]]) -> Findings:
+        notes, rows = [f"1x is {self.base:.2g} FLOPs here, and 2e+11 in the paper."], {}
+        sets = {split: self.tasks(split) for split in papers}
+        for label, models in self.models.items():
+            strategy, budgets = self.strategy(label), [self.steps(label, n) for n in self.levels]
             notes.append(f"{label}: {strategy} with {', '.join(map(str, budgets))} steps.")
-        return Table(self.title, [f"{level:,}x" for level in _LEVELS], rows, _UNIT), notes
-
-    def top2(
-        self, models: list[Model], strategy: str, budgets: list[int], init: str = "encoder"
-    ) -> list[list[float]]:
-        return [
-            [
-                self.lab.accuracy(model, self.tasks, strategy, budget, seed, init, measure="top2")
-                for seed, model in enumerate(models)
-            ]
-            for budget in budgets
-        ]
+            for split, (tasks, title) in sets.items():
+                ours = [
+                    self.lab.accuracies(models, tasks, strategy, n, measure="top2") for n in budgets
+                ]
+                rows.setdefault(title, []).append(Row(label, ours, cells(papers[split][label])))
+        columns = [f"{level:,}x" for level in _LEVELS]
+        return Findings([Table(title, columns, each, _UNIT) for title, each in rows.items()], notes)
 
 
 def against_flops(lab: Lab) -> Findings:
-    chosen = {split: lab.choose(paper) for split, paper in _TABLE_4.items()}
-    results = [_Bench(lab, split).against_flops(paper) for split, paper in chosen.items()]
-    return Findings([table for table, _ in results], results[0][1])
+    return _Contest(lab, lab.choose(_TABLE_4["training"])).against_flops(_TABLE_4)
 
 
 def fine_tuning(lab: Lab) -> Findings:
-    table, notes = _Bench(lab).against_flops(_TABLE_10)
-    return Findings([table], notes)
+    return _Contest(lab, _TABLE_10).against_flops({"evaluation": _TABLE_10})
 
 
 def overlap(lab: Lab) -> Findings:
-    bench, solved = _Bench(lab), {}
-    level = min(1000, bench.levels[-1])
-    methods = {label: bench.method(label) for label in ("LPN", "TTT")}
-    for label, (models, strategy) in methods.items():
-        runs = (
-            lab.solve(model, bench.tasks, strategy, bench.steps(model, level), seed)
-            for seed, model in enumerate(models)
-        )
-        solved[label] = np.array(
-            [[r.top2 for r in score_answers(bench.tasks, a).rows] for a in runs]
-        )
-    lpn, ttt = solved.values()
-    both = np.minimum(lpn, ttt)
-    parts = {
-        "LPN only": lpn - both,
-        "TTT only": ttt - both,
-        "Both": both,
-        "Either": lpn + ttt - both,
-    }
-    ours = [(100 * part.mean(1)).tolist() for part in parts.values()]
+    contest = _Contest(lab, ("LPN", "TTT"))
+    (tasks, title), level = contest.tasks("evaluation"), min(1000, contest.levels[-1])
+
+    def solved(label: str) -> np.ndarray:
+        """By seed and query."""
+        search = tasks, contest.strategy(label), contest.steps(label, level)
+        runs = (lab.solve(m, *search, seed) for seed, m in enumerate(contest.models[label]))
+        return np.array([list(_right_queries(tasks, answers)) for answers in runs])
+
+    lpn, ttt = solved("LPN"), solved("TTT")
+    parts = {"LPN only": lpn & ~ttt, "TTT only": ttt & ~lpn, "Both": lpn & ttt, "Either": lpn | ttt}
+    owners = [task for task in tasks for _ in task.queries]
+    shares = np.array([100 / len(tasks) / len(task.queries) for task in owners])
     notes = [
-        f"At {level * bench.base:.2g} FLOPs; the paper's are at 2e+14.",
+        f"At {level * contest.base:.2g} FLOPs; the paper's are at 2e+14.",
         "The paper prints only 22; the rest follow from it and Table 4.",
     ]
-    for label, part in list(parts.items())[:2]:
-        ids = [task.id for task, share in zip(bench.tasks, part[0], strict=True) if share]
+    for label in ("LPN only", "TTT only"):
+        ids = dict.fromkeys(task.id for task in itertools.compress(owners, parts[label][0]))
         notes.append(f"{label}, with seed 0: {', '.join(ids) or 'none'}.")
-    row = Row("Solved", ours, cells("6.0 6.5 9.5 22"))
-    return Findings([Table(bench.title, list(parts), [row], _UNIT)], notes)
+    row = Row(
+        "Solved", [(part @ shares).tolist() for part in parts.values()], cells("6.0 6.5 9.5 22")
+    )
+    return Findings([Table(title, list(parts), [row], _UNIT)], notes)
 
 
 def searches(lab: Lab) -> Findings:
-    chosen, bench = lab.choose(_TABLE_11), _Bench(lab)
-    models, budgets = bench.method("LPN")[0], list(_REDUCED_BUDGETS if lab.reduced else _BUDGETS)
-    rows = [
-        Row(label, bench.top2(models, strategy, budgets, init), cells(printed))
-        for label, (strategy, init, printed) in chosen.items()
-    ]
-    return Findings([Table(bench.title, list(map(str, _BUDGETS)), rows, _UNIT)])
+    chosen, rows = lab.choose(_TABLE_11), []
+    contest = _Contest(lab, ["LPN"])
+    (tasks, title), models = contest.tasks("evaluation"), contest.models["LPN"]
+    for label, (strategy, init, printed) in chosen.items():
+        budgets = _REDUCED_BUDGETS if lab.reduced else _BUDGETS
+        ours = [lab.accuracies(models, tasks, strategy, n, init, "top2") for n in budgets]
+        rows.append(Row(label, ours, cells(printed)))
+    note = "Encoder sampling draws from the posterior, as B.11 says."
+    return Findings([Table(title, list(map(str, _BUDGETS)), rows, _UNIT)], [note])
+
+
+def _right_queries(tasks: list[Task], answers: list[Answer]) -> Iterator[bool]:
+    for task, answer in zip(tasks, answers, strict=True):
+        for attempts, solution in zip(answer.attempts, task.solutions or (), strict=True):
+            yield any(np.array_equal(attempt, solution) for attempt in attempts)

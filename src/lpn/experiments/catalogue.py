@@ -11,15 +11,23 @@ class Experiment(NamedTuple):
     function: str
     seeds: int
     takes: tuple[str, ...] = ()
+    caveat: str = ""
 
 
-_LPN_AND_TTT = "model", "baseline"
+_LPN_AND_TTT = "model", "in_context"
 
 EXPERIMENTS = {
     "pattern": Experiment(
         "Table 1", "Training and inference methods", "pattern:methods", 3, ("rows",)
     ),
-    "string": Experiment("Table 2", "The string task", "adaptation:strings", 3, ("rows",)),
+    "string": Experiment(
+        "Table 2",
+        "The string task",
+        "adaptation:strings",
+        3,
+        ("rows",),
+        "The paper does not give its settings, so the task and model are our reading of it.",
+    ),
     "ood": Experiment(
         "Tables 3, 6", "Out of distribution", "adaptation:out_of_distribution", 3, ("rows",)
     ),
@@ -37,12 +45,22 @@ EXPERIMENTS = {
     ),
     "flops": Experiment("B.6", "What a step costs", "flops:costs", 1),
     "arc": Experiment(
-        "Table 4", "ARC accuracy against FLOPs", "arc:against_flops", 1, (*_LPN_AND_TTT, "rows")
+        "Table 4",
+        "ARC accuracy against FLOPs",
+        "arc:against_flops",
+        1,
+        (*_LPN_AND_TTT, "rows"),
+        "Training leaves out the re-ARC programs of 21 of the 400 training tasks.",
     ),
     "fine-tuning": Experiment("B.8", "A last phase of Grad 1 on ARC", "arc:fine_tuning", 1),
     "overlap": Experiment("B.9", "Which tasks LPN and TTT solve", "arc:overlap", 1, _LPN_AND_TTT),
     "composition": Experiment(
-        "B.10", "Composing operations", "composition:compositions", 1, ("model",)
+        "B.10",
+        "Composing operations",
+        "composition:compositions",
+        1,
+        ("model",),
+        "The tasks are our own, after the paper's description of its two.",
     ),
     "arc-search": Experiment(
         "B.11, Table 11", "Starts and strategies on ARC", "arc:searches", 1, ("model", "rows")

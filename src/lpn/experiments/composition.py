@@ -44,15 +44,12 @@ _PROGRAMS = {
 
 
 def compositions(lab: Lab) -> Findings:
-    models = [lab.model("arc-paper", "", seed) for seed in lab.seeds]
+    models = lab.models("arc-paper")
     rows, shown = [], []
     for program, paper in _PROGRAMS.items():
         tasks = _tasks(program, lab.count(16))
         ours = [
-            [
-                lab.accuracy(m, tasks, "gradient", _BUDGET, s, measure=measure)
-                for s, m in enumerate(models)
-            ]
+            lab.accuracies(models, tasks, "gradient", _BUDGET, measure=measure)
             for measure in ("top1_before_search", "top1")
         ]
         rows.append(Row(_name(program), ours, paper))

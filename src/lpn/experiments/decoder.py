@@ -4,6 +4,7 @@ from lpn.data.arc_sets import arc_tasks
 from lpn.data.config import ReArcData
 from lpn.data.rearc import rearc_tasks
 from lpn.experiments.lab import Lab
+from lpn.experiments.recipes import PRESET
 from lpn.experiments.report import Findings, Row, Table, cells
 from lpn.plot.training import plot_training
 
@@ -26,14 +27,14 @@ def single_programs(lab: Lab) -> Findings:
     paper = {name: _FIGURE_6[name] for name in (_WITHIN_10 if lab.reduced else _FIGURE_6)}
     for name, printed in lab.choose(paper).items():
         changes = {"data.programs": [name], **(_LARGER if name == "045e512c" else {})}
-        models = [lab.model(_PRESET, name, seed, **changes) for seed in lab.seeds]
-        folders += [lab.folder(_PRESET, name, seed, **changes) for seed in lab.seeds]
+        models = lab.models(_PRESET, **changes)
+        folders += [lab.folder(_PRESET, PRESET, seed, **changes) for seed in lab.seeds]
         fresh = rearc_tasks(
             lab.count(128), programs=[name], difficulty=data.difficulty[1], max_side=data.sides[-1]
         )
         original = [task for task in arc_tasks(1, "training") if task.id == name]
         ours = [
-            [lab.accuracy(model, tasks, "gradient", 0, measure="cell_accuracy") for model in models]
+            lab.accuracies(models, tasks, "gradient", 0, measure="cell_accuracy")
             for tasks in (fresh, original)
         ]
         rows.append(Row(name, ours, cells(printed)))

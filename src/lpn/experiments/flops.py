@@ -1,18 +1,17 @@
 """What search and test-time training cost on the ARC model: appendix B.6. Nothing is trained."""
 
 from lpn.experiments.lab import Lab
-from lpn.experiments.recipes import IN_CONTEXT
+from lpn.experiments.recipes import IN_CONTEXT, PRESET
 from lpn.experiments.report import Findings, Row, Table
-from lpn.model import Model, build_model
-from lpn.solving.buckets import max_side
-from lpn.solving.cost import Flops, task_flops
+from lpn.model import build_model
+from lpn.solving.cost import task_flops
 
 _STEPS = (0, 1, 10, 100, 1000)
 
 
 def costs(lab: Lab) -> Findings:
-    configs = [lab.config("arc-paper", method).model for method in ("", IN_CONTEXT)]
-    lpn, ttt = (largest_task_flops(build_model(config)) for config in configs if config)
+    configs = [lab.config("arc-paper", method).model for method in (PRESET, IN_CONTEXT)]
+    lpn, ttt = (task_flops(build_model(c), c.max_side, pairs=3) for c in configs if c)
     rows = [
         Row("LPN, sampling", [[lpn.total(steps, gradients=False)] for steps in _STEPS]),
         Row("LPN, gradient", [[lpn.total(steps)] for steps in _STEPS], ["2e+11"]),
@@ -25,7 +24,3 @@ def costs(lab: Lab) -> Findings:
         "The paper's figure prints no values; 2e+11 is the lowest level of its Table 4.",
     ]
     return Findings([Table("Steps or samples", list(map(str, _STEPS)), rows, "FLOPs")], notes)
-
-
-def largest_task_flops(model: Model) -> Flops:
-    return task_flops(model, max_side(model), pairs=3)

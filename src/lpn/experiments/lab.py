@@ -10,11 +10,9 @@ import msgspec
 
 from lpn.checkpoint import MODEL_FILE, load
 from lpn.data.config import PatternData, StringData
-from lpn.data.pattern import pattern_tasks
-from lpn.data.strings import string_tasks
 from lpn.errors import InputError, LpnError, unknown_name
 from lpn.evaluate import score_answers
-from lpn.experiments.recipes import IN_CONTEXT, METHODS, REDUCED
+from lpn.experiments.recipes import IN_CONTEXT, METHODS, PRESET, REDUCED
 from lpn.journal import fingerprint
 from lpn.model import Model
 from lpn.solving.solve import Solver
@@ -37,35 +35,26 @@ class Lab:
     reduced: bool
     rows: Sequence[str]
     given_model: str | Path | None
-    given_baseline: str | Path | None
+    given_in_context: str | Path | None
     on_progress: Callable[[str], None]
-    models: dict[str, Model] = field(default_factory=dict)
+    used: dict[str, Model] = field(default_factory=dict)
 
-    def config(self, preset: str, method: str = "", **changes: Any) -> TrainConfig:
-        """A `method` that is not in METHODS only labels the run."""
+    def config(self, preset: str, method: str = PRESET, **changes: Any) -> TrainConfig:
         preset, reduction = REDUCED[preset] if self.reduced else (preset, {})
-        config = read_config(preset, reduction | METHODS.get(method, {}) | changes)
+        config = read_config(preset, reduction | METHODS[method] | changes)
         return msgspec.structs.replace(config, steps=max(1, round(config.steps * self.scale)))
 
     def folder(self, preset: str, method: str, seed: int, **changes: Any) -> Path:
         """Named for people, and by every setting, so that no other run is taken for this one."""
         settings = fingerprint(msgspec.json.encode(self.config(preset, method, **changes)))
-        words = [preset, "reduced" * self.reduced, method.replace("**", " through"), f"seed {seed}"]
-        return (
-            self.out / "models" / re.sub(r"\W+", "-", f"{' '.join(words)} {settings[:8]}").lower()
-        )
+        method = method.replace("**", " through")
+        words = preset, "reduced" * self.reduced, method, *changes.get("data.programs", ())
+        name = f"{' '.join(words)} seed {seed} {settings[:8]}"
+        return self.out / "models" / re.sub(r"\W+", "-", name).lower()
 
-    def model(self, preset: str, method: str, seed: int, **changes: Any) -> Model:
-        given = self.given_baseline if method == IN_CONTEXT else self.given_model
-        path = given or self.folder(preset, method, seed, **changes)
-        name = str(given or Path(path).name)
-        if name not in self.models:
-            if not given and not Path(path, MODEL_FILE).exists():
-                self._train(self.config(preset, method, seed=seed, **changes), Path(path))
-            self.models[name] = load(path)
-        if self.models[name].in_context != (method == IN_CONTEXT):
-            raise InputError(f"{path}: the model must be an LPN, and the baseline in-context")
-        return self.models[name]
+    def models(self, preset: str, method: str = PRESET, **changes: Any) -> list[Model]:
+        """One for each seed."""
+        return [self._model(preset, method, seed, **changes) for seed in self.seeds]
 
     def choose(self, rows: Mapping[str, T]) -> dict[str, T]:
         """The rows that were asked for."""
@@ -80,12 +69,9 @@ class Lab:
         """Drawn like the preset's training data, but for `options`."""
         data = self.config(preset).data
         assert isinstance(data, PatternData | StringData)
-        draw: Any = pattern_tasks if isinstance(data, PatternData) else string_tasks
-        shape = {
-            k: v for k, v in msgspec.structs.asdict(data).items() if k not in ("batch", "pairs")
-        }
-        count = self.count(_REDUCED_TEST_TASKS if self.reduced else _TEST_TASKS)
-        return draw(count, **shape | options)
+        return data.tasks(
+            self.count(_REDUCED_TEST_TASKS if self.reduced else _TEST_TASKS), **options
+        )
 
     def solve(
         self,
@@ -96,26 +82,55 @@ class Lab:
         seed: int = 0,
         init: str = "encoder",
     ) -> list[Answer]:
-        name = next(name for name, known in self.models.items() if known is model)
+        name = next(name for name, known in self.used.items() if known is model)
         self.on_progress(f"{name}: {len(tasks)} tasks, {strategy} with a budget of {budget}")
         solver = Solver(model, model.strategy(strategy), budget, init, seed, views=1)
-        return solver.solve(tasks, self.out / "answers" / f"{solver.fingerprint()[:16]}.progress")
+        journal = self.out / "answers" / f"{solver.fingerprint()[:16]}.progress"
+        answers = solver.solve(tasks, journal)
+        for failed in (answer for answer in answers if answer.error):
+            raise InputError(f"{name} cannot run task {failed.task_id}: {failed.error}")
+        return answers
 
-    def accuracy(
-        self, model: Model, tasks: Sequence[Task], *search: Any, measure: str = "top1"
-    ) -> float:
-        """In percent. `search` is the rest of `solve`'s arguments."""
-        return 100 * getattr(score_answers(tasks, self.solve(model, tasks, *search)), measure)
+    def accuracies(
+        self,
+        models: Sequence[Model],
+        tasks: Sequence[Task],
+        strategy: str,
+        budget: int,
+        init: str = "encoder",
+        measure: str = "top1",
+    ) -> list[float]:
+        """In percent, for each seed's model. `measure` is one of Scores'."""
+        runs = (self.solve(m, tasks, strategy, budget, seed, init) for seed, m in enumerate(models))
+        return [100 * getattr(score_answers(tasks, answers), measure) for answers in runs]
 
     def tuning(self, model: Model, papers_rate: float, draw: Callable[[], list[Task]]) -> str:
         """Test-time training at the paper's rate, which suits only the paper's models.
 
-        Others get the best rate at 10 steps on other tasks, as the paper chose its own.
+        Others get the rate that does best at 10 steps, on the tasks that `draw` gives.
         """
-        if not (self.reduced or self.given_baseline):
+        if not (self.reduced or self.given_in_context):
             return f"ttt(learning_rate={papers_rate})"
-        tasks, choices = draw(), [f"ttt(learning_rate=1e-{power})" for power in (5, 4, 3, 2)]
-        return max(choices, key=lambda choice: self.accuracy(model, tasks, choice, 10))
+        tasks = draw()
+
+        def merit(strategy: str) -> tuple:
+            scores = score_answers(tasks, self.solve(model, tasks, strategy, 10))
+            return scores.top1, scores.cell_accuracy
+
+        return max((f"ttt(learning_rate=1e-{power})" for power in (5, 4, 3, 2)), key=merit)
+
+    def _model(self, preset: str, method: str, seed: int, **changes: Any) -> Model:
+        given = self.given_in_context if method == IN_CONTEXT else self.given_model
+        path = given or self.folder(preset, method, seed, **changes)
+        name = str(given or Path(path).name)
+        if name not in self.used:
+            if not given and not Path(path, MODEL_FILE).exists():
+                self._train(self.config(preset, method, seed=seed, **changes), Path(path))
+            self.used[name] = load(path)
+        if self.used[name].in_context != (method == IN_CONTEXT):
+            wanted = "an in-context model" if method == IN_CONTEXT else "an LPN"
+            raise InputError(f"{path}: is not {wanted}")
+        return self.used[name]
 
     def _train(self, config: TrainConfig, folder: Path) -> None:
         def show(row: dict[str, Any]) -> None:

@@ -27,20 +27,18 @@ _PROGRAMS, _PAIRS, _LARGEST = 40, 40, 14
 
 
 def plane(lab: Lab) -> Findings:
-    models = [lab.model("pattern-tiny", "", seed) for seed in lab.seeds]
+    models = lab.models("pattern-tiny")
     config = models[0].card.config
     if config is None or config.latent_size != 2 or config.max_side < _SIDE:
         raise InputError(f"{lab.given_model}: needs a latent of size 2, as pattern-tiny has")
     tasks = lab.fresh_tasks("pattern-tiny")
-    ours = [
-        [lab.accuracy(m, tasks, "gradient", n, s) for s, m in enumerate(models)] for n in _STEPS
-    ]
+    ours = [lab.accuracies(models, tasks, "gradient", steps) for steps in _STEPS]
     task = pattern_tasks(1, density=1.0, side=_SIDE, size=_PATTERN)[0]
     spec = Spec(*(jnp.asarray(np.stack(grids)) for grids in zip(*task.demonstrations, strict=True)))
     mapped = jax.device_get(_map_plane(models[0].decoder, models[0].strategy("gradient"), spec))
     patterns = mapped.patterns.reshape(_TRAVERSAL**2, -1)
     note = f"The {len(patterns)} latents decode to {len(np.unique(patterns, axis=0))} patterns."
-    table = Table("New 2x2 patterns", [f"Grad {n}" for n in _STEPS], [Row("Grad 0", ours)])
+    table = Table("Fresh tasks", [f"Grad {n}" for n in _STEPS], [Row("Grad 0", ours)])
     return Findings([table], [note], lambda path: plot_plane(mapped, task.demonstrations[0], path))
 
 
@@ -77,7 +75,7 @@ def clusters(lab: Lab) -> Findings:
         raise InputError("t-SNE needs an extra. In a checkout: pip install '.[reproduce]'")
     from sklearn.manifold import TSNE  # pyright: ignore[reportMissingImports]
 
-    models = [lab.model("arc-paper", "", seed) for seed in lab.seeds]
+    models = lab.models("arc-paper")
     config, side = models[0].card.config, min(_LARGEST, max_side(models[0]))
     assert config is not None
     rng, count, pairs, programs = np.random.default_rng(0), lab.count(_PAIRS), [], []

@@ -39,9 +39,5 @@ def starts(lab: Lab) -> Findings:
 
 
 def _measure(lab: Lab, method: str, searches: dict[str, tuple[str, int, str]]) -> list[list[float]]:
-    tasks = lab.fresh_tasks(_PRESET)
-    models = [lab.model(_PRESET, method, seed) for seed in lab.seeds]
-    return [
-        [lab.accuracy(m, tasks, strategy, budget, seed, init) for seed, m in enumerate(models)]
-        for strategy, budget, init in searches.values()
-    ]
+    tasks, models = lab.fresh_tasks(_PRESET), lab.models(_PRESET, method)
+    return [lab.accuracies(models, tasks, *search) for search in searches.values()]

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-IN_CONTEXT = "In-context"
+PRESET, IN_CONTEXT = "", "In-context"
 # The paper's code samples with a fixed noise, and its tables came from that code.
 SAMPLING = "encoder-sampling(noise=0.5)"
 
 METHODS: dict[str, dict[str, Any]] = {
+    PRESET: {},
     IN_CONTEXT: {"model.kind": "in-context", "phases": [{}]},
     **{f"Grad {steps}": {"phases": [{"budget": steps}]} for steps in (0, 1, 2, 3, 5)},
     "Grad 1**": {"phases": [{"budget": 1, "through_search": True}]},

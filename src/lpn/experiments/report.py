@@ -44,10 +44,10 @@ class Findings(NamedTuple):
 
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):
-    """What `lpn.reproduce` measured.
+    """What an experiment measured.
 
     Attributes:
-        caveats: each way in which this run is not the paper's experiment; none at full scale.
+        caveats: how this run differs from the paper's experiment.
         tables: each has a `title`, a `unit`, `columns` and `rows`. A row has a `label`, `ours`
             (a list of each seed's value in each column) and `paper`.
         models: the size, training and hardware of each model that was used.

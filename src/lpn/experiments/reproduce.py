@@ -1,4 +1,4 @@
-"""`lpn.reproduce`."""
+"""Runs an experiment by name, and writes its report."""
 
 import math
 import pkgutil
@@ -7,12 +7,13 @@ from pathlib import Path
 
 from lpn.devices import describe_hardware
 from lpn.errors import InputError, unknown_name
-from lpn.experiments.catalogue import EXPERIMENTS
+from lpn.experiments.catalogue import EXPERIMENTS, Experiment
 from lpn.experiments.lab import Lab
 from lpn.experiments.plotting import plot_tables
 from lpn.experiments.report import Report, save_report
+from lpn.journal import fingerprint
 from lpn.model import Model
-from lpn.nn.config import AutoregressiveConfig
+from lpn.nn.config import SequenceModelConfig
 
 
 def reproduce(
@@ -24,7 +25,7 @@ def reproduce(
     seeds: int | None = None,
     rows: Sequence[str] = (),
     model: str | Path | None = None,
-    baseline: str | Path | None = None,
+    in_context: str | Path | None = None,
     on_progress: Callable[[str], None] | None = None,
 ) -> Report:
     """Runs one of the paper's experiments, and writes our table beside the paper's.
@@ -37,13 +38,13 @@ def reproduce(
         seeds: how many; by default as many as the paper.
         rows: only these rows of the table, such as "Grad 1".
         model: a bundled name or a path, in place of the LPN that would be trained.
-        baseline: the same, for the in-context model.
+        in_context: the same, for the in-context model.
         on_progress: called with a line about each piece of work.
     """
     if name not in EXPERIMENTS:
         raise unknown_name("experiment", name, EXPERIMENTS)
     experiment = EXPERIMENTS[name]
-    for option, value in {"rows": rows, "model": model, "baseline": baseline}.items():
+    for option, value in {"rows": rows, "model": model, "in_context": in_context}.items():
         if value and option not in experiment.takes:
             takers = ", ".join(n for n, each in EXPERIMENTS.items() if option in each.takes)
             raise InputError(f"{name} takes no {option}; these do: {takers}")
@@ -54,22 +55,25 @@ def reproduce(
     if Path(out).is_file():
         raise InputError(f"{out}: is a file, not a folder")
 
+    if name == "flops":  # A count, which has no steps, tasks or seeds.
+        scale, seeds = 1.0, None
     chosen, say = range(seeds or experiment.seeds), on_progress or (lambda _: None)
-    lab = Lab(Path(out), scale, chosen, reduced, rows, model, baseline, say)
+    lab = Lab(Path(out), scale, chosen, reduced, rows, model, in_context, say)
     findings = pkgutil.resolve_name(f"lpn.experiments.{experiment.function}")(lab)
     variant = [name, "reduced" * reduced, f"scale-{scale:g}" * (scale < 1)]
-    variant += [Path(given).stem for given in (model, baseline) if given]
+    if rows or seeds or model or in_context:  # Or a part of a table would replace the whole.
+        variant.append(fingerprint(sorted(rows), seeds, str(model), str(in_context))[:6])
     report = Report(
         name=name,
         title=f"{experiment.title} (the paper's {experiment.in_paper})",
-        caveats=_caveats(lab),
+        caveats=_caveats(lab, experiment),
         tables=findings.tables,
         notes=findings.notes,
         seeds=list(chosen),
         scale=scale,
         reduced=reduced,
         hardware=describe_hardware(),
-        models={label: _describe(each) for label, each in lab.models.items()},
+        models={label: _describe(each) for label, each in lab.used.items()},
         folder=str(Path(out, "-".join(filter(None, variant)))),
     )
     save_report(report)
@@ -80,15 +84,17 @@ def reproduce(
     return report
 
 
-def _caveats(lab: Lab) -> list[str]:
-    caveats = []
+def _caveats(lab: Lab, experiment: Experiment) -> list[str]:
+    caveats = [experiment.caveat] if experiment.caveat else []
+    if len(lab.seeds) < experiment.seeds:
+        caveats.append(f"Fewer seeds than the paper's {experiment.seeds}.")
     if lab.reduced:
         caveats.append("Reduced: smaller models and tasks than the paper's.")
     if lab.scale < 1:
         caveats.append(f"Shortened: {lab.scale:g} of the training steps and test tasks.")
-    for given in filter(None, (lab.given_model, lab.given_baseline)):
-        if used := lab.models.get(str(given)):
-            papers = isinstance(used.card.config, AutoregressiveConfig)
+    for given in filter(None, (lab.given_model, lab.given_in_context)):
+        if used := lab.used.get(str(given)):
+            papers = isinstance(used.card.config, SequenceModelConfig)
             difference = "this run did not train" if papers else "is not the paper's architecture"
             caveats.append(f"On the model {given}, which {difference}.")
     return caveats

@@ -34,7 +34,7 @@ _TABLES_7_TO_9 = {
 
 
 def sizes(lab: Lab) -> Findings:
-    baseline = lab.model(_PRESET, IN_CONTEXT, 0)
+    baseline = lab.models(_PRESET, IN_CONTEXT)[0]
     tuning = lab.tuning(baseline, 1e-5, lambda: lab.fresh_tasks(_PRESET, seed=1, density=1.0))
     cases = [(3, 1.0), (3, 0.5), *((trained_on, 0.5) for trained_on in _TABLES_7_TO_9)]
     notes = [
@@ -50,17 +50,9 @@ def _table(lab: Lab, trained_on: int, density: float, tuning: str) -> Table:
     sets = [lab.fresh_tasks(_PRESET, density=density, demonstrations=size) for size in _SIZES]
     rows = []
     for (label, (method, steps)), printed in zip(_ROWS.items(), paper, strict=True):
-        models = [
-            lab.model(_PRESET, method, s, **{"data.pairs": trained_on + 1}) for s in lab.seeds
-        ]
+        models = lab.models(_PRESET, method, **{"data.pairs": trained_on + 1})
         strategy = tuning if method == IN_CONTEXT else "gradient"
-        ours = [
-            [
-                lab.accuracy(m, tasks, strategy, steps, s, measure=measure)
-                for s, m in enumerate(models)
-            ]
-            for tasks in sets
-        ]
+        ours = [lab.accuracies(models, tasks, strategy, steps, measure=measure) for tasks in sets]
         rows.append(Row(label, ours, cells(printed)))
     title = f"Trained on {trained_on}, tested at density {density}"
     return Table(title, list(map(str, _SIZES)), rows, f"top-{measure[-1]}, % of tasks")

@@ -20,10 +20,10 @@ from lpn.nn.base import (
     shape_of,
 )
 from lpn.nn.blocks import Block, Modulation, Tokens, make_blocks
-from lpn.nn.config import AutoregressiveConfig, InContextConfig
+from lpn.nn.config import InContextConfig, SequenceModelConfig
 from lpn.nn.layers import matrix, normalise, table
-from lpn.nn.programs import LatentTokens, PairTokens
 from lpn.nn.sequences import GridEmbedding, Sequence, join
+from lpn.nn.tokens import LatentTokens, PairTokens
 from lpn.search import Latent, Posterior
 from lpn.tasks import COLOURS
 
@@ -38,7 +38,7 @@ class SequenceEncoder(Encoder):
     blocks: tuple[Block, ...]
     head: Float[Array, "width two_latents"]
 
-    def __init__(self, config: AutoregressiveConfig, rng: Generator) -> None:
+    def __init__(self, config: SequenceModelConfig, rng: Generator) -> None:
         width = config.encoder.width
         self.embedding = GridEmbedding(config, width, rng, rope=config.encoder.rope)
         self.summary = table(rng, 1, width)
@@ -78,7 +78,7 @@ class AutoregressiveDecoder(GridDecoder):
     max_side: int = eqx.field(static=True)
     cell_exponent: float = eqx.field(static=True, default=1.0)
 
-    def __init__(self, config: AutoregressiveConfig, rng: Generator) -> None:
+    def __init__(self, config: SequenceModelConfig, rng: Generator) -> None:
         width = config.decoder.width
         self.embedding = GridEmbedding(config, width, rng, rope=config.decoder.rope)
         in_context = isinstance(config, InContextConfig)

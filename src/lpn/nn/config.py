@@ -43,8 +43,8 @@ class AttentionModelConfig(Settings, frozen=True, tag_field="kind", kw_only=True
             raise ValueError("latent_size must be a multiple of latent_tokens")
 
 
-class AutoregressiveConfig(AttentionModelConfig, frozen=True, tag="autoregressive", kw_only=True):
-    """The paper's model (appendix G)."""
+class SequenceModelConfig(AttentionModelConfig, frozen=True, kw_only=True):
+    """The base of the paper's two models, which have a token for each cell."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -54,7 +54,11 @@ class AutoregressiveConfig(AttentionModelConfig, frozen=True, tag="autoregressiv
             raise ValueError("the decoder needs at least 1 layer")
 
 
-class InContextConfig(AutoregressiveConfig, frozen=True, tag="in-context", kw_only=True):
+class AutoregressiveConfig(SequenceModelConfig, frozen=True, tag="autoregressive", kw_only=True):
+    """The paper's model (appendix G)."""
+
+
+class InContextConfig(SequenceModelConfig, frozen=True, tag="in-context", kw_only=True):
     """The paper's baseline (appendix H.1): a token for each pair, in place of the latent's."""
 
     def __post_init__(self) -> None:

@@ -26,7 +26,7 @@ from lpn.nn.config import OnePassConfig
 from lpn.nn.features import describe_frame, describe_input, describe_pair
 from lpn.nn.layers import linear, matrix, normalise
 from lpn.nn.patches import PatchEmbedding, Patches, from_patches
-from lpn.nn.programs import LatentTokens
+from lpn.nn.tokens import LatentTokens
 from lpn.search import Latent, Posterior
 from lpn.tasks import COLOURS
 

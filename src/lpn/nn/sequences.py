@@ -10,7 +10,7 @@ from numpy.random import Generator
 from lpn.canvas import OUTSIDE
 from lpn.nn.attention import Positions, grid_positions
 from lpn.nn.base import Canvas, Shape, shape_of
-from lpn.nn.config import AutoregressiveConfig
+from lpn.nn.config import SequenceModelConfig
 from lpn.nn.layers import compute_dtype, lookup, table
 from lpn.tasks import COLOURS
 
@@ -35,7 +35,7 @@ class GridEmbedding(eqx.Module):
     precision: str = eqx.field(static=True)
 
     def __init__(
-        self, config: AutoregressiveConfig, width: int, rng: Generator, *, rope: bool
+        self, config: SequenceModelConfig, width: int, rng: Generator, *, rope: bool
     ) -> None:
         self.colours = table(rng, COLOURS, width)
         self.channels = table(rng, 2, width)

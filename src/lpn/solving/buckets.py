@@ -15,6 +15,7 @@ from lpn.tasks import MOST_DEMONSTRATIONS, Pair, Task
 _FINE = ((10, 3), (14, 5), (14, 10), (22, 5), (30, 5), (22, 10), (30, 10))  # (side, pairs)
 _COARSE = ((14, 5), (30, 5), (22, 10), (30, 10))
 _SHORT_SEARCH = 32
+_MOST_TUNED_WEIGHTS = 50_000_000
 _DECODING_SIDES = (14, 30)
 
 
@@ -31,6 +32,8 @@ class Bucket(NamedTuple):
         cells, most = (2400, 8) if jax.default_backend() == "cpu" else (40_000, 64)
         if isinstance(model.decoder, AutoregressiveDecoder):  # It has many more tokens a cell.
             cells = min(cells, 4000)
+        if model.in_context:  # Each task tunes its own copy of the weights.
+            most = min(most, _MOST_TUNED_WEIGHTS // model.parameter_count)
         return max(1, min(most, cells // self.cells))
 
 

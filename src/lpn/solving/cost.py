@@ -61,8 +61,9 @@ class SearchCost:
             return 0
         # An LPN's cost is in proportion to the pairs, so that one count serves each side.
         pairs = len(shown_pairs(task))
-        shape = bucket_of(task, self.model).side, pairs if self.model.in_context else 1
+        counted_pairs, repeats = (pairs, 1) if self.model.in_context else (1, pairs)
+        shape = bucket_of(task, self.model).side, counted_pairs
         if shape not in self._counted:
             self._counted[shape] = task_flops(self.model, *shape)
         flops, passes = self._counted[shape], answer.evaluations + answer.revisits
-        return pairs // shape[1] * (passes * flops.score + answer.gradients * flops.gradient)
+        return repeats * (passes * flops.score + answer.gradients * flops.gradient)

@@ -15,7 +15,7 @@ from lpn.journal import fingerprint
 from lpn.model import Model
 from lpn.search import Budget, Strategy
 from lpn.solving.buckets import Bucket, bucket_of, canvas_side
-from lpn.solving.programs import SearchInput, decode_chunk, jitted, search_chunk
+from lpn.solving.compiled import SearchInput, decode_chunk, jitted, search_chunk
 from lpn.tasks import Grid, Task
 
 

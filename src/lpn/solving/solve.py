@@ -11,7 +11,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from lpn.baselines.tuning import check_pairing
+from lpn.baselines.tuning import TestTimeTraining
 from lpn.data.views import View, first_views
 from lpn.errors import InputError, unknown_name
 from lpn.journal import Journal, fingerprint
@@ -41,7 +41,7 @@ def solve(
 
     Args:
         strategy: by default `model.strategy("auto")`.
-        budget: evaluations for each view of each task. A Budget's key replaces `seed`.
+        budget: evaluations for each view of each task. A Budget has its own key, and no `seed`.
         init: where the search starts, "encoder" or "prior".
         views: how many rotations, mirrors and colour permutations to search under and vote over.
         journal: a file to save each answer in, and to take finished answers from.
@@ -68,6 +68,8 @@ class Solver:
         if views < 1:
             raise InputError(f"views must be 1 or more, not {views}")
         check_pairing(model, strategy, init)
+        if isinstance(budget, Budget) and seed:
+            raise InputError("give a seed or a Budget with its own key, not both")
         budget = budget if isinstance(budget, Budget) else Budget(budget, jax.random.key(seed))
         self.model, self.views = model, first_views(views)
         self.runner = Runner(model, strategy, budget, init)
@@ -112,6 +114,17 @@ class Solver:
                 answer = combine(tasks[index], self.views, in_order)
                 journal.add(keys[index], _to_plain(answer))
                 yield index, answer
+
+
+def check_pairing(model: Model, strategy: Strategy, init: str) -> None:
+    """An in-context model has no latent to search, and an LPN is not tuned."""
+    tuning = isinstance(strategy, TestTimeTraining)
+    if tuning and not model.in_context:
+        raise InputError("ttt needs an in-context model: train one with model.kind=in-context")
+    if model.in_context and not tuning:
+        raise InputError("an in-context model has no latent to search: use the strategy ttt")
+    if tuning and init != "encoder":
+        raise InputError(f"an in-context model has no {init} to start from: use init encoder")
 
 
 def _viewed(task: Task, view: View) -> Task:

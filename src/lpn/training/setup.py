@@ -14,7 +14,7 @@ import optax
 from lpn.errors import InputError
 from lpn.model import Model, build_model
 from lpn.nn.config import OnePassConfig
-from lpn.registry import build_strategy, checked_options, strategy_class
+from lpn.registry import build_latent_search, checked_options, strategy_class
 from lpn.search.refine import require_differentiable
 from lpn.tasks import MOST_DEMONSTRATIONS
 from lpn.training.config import Phase, TrainConfig
@@ -38,7 +38,7 @@ def starting_model(config: TrainConfig, start: Model | None) -> Model:
 
 
 def phase_loss(config: TrainConfig, phase: Phase, model: Model) -> Loss:
-    strategy = build_strategy(phase.strategy, {}, model.card.search | config.search)
+    strategy = build_latent_search(phase.strategy, model.card.search | config.search)
     if phase.through_search:
         require_differentiable(strategy)
     return Loss(
