@@ -13,7 +13,8 @@ from jax.extend import core
 
 def count_flops(function: Callable[..., Any], *arguments: Any) -> int:
     """Arguments may be shapes. Under `shard_map`, it is the count of one device."""
-    return _count(eqx.filter_make_jaxpr(function)(*arguments)[0].jaxpr)
+    traced = eqx.filter_make_jaxpr(lambda *each: function(*each))  # It warns of a bare jax.grad.
+    return _count(traced(*arguments)[0].jaxpr)
 
 
 def _count(jaxpr: Any) -> int:

@@ -15,7 +15,7 @@ class Row(msgspec.Struct, frozen=True):
     """`ours` has a value for each seed in each column. `paper` is as printed there."""
 
     label: str
-    ours: Sequence[Sequence[float]]
+    ours: Sequence[Sequence[float | int]]
     paper: Sequence[str] = ()
 
 
@@ -92,7 +92,7 @@ def cells(text: str) -> list[str]:
     return re.findall(r"[^\s(]+(?: \(\S+\))?", text)
 
 
-def _spread(values: Sequence[float]) -> str:
+def _spread(values: Sequence[float | int]) -> str:
     if not values:
         return "-"
     mean = fmean(values)
