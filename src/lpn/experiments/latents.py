@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.scipy.stats import norm
+from jax.typing import ArrayLike
 
 from lpn.canvas import to_canvases
 from lpn.data import rearc
@@ -34,8 +35,10 @@ def plane(lab: Lab) -> Findings:
     tasks = lab.fresh_tasks("pattern-tiny")
     ours = [lab.accuracies(models, tasks, "gradient", steps) for steps in _STEPS]
     task = pattern_tasks(1, density=1.0, side=_SIDE, size=_PATTERN)[0]
-    spec = Spec(*(jnp.asarray(np.stack(grids)) for grids in zip(*task.demonstrations, strict=True)))
-    mapped = jax.device_get(_map_plane(models[0].decoder, models[0].strategy("gradient"), spec))
+    x, y = (jnp.asarray(np.stack(grids)) for grids in zip(*task.demonstrations, strict=True))
+    decoder, strategy = models[0].decoder, models[0].strategy("gradient")
+    assert isinstance(decoder, GridDecoder)
+    mapped = jax.device_get(_map_plane(decoder, strategy, Spec(x, y)))
     patterns = mapped.patterns.reshape(_TRAVERSAL**2, -1)
     note = f"The {len(patterns)} latents decode to {len(np.unique(patterns, axis=0))} patterns."
     table = Table("Fresh tasks", [f"Grad {n}" for n in _STEPS], [Row("Grad 0", ours)])
@@ -99,7 +102,7 @@ def clusters(lab: Lab) -> Findings:
 
 
 @eqx.filter_jit
-def _encode(model: Model, inputs: jax.Array, outputs: jax.Array) -> jax.Array:
+def _encode(model: Model, inputs: ArrayLike, outputs: ArrayLike) -> jax.Array:
     return jax.lax.map(lambda pair: model.encoder(*pair).mean, (inputs, outputs), batch_size=8)
 
 
