@@ -1,21 +1,60 @@
+import os
 import re
 import runpy
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
+import public_api
 import pytest
 
 import lpn
+from lpn.experiments.catalogue import EXPERIMENTS
+from lpn.training.config import preset_names
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
 def test_the_strategy_in_the_guide_keeps_the_contract_in_25_lines(tmp_path):
-    guide = (ROOT / "docs" / "writing-strategies.md").read_text()
-    code = re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1]
+    code = blocks(ROOT / "docs" / "writing-strategies.md", "python")[0]
     (tmp_path / "my_file.py").write_text(code)
     assert len(code.splitlines()) <= 25
     lpn.testing.check_strategy(runpy.run_path(str(tmp_path / "my_file.py"))["MyStrategy"]())
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+)
+def test_python_code_runs(page, tmp_path):
+    (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")))
+    runpy.run_path(str(tmp_path / "page.py"))
+
+
+def test_every_command_shown_is_one_that_lpn_parses():
+    text = "".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", "")
+    lines, commands = re.findall(r"^(?:\./run )?(lpn .*)", text, re.M), dict(public_api.commands())
+    assert lines
+    for words in (shlex.split(line, comments=True) for line in lines):
+        length = max(n for n in (2, 3, 4) if " ".join(words[:n]) in commands)
+        commands[" ".join(words[:length])].make_context("lpn", words[length:])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "block"), [("index.md", 0), ("writing-strategies.md", 0), ("experiments.md", 1)]
+)
+def test_the_walkthroughs_run_as_typed(name, block, tmp_path):
+    page = ROOT / "docs" / name
+    (tmp_path / "my_file.py").write_text("\n".join(blocks(page, "python")))
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    script = ["sh", "-ec", blocks(page, "sh")[block]]
+    subprocess.run(script, cwd=tmp_path, env=os.environ | path, check=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -27,6 +66,14 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_every_strategy_is_documented():
-    page = (ROOT / "docs" / "strategies.md").read_text()
-    assert [name for name in lpn.strategy_names() if f"`{name}" not in page] == []
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("strategies.md", lpn.strategy_names()),
+        ("training.md", preset_names()),
+        ("experiments.md", list(EXPERIMENTS)),
+    ],
+)
+def test_every_name_is_documented(page, names):
+    text = (ROOT / "docs" / page).read_text()
+    assert [name for name in names if f"`{name}" not in text] == []

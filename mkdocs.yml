@@ -1,0 +1,46 @@
+site_name: lpn
+site_description: Latent Program Networks in Equinox, with pluggable search strategies
+use_directory_urls: false
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy]
+
+nav:
+  - Quick start: index.md
+  - Concepts: concepts.md
+  - Choosing a strategy: strategies.md
+  - Writing a strategy: writing-strategies.md
+  - Training: training.md
+  - Speed, GPU and TPU: scaling.md
+  - File formats and limits: files.md
+  - Bundled models: models.md
+  - The paper's experiments: experiments.md
+  - The paper's claims: results.md
+  - Architecture: architecture.md
+  - API reference: api.md
+
+markdown_extensions:
+  - pymdownx.superfences
+  - toc: { permalink: true }
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src, strategies]
+          options:
+            heading_level: 2
+            members_order: source
+            separate_signature: true
+            show_root_heading: true
+            show_signature_annotations: true
+            show_source: false
+            show_submodules: false
+
+validation:
+  anchors: warn
+  omitted_files: warn
+  unrecognized_links: warn
