@@ -71,8 +71,8 @@ def test_flops_are_near_twice_the_weights_times_the_tokens(tmp_path):
 def test_a_table_sets_our_mean_and_spread_above_the_papers():
     row = Row("Grad 1", [[10.0, 20.0]], cells("3.2 (2.7) 99.5"))
     assert Table("", ["a", "b"], [row]).lines()[1:] == [
-        ["Grad 1", "ours", "15.0 (5.0)", "-"],
-        ["", "paper", "3.2 (2.7)", "99.5"],
+        ["Grad 1", "15.0 (5.0)", "-"],
+        ["  paper", "3.2 (2.7)", "99.5"],
     ]
 
 

@@ -11,6 +11,7 @@ from lpn.cli import options
 from lpn.cli.runtime import start_jax
 from lpn.cli.terminal import plain, print_json, stderr, stdout
 from lpn.experiments.catalogue import EXPERIMENTS
+from lpn.experiments.report import PAPERS
 from lpn.expressions import split_commas
 
 
@@ -74,13 +75,11 @@ def _print_report(report: Any) -> None:
         stdout.print(plain(caveat, "yellow"), soft_wrap=True)
     for each in report.tables:
         heading, *lines = each.lines()
-        table = Table(box=None, padding=(0, 1, 0, 0))
+        table = Table(box=None, padding=(0, 1, 0, 0), pad_edge=False)
         for index, title in enumerate(heading):
-            table.add_column(
-                plain(title), justify="right" if index > 1 else "left", overflow="fold"
-            )
+            table.add_column(plain(title), justify="right" if index else "left", overflow="fold")
         for line in lines:
-            table.add_row(*map(plain, line), style="dim" if line[1] == "paper" else None)
+            table.add_row(*map(plain, line), style="dim" if line[0] == PAPERS else None)
         stdout.print(f"\n{each.title} ({each.unit})")
         stdout.print(table)
     stdout.print()

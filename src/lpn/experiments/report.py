@@ -10,6 +10,8 @@ import msgspec
 
 from lpn.files import write_atomically
 
+PAPERS = "  paper"
+
 
 class Row(msgspec.Struct, frozen=True):
     """`ours` has a value for each seed in each column. `paper` is as printed there."""
@@ -27,11 +29,11 @@ class Table(msgspec.Struct, frozen=True):
 
     def lines(self) -> list[list[str]]:
         """The heading, and then each of our rows above the paper's."""
-        lines = [["", "", *self.columns]]
+        lines = [["", *self.columns]]
         for row in self.rows:
-            lines.append([row.label, "ours", *map(_spread, row.ours)])
+            lines.append([row.label, *map(_spread, row.ours)])
             if row.paper:
-                lines.append(["", "paper", *row.paper])
+                lines.append([PAPERS, *row.paper])
         return [line + ["-"] * (len(lines[0]) - len(line)) for line in lines]
 
 
@@ -79,7 +81,7 @@ def save_report(report: Report) -> None:
     parts = [f"# {report.title}", *(f"**{_escape(caveat)}**" for caveat in report.caveats)]
     for table in report.tables:
         heading, *rows = (f"| {' | '.join(map(_escape, line))} |" for line in table.lines())
-        rule = "|---" * (len(table.columns) + 2) + "|"
+        rule = "|---" * (len(table.columns) + 1) + "|"
         parts += [f"## {table.title} ({table.unit})", "\n".join([heading, rule, *rows])]
     models = "\n".join(f"- {_escape(name)}: {_escape(how)}" for name, how in report.models.items())
     parts += [report.method, *map(_escape, report.notes), "![](plot.png)", models]
