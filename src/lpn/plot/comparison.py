@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from lpn.plot.figures import literal, save_figure
 
 _COSTS = {"evaluations": "Evaluations", "flops": "FLOPs a task", "seconds": "Seconds a task"}
+_WIDE_RANGE = 30  # A narrower range of scores has too few ticks on a logarithmic axis.
 
 
 def plot_comparison(rows: Sequence[dict[str, Any]], runs: Sequence[Any], path: str | Path) -> None:
@@ -35,7 +36,8 @@ def plot_comparison(rows: Sequence[dict[str, Any]], runs: Sequence[Any], path: s
             )
     for accuracy, score, name in zip(top, bottom, _COSTS.values(), strict=True):
         score.set(xscale="log", xlabel=name)
-        score.set_yscale("symlog", linthresh=0.1)
+        if score.dataLim.y0 < _WIDE_RANGE * min(score.dataLim.y1, -0.1):
+            score.set_yscale("symlog", linthresh=0.1)
         accuracy.grid(alpha=0.3)
         score.grid(alpha=0.3)
     top[0].set_ylabel("Top-1 accuracy (%)")

@@ -25,7 +25,7 @@ class Plane(NamedTuple):
 
 
 def plot_plane(plane: Plane, pair: Pair, path: str | Path) -> None:
-    figure = Figure(figsize=(12, 5.2), layout="constrained")
+    figure = Figure(figsize=(12, 5.6), layout="constrained")
     axes = figure.subplot_mosaic("abx;aby", width_ratios=(5, 5, 1))
     _draw_traversal(axes["a"], plane.patterns)
     _draw_field(axes["b"], plane)
@@ -64,4 +64,4 @@ def _draw_field(axes: Axes, plane: Plane) -> None:
     for climb in plane.climbs:
         axes.plot(*climb.T, "-o", color="red", linewidth=1.2, markersize=5, markevery=[0])
     axes.plot([], [], "-o", color="red", markersize=5, label="gradient search, from the dot")
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.1), frameon=False)
+    axes.figure.legend(loc="outside lower center", frameon=False)
