@@ -36,10 +36,11 @@ def plot_comparison(rows: Sequence[dict[str, Any]], runs: Sequence[Any], path: s
             )
     for accuracy, score, name in zip(top, bottom, _COSTS.values(), strict=True):
         score.set(xscale="log", xlabel=name)
-        if score.dataLim.y0 < _WIDE_RANGE * min(score.dataLim.y1, -0.1):
-            score.set_yscale("symlog", linthresh=0.1)
         accuracy.grid(alpha=0.3)
         score.grid(alpha=0.3)
+    if bottom[0].dataLim.y0 < _WIDE_RANGE * min(bottom[0].dataLim.y1, -0.1):
+        bottom[0].set_yscale("symlog", linthresh=0.1)
+        bottom[0].autoscale(axis="y")  # The linear axis's margin would be decades on this one.
     top[0].set_ylabel("Top-1 accuracy (%)")
     bottom[0].set_ylabel("Best score so far")
     figure.legend(
