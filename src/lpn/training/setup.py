@@ -15,7 +15,7 @@ from lpn.errors import InputError
 from lpn.model import Model, build_model
 from lpn.nn.config import OnePassConfig
 from lpn.registry import build_latent_search, checked_options, strategy_class
-from lpn.search.refine import require_differentiable
+from lpn.search.inner_loop import require_differentiable
 from lpn.tasks import MOST_DEMONSTRATIONS
 from lpn.training.config import Phase, TrainConfig
 from lpn.training.loss import Loss, initial_vectors
