@@ -25,7 +25,9 @@ ModelName = Annotated[
     str | None,
     typer.Option(metavar="NAME|PATH", help="[default: pattern for Pattern tasks, otherwise arc]"),
 ]
-Start = Annotated[Init | None, typer.Option(help="Where search starts.  [default: encoder]")]
+Start = Annotated[
+    Init | None, typer.Option(help="Where search starts.  [default: encoder; with no TASKS, prior]")
+]
 Limit = Annotated[int | None, typer.Option(min=1, help="Take only the first N tasks.")]
 Every = Annotated[int, typer.Option(min=1, help="Take only every Nth task.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]

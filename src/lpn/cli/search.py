@@ -28,7 +28,10 @@ def command(
         typer.Option("--option", "-o", metavar="KEY=VALUE", help="An option of the strategy."),
     ] = None,
     budget: Annotated[
-        int | None, typer.Option(min=0, help="Evaluations for each task and view.  [default: 100]")
+        int | None,
+        typer.Option(
+            min=0, help="Evaluations for each task and view.  [default: 100; demonstration, 1600]"
+        ),
     ] = None,
     model: options.ModelName = None,
     init: options.Start = None,
@@ -43,7 +46,7 @@ def command(
     processes: Processes = 1,
     process_id: ProcessId = 0,
 ) -> None:
-    """Solve tasks by latent search. With no TASKS, run a demonstration.
+    """Solve tasks by latent search. With no TASKS, run a demonstration on 32 Pattern tasks.
 
     If it is interrupted, the same command continues where it stopped.
     """
