@@ -74,7 +74,7 @@ def test_gradient_is_the_papers_clipped_adam():
     assert (result.evaluations, result.gradients) == (7, 8)
 
 
-def test_cmaes_follows_a_bare_evosax_loop():
+def bare_evosax_loop():
     from evosax.algorithms import CMA_ES
 
     es = CMA_ES(population_size=8, solution=START)
@@ -87,8 +87,15 @@ def test_cmaes_follows_a_bare_evosax_loop():
         state, _ = es.tell(tell_key, population, costs, state, params)
         asked.append(population)
     asked.append(es.ask(keys[-1], state, params)[0][:3])
-    ours = visited("cmaes(population=8, step_size=1.0)", 43)
-    np.testing.assert_array_equal(ours, np.concatenate(asked))
+    return np.concatenate(asked)
+
+
+def test_cmaes_follows_a_bare_evosax_loop():
+    cmaes = "cmaes(population=8, step_size=1.0)"
+    with jax.disable_jit():
+        np.testing.assert_array_equal(visited(cmaes, 43), bare_evosax_loop())
+    # Compiled, XLA fuses operations, which rounds differently on some processors.
+    np.testing.assert_allclose(visited(cmaes, 43), bare_evosax_loop(), atol=1e-5)
 
 
 def test_cmaes_stays_finite_long_after_converging():
