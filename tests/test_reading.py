@@ -73,6 +73,10 @@ def outputs(task):
     return [pair["output"] for pair in task["test"]]
 
 
+def of(task, pairs, column="task"):
+    return [pair | {column: task} for pair in pairs]
+
+
 def lines(*values):
     return "\n\n".join(map(json.dumps, values)) + "\n"
 
@@ -95,6 +99,14 @@ def lines(*values):
         ("x.jsonl", lines(A | {"id": "a"}), {"a": A}),
         ("x.json", lines({"a": A}, {"name": "b", "data": B}), {"a": A, "b": B}),
         ("a.jsonl", lines(*PAIRS), {"a": A}),
+        ("a.jsonl", lines(*(pair | {"id": n} for n, pair in enumerate(PAIRS))), {"a": A}),
+        (
+            "x.jsonl",
+            lines(*of("a", A["train"]), *of("b", PAIRS[::-1]), *of("a", A["test"])),
+            {"a": A, "b": {"train": PAIRS[:0:-1], "test": PAIRS[:1]}},
+        ),
+        ("x.json", of(0, PAIRS, "task_id") + of(1, PAIRS, "task_id"), {"0": A, "1": A}),
+        ("x.json", {key: of("a", A[key]) + of("b", B[key]) for key in A}, {"a": A, "b": B}),
         ("x.json", {"\ud800": A}, {"\\ud800": A}),
     ],
 )
@@ -230,6 +242,8 @@ FAULTS = [
     ("a.json", f'{{"x": {TEXT}, "x": {TEXT}}}', "'x' appears twice"),
     ("a.json", {"x": A, "y": None}, "'y': expected a task"),
     ("a.jsonl", f"{TEXT}\n\n{with_cell(10)}", "line 3: task 'a-0002', train pair 2"),
+    ("a.jsonl", lines(*of("a", PAIRS[:2]), PAIRS[0]), 'pair 3 has no "task"'),
+    ("a.jsonl", lines(*of("a", PAIRS), *of("b", PAIRS[:1])), "task 'b': no demonstrations"),
     ("a.jsonl", f"{TEXT}\n{{oops}}\n", "not valid JSON at line 2"),
     ("a.json.gz", gzip.compress(TEXT.encode())[:-12], "cannot unpack"),
     ("a.zip", TEXT, "cannot unpack"),

@@ -1,7 +1,7 @@
 """Recognising the tasks in a document by its structure, whatever the file is called."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -13,6 +13,7 @@ from lpn.core.tasks import Pair, Task
 
 GLANCE = 20  # entries enough to tell what a list or an object holds, however long it is
 ID_KEYS = ("id", "task_id", "name")
+TASK_COLUMNS = ("task_id", "task")  # A pair's "id" or "name" is its own.
 EXPECTED = 'a task ("train" and "test") or a list of pairs ("input" and "output")'
 
 
@@ -74,10 +75,12 @@ class TaskReader:
     def _find(self, value: Any, name: str, place: str) -> Iterator[tuple[Task, str]]:
         name = valid_id(name)
         if _is_task(value):
-            yield self._task(value, name, f"{place}: task '{name}'"), place
-        elif (pairs := self._pair_list(value)) is not None:
-            if task := self._task_from_pairs(pairs, name, f"{place}: task '{name}'"):
-                yield task, place
+            for task_id, sections in _sections_by_task(value, name, place).items():
+                yield self._task(sections, task_id, f"{place}: task '{task_id}'"), place
+        elif (rows := self._pair_list(value)) is not None:
+            for task_id, pairs in (_pairs_by_task(rows, place) or {name: rows}).items():
+                if task := self._task_from_pairs(pairs, task_id, f"{place}: task '{task_id}'"):
+                    yield task, place
         elif not self.holds_tasks(value):
             raise InputError(f"{place}: expected {EXPECTED}, found {describe(value)}")
         elif isinstance(value, list):
@@ -150,6 +153,29 @@ class TaskReader:
         return None
 
 
+def _pairs_by_task(rows: Any, place: str) -> dict[str, list[Any]]:
+    """Empty unless the rows have a column that names their task."""
+    groups: dict[str, list[Any]] = {}
+    for column in TASK_COLUMNS if isinstance(rows, list) else ():
+        ids = [_own_id(row, [column]) for row in rows]
+        if any(ids):
+            for number, (task_id, row) in enumerate(zip(ids, rows, strict=True), 1):
+                if not task_id:
+                    raise InputError(f'{place}: pair {number} has no "{column}", as others have')
+                groups.setdefault(valid_id(task_id), []).append(row)
+            break
+    return groups
+
+
+def _sections_by_task(value: dict[str, Any], name: str, place: str) -> dict[str, dict[str, Any]]:
+    """What looks like one task can be two tables, with the pairs of many."""
+    train = _pairs_by_task(value.get("train"), f'{place}, "train"')
+    if len(train) < 2:
+        return {name: value}
+    test = _pairs_by_task(value.get("test"), f'{place}, "test"')
+    return {each: {"train": train.get(each), "test": test.get(each)} for each in train | test}
+
+
 def _section(task: dict[str, Any], key: str, meaning: str, place: str) -> list[Any]:
     pairs = task.get(key)
     if not pairs:
@@ -167,8 +193,8 @@ def _is_task(value: Any) -> bool:
     )
 
 
-def _own_id(value: Any) -> str | None:
-    names = (value.get(key) for key in ID_KEYS) if isinstance(value, dict) else ()
+def _own_id(value: Any, keys: Sequence[str] = ID_KEYS) -> str | None:
+    names = (value.get(key) for key in keys) if isinstance(value, dict) else ()
     return next((str(name) for name in names if type(name) in (str, int)), None)
 
 
