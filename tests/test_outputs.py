@@ -42,6 +42,40 @@ def test_an_unwritable_output_is_refused_before_the_work(cli, tmp_path, name, co
     assert (done.status, done.out) == (2, "") and "cannot write" in done.err
 
 
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("data generate pattern --count 2 -o", "t.json"),
+        ("data generate string --count 2 -o", "t.zip"),
+        ("data convert pattern -o", "t.jsonl.gz"),
+        ("convert pattern -o", "m.safetensors"),
+        ("tune suite-sinusoid --limit 2 --out", "m.safetensors"),
+        ("score s.json pattern --csv", "t.csv"),
+    ],
+)
+def test_a_users_file_is_not_replaced(cli, tmp_path, command, name):
+    (tmp_path / name).write_text("task_id,input,output")
+    done = cli(*command.split(), tmp_path / name)
+    assert (done.status, done.out) == (2, "") and f"{name}: exists" in done.err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["task_id,input,output"]
+
+
+def test_a_folder_takes_new_tasks_and_keeps_its_own(cli, tmp_path):
+    assert cli("data", "generate", "pattern", "--count", 1, "-o", tmp_path).status == 0
+    assert cli("data", "generate", "string", "--count", 1, "-o", tmp_path).status == 0
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    done = cli("data", "generate", "pattern", "--count", 3, "--side", 7, "-o", tmp_path)
+    assert done.status == 2 and "exists" in done.err and len(before) == 2
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_table_of_scores_is_replaced(cli, tmp_path):
+    lpn.write_submission(tmp_path / "s.json", lpn.pattern_tasks(1), [])
+    for solutions in ("pattern", "string"):
+        assert not cli("score", tmp_path / "s.json", solutions, "--csv", tmp_path / "s.csv").status
+    assert "pattern" not in (tmp_path / "s.csv").read_text()
+
+
 def test_a_killed_writer_leaves_no_lock_in_the_way(tmp_path):
     code = (
         "import os, pathlib, sys; from lpn._support.locks import claim_folder\n"

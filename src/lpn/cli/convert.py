@@ -1,13 +1,11 @@
 """`lpn convert`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from lpn._support.errors import InputError
-from lpn.cli.outputs import claimed
+from lpn.cli.outputs import claimed, refuse_existing
 from lpn.cli.plugins import Plugins, run_plugins
 from lpn.cli.terminal import plain, stdout
 
@@ -22,13 +20,11 @@ def command(
     plugins: Plugins = None,
 ) -> None:
     """Save a checkpoint of the paper's code, or any other that lpn opens, as an lpn model."""
-    if os.path.lexists(output):
-        raise InputError(f"{output}: exists, so it is not replaced")
-
     from lpn.core.checkpoint import load, save
 
     run_plugins(plugins)
     with claimed(output):
+        refuse_existing(output)
         save(converted := load(model), output, half=half)
     summary = f"Saved {converted.parameter_count:,} parameters to {output}"
     stdout.print(plain(summary), soft_wrap=True)

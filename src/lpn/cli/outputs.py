@@ -1,6 +1,7 @@
 """The files and folders that a command writes: claimed before its work, and written after."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +19,12 @@ def claimed(*files: Path | None, folder: Path | None = None) -> Iterator[None]:
         for file in given:
             claims.enter_context(claim_file(file))
         yield
+
+
+def refuse_existing(*files: Path) -> None:
+    """Tasks and models may be a user's only copy, so no command replaces them."""
+    for file in filter(os.path.lexists, files):
+        raise InputError(f"{file}: exists, so it is not replaced. Remove it, or give another name")
 
 
 class LateFailures(list[LpnError]):

@@ -1,5 +1,6 @@
 """`lpn score`: a submission against the right answers."""
 
+import contextlib
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +9,7 @@ from rich.table import Table
 
 from lpn._support.errors import InputError
 from lpn.cli.defaults.choices import other_release
-from lpn.cli.outputs import LateFailures, claimed
+from lpn.cli.outputs import LateFailures, claimed, refuse_existing
 from lpn.cli.plugins import DomainName, Plugins, chosen_domain
 from lpn.cli.terminal import percent, plain, print_json, report, stderr, stdout
 
@@ -42,8 +43,8 @@ def command(
         raise InputError(f"{csv}: --csv takes a name that ends in .csv")
     kind, failures = chosen_domain(plugins, domain), LateFailures()
     with claimed(csv):
-        if csv and csv.resolve() == submission.resolve():
-            raise InputError(f"{csv}: is the submission, so it is not replaced")
+        if csv and not _holds_scores(csv):
+            refuse_existing(csv)
         attempts, right = read_submission(submission, kind), read_solutions(solutions, kind)
         result = _without_unknowns(score_submission(attempts, right, kind).to_json())
         _report_gaps(result, solutions)
@@ -57,6 +58,12 @@ def command(
             stdout.print(_rows_table(result["rows"]), "")
         stdout.print(_summary_table(result))
     failures.raise_first()
+
+
+def _holds_scores(csv: Path) -> bool:
+    with contextlib.suppress(OSError), csv.open("rb") as file:
+        return file.readline(100).startswith(b"task_id,queries,top1,")
+    return False
 
 
 def _without_unknowns(result: dict[str, Any]) -> dict[str, Any]:

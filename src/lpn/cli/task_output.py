@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from lpn.cli.outputs import claimed
+from lpn.cli.outputs import claimed, refuse_existing
 from lpn.cli.terminal import plain, print_json, stdout
 
 Sources = Annotated[
@@ -23,11 +23,17 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 
 def write(output: Path, make: Callable[[], list[Any]], as_json: bool, domain: Any = None) -> None:
-    from lpn.core.files.writing import check_tasks_path, is_folder, write_tasks
+    from lpn.core.files.writing import by_file_name, check_tasks_path, is_folder, write_tasks
 
     check_tasks_path(output)
-    with claimed(folder=output) if is_folder(output) else claimed(output):
-        write_tasks(output, tasks := make(), domain=domain)
+    folder = is_folder(output)
+    with claimed(folder=output) if folder else claimed(output):
+        if not folder:
+            refuse_existing(output)
+        tasks = make()
+        if folder:
+            refuse_existing(*(output / name for name in by_file_name(output, tasks)))
+        write_tasks(output, tasks, domain=domain)
     if as_json:
         print_json({"tasks": len(tasks), "output": str(output)})
     else:

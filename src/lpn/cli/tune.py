@@ -9,7 +9,7 @@ from lpn._support.errors import InputError
 from lpn._support.expressions import split_commas
 from lpn.cli import options
 from lpn.cli.defaults import choices
-from lpn.cli.outputs import claimed
+from lpn.cli.outputs import claimed, refuse_existing
 from lpn.cli.plugins import Plugins, run_plugins, runs_own_code
 from lpn.cli.runtime import start_jax
 from lpn.cli.terminal import percent, plain, stdout
@@ -31,7 +31,7 @@ def command(
     limit: options.Limit = None,
     every: options.Every = 1,
     out: Annotated[
-        Path | None, typer.Option(help="Save the model here.  [default: in place]")
+        Path | None, typer.Option(help="Save the model in this new file.  [default: in place]")
     ] = None,
     plugins: Plugins = None,
 ) -> None:
@@ -46,7 +46,8 @@ def command(
 
     run_plugins(plugins)
     network = load(model)
-    if (out := out or own_file(model)) is None:
+    own = own_file(model)
+    if (out := out or own) is None:
         raise InputError(f"{model} is not a file of your own: give --out, for a tuned copy")
     if sources:
         tasks = options.choose_tasks(sources, network, every, limit)
@@ -56,6 +57,8 @@ def command(
     names = split_commas(",".join(strategies or ["auto,gradient"]))
     heading = f"Model {model}, {len(tasks)} tasks, starting from the {start}, budget {budget}"
     with claimed(out):
+        if not own or out.resolve() != own.resolve():
+            refuse_existing(out)
         stdout.print(plain(heading), soft_wrap=True)
         save(tune(network, tasks, names, budget, init=start, trials=trials, on_tuned=_show), out)
     stdout.print(plain(f"Saved to {out}. Measure the gain on other tasks."), soft_wrap=True)

@@ -74,10 +74,10 @@ def write_tasks(
             raise InputError(f"{path}: two tasks have the id '{task.id}'")
         check_values(task, domain)
     if is_folder(path):
-        files = _by_file_name(path, tasks).items()
+        files = by_file_name(path, tasks).items()
         write_together(path, {name: _json_line(_task_json(task, domain)) for name, task in files})
     elif path.suffix.lower() == ".zip":
-        write_atomically(path, _archive(_by_file_name(path, tasks), domain))
+        write_atomically(path, _archive(by_file_name(path, tasks), domain))
     else:
         if path.name.lower().removesuffix(".gz").endswith(".jsonl"):
             content = b"".join(
@@ -145,7 +145,7 @@ def is_folder(path: Path) -> bool:
     return os.path.isdir(path) or not path.suffix  # noqa: PTH112 (Path.is_dir can raise)
 
 
-def _by_file_name(path: Path, tasks: Sequence[Task]) -> dict[str, Task]:
+def by_file_name(path: Path, tasks: Sequence[Task]) -> dict[str, Task]:
     taken = set()
     for task in tasks:
         # Some file systems ignore case, and would let one task overwrite another.
