@@ -37,6 +37,15 @@ def test_a_saved_model_comes_back_whole(name, tmp_path):
     assert same_weights(rounded, lpn.load(tmp_path / "half.safetensors"))
 
 
+@pytest.mark.parametrize("scale", [1e7, 1e-9])
+def test_weights_beyond_16_bits_survive_a_half_precision_file(tmp_path, scale):
+    model = jax.tree.map(lambda w: w * scale, lpn.load(STORED / "slots.safetensors"))
+    lpn.save(model, tmp_path / "m.safetensors", half=True)
+    loaded = lpn.load(tmp_path / "m.safetensors")
+    for saved, found in zip(*map(jax.tree.leaves, (model, loaded)), strict=True):
+        np.testing.assert_allclose(found, saved, atol=1e-3 * np.abs(saved).max())
+
+
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(st.floats(0, 1, exclude_max=True), st.integers(0, 255), st.booleans())
 def test_a_damaged_model_is_named_or_has_its_weights(tmp_path_factory, place, byte, cut):

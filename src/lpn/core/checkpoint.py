@@ -8,6 +8,7 @@ from typing import Any
 import equinox as eqx
 import jax
 import msgspec
+import numpy as np
 
 from lpn._support.errors import InputError, unknown_name, wrong_type
 from lpn._support.files import require_path
@@ -29,11 +30,11 @@ def save(model: Model, path: str | Path, *, half: bool = False) -> None:
     Args:
         model: with its card.
         path: the file.
-        half: store 16-bit floats, for half the size.
+        half: store 16-bit floats, for half the size. An array beyond their range keeps its type.
     """
     require_model(model)
     if half:
-        model = jax.tree.map(lambda x: x.astype("float16") if eqx.is_inexact_array(x) else x, model)
+        model = jax.tree.map(_halved, model)
     card = msgspec.to_builtins(model.card) | {"config": plain_kind(model.card.config, MODELS)}
     write_tensors(require_path(path), model, _FORMAT, card)
 
@@ -69,6 +70,15 @@ def own_file(model: str) -> Path | None:
     path = Path(model) / MODEL_FILE if Path(model).is_dir() else Path(model)
     ours = model not in bundled_models() and path.is_file() and not read_foreign(model, MODEL_FILE)
     return path if ours else None
+
+
+def _halved(leaf: Any) -> Any:
+    if not eqx.is_inexact_array(leaf) or np.iscomplexobj(leaf):
+        return leaf
+    sizes, limits = np.abs(np.asarray(leaf, np.float64)), np.finfo(np.float16)
+    largest = sizes.max(where=np.isfinite(sizes), initial=0)
+    fits = largest == 0 or limits.smallest_normal <= largest <= limits.max
+    return leaf.astype("float16") if fits else leaf
 
 
 def _locate(model: str | Path) -> Path:
