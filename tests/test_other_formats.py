@@ -2,6 +2,7 @@
 
 import json
 
+import arckit
 import pytest
 
 import lpn
@@ -68,6 +69,17 @@ def test_extra_queries_point_to_another_release(score, cli, tmp_path):
     entry = {"attempt_1": [[3]], "attempt_2": [[3]]}
     assert "another release" in score({"s.json": {"c": [entry] * 2}}, "s.json").err
     assert "release" not in score({"s.json": {"c": [entry]}}, "s.json").err
+
+
+def test_kaggles_release_of_2025_is_a_named_set(cli, tmp_path):
+    submission = {
+        task.id: [{"attempt_1": y.tolist(), "attempt_2": y.tolist()} for _, y in task.test]
+        for task in arckit.load_data("kaggle2025")[1]
+    }
+    (tmp_path / "s.json").write_text(json.dumps(submission))
+    done = cli("score", tmp_path / "s.json", "arc2-kaggle:evaluation", "--json")
+    assert (done.json["tasks"], done.json["top1"], done.err) == (120, 1, "")
+    assert "give arc2-kaggle:evaluation" in cli("score", tmp_path / "s.json", "arc2:evaluation").err
 
 
 def test_a_pair_list_with_too_few_pairs_of_arcs_size_is_skipped(tmp_path):

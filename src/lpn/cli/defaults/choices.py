@@ -61,11 +61,6 @@ def _generator(model: Any) -> Any:
 
 def other_release(solutions: str) -> str:
     """What to tell of a submission with more entries than its tasks have queries."""
-    cause = "The submission may be for another release of these tasks"
-    if solutions.startswith("arc2:"):
-        cause = (
-            "The releases of ARC-AGI-2 differ: Kaggle's of 2025 has an extra query in five tasks"
-        )
-    return (
-        f"{cause}. To score against that release, give its solutions file in place of {solutions}"
-    )
+    kaggle = solutions == "arc2:evaluation"
+    instead = "arc2-kaggle:evaluation, Kaggle's of 2025," if kaggle else "its solutions file"
+    return f"The submission may be for another release: give {instead} in place of {solutions}"

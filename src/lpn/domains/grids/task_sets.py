@@ -1,7 +1,6 @@
 """The task sets that are read by name. Each is imported on first use."""
 
 from functools import partial
-from typing import Literal
 
 from lpn.core.domain import TaskSets
 from lpn.core.tasks import Task
@@ -21,7 +20,7 @@ def _strings(count: int | None) -> list[Task]:
     return string_tasks(count or _GENERATED)
 
 
-def _arc(version: int, split: Literal["training", "evaluation"], count: int | None) -> list[Task]:
+def _arc(version: int | str, split: str, count: int | None) -> list[Task]:
     from lpn.domains.grids.data.arc_sets import arc_tasks
 
     return arc_tasks(version, split)[:count]
@@ -34,4 +33,5 @@ BUILT_IN_SETS: TaskSets = {
     "arc1:evaluation": partial(_arc, 1, "evaluation"),
     "arc2:training": partial(_arc, 2, "training"),
     "arc2:evaluation": partial(_arc, 2, "evaluation"),
+    "arc2-kaggle:evaluation": partial(_arc, "2-kaggle", "evaluation"),
 }

@@ -9,11 +9,11 @@ from lpn._support.errors import InputError
 from lpn.core.tasks import Pair, Task
 
 # arckit's default version has changed before, so always name one.
-_ARCKIT_NAMES = {1: "arcagi", 2: "arcagi2"}
+_ARCKIT_NAMES = {1: "arcagi", 2: "arcagi2", "2-kaggle": "kaggle250808"}
 
 
-def arc_tasks(version: int, split: str) -> list[Task]:
-    """The "training" or "evaluation" tasks of ARC-AGI-1 or ARC-AGI-2, sorted by id."""
+def arc_tasks(version: int | str, split: str) -> list[Task]:
+    """The "training" or "evaluation" tasks of a version, sorted by id."""
     if version not in available_versions():
         raise InputError(
             f"arc{version}:{split} needs arckit 1.0 or later, and this is "
@@ -23,12 +23,12 @@ def arc_tasks(version: int, split: str) -> list[Task]:
     return list(_load(version)[("training", "evaluation").index(split)])
 
 
-def available_versions() -> tuple[int, ...]:
-    return (1,) if importlib.metadata.version("arckit").startswith("0.") else (1, 2)
+def available_versions() -> tuple[int | str, ...]:
+    return (1,) if importlib.metadata.version("arckit").startswith("0.") else (*_ARCKIT_NAMES,)
 
 
 @functools.cache
-def _load(version: int) -> list[list[Task]]:
+def _load(version: int | str) -> list[list[Task]]:
     import arckit
 
     def pairs(examples: list) -> tuple[Pair, ...]:
