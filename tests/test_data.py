@@ -1,3 +1,4 @@
+import importlib.metadata
 import importlib.util
 import os
 
@@ -10,7 +11,7 @@ from small_models import random_grid
 import lpn
 from lpn._support.workers import map_in_workers
 from lpn.domains.grids.canvas import OUTSIDE
-from lpn.domains.grids.data import rearc
+from lpn.domains.grids.data import guard, rearc
 from lpn.domains.grids.data.arc_sets import arc_tasks
 from lpn.domains.grids.data.config import FileData, PatternData, ReArcData
 from lpn.domains.grids.data.guard import solved_pairs, touches_evaluation
@@ -142,6 +143,14 @@ def test_a_turned_and_recoloured_evaluation_pair_is_recognised(symmetry):
     pair = view.apply_to_pair(arc_tasks(1, "evaluation")[symmetry].demonstrations[0])
     assert touches_evaluation([pair])
     assert not touches_evaluation([lpn.Pair(pair.input, np.pad(pair.output, (0, 1)))])
+
+
+def test_the_guard_knows_every_release_whatever_arckit_is_installed(monkeypatch):
+    pairs, rng = guard.evaluation_pairs(), np.random.default_rng(0)
+    monkeypatch.setattr(importlib.metadata, "version", lambda _: "0.1.0")
+    guard._evaluation_digests.cache_clear()
+    missed = sum(not touches_evaluation([random_view(rng).apply_to_pair(pair)]) for pair in pairs)
+    assert missed == 0 and len(pairs) > 1700, "run python tests/evaluation_digests.py"
 
 
 def test_only_a_run_of_version_1_goes_on_with_a_mirrored_evaluation_task(tmp_path):
