@@ -4,11 +4,13 @@ formats/papers-code was trained and saved by clement-bonnet/lpn at 0adfe56, and 
 what that code computes from it.
 """
 
+import hashlib
 import json
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import equinox as eqx
 import jax.numpy as jnp
@@ -110,24 +112,69 @@ def test_a_repository_with_several_needs_one_named(cached):
         assert same_weights(lpn.load(address), lpn.load(OURS))
 
 
-def test_only_the_chosen_checkpoint_is_downloaded(monkeypatch):
-    hub, asked = pytest.importorskip("huggingface_hub"), []
-    names = [f"run/{name}" for name in ("config.yaml", "state.msgpack", "code.py")]
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """The real client with an empty cache, whose requests are answered here, from `hub.files`."""
+    client = pytest.importorskip("huggingface_hub")
+    http = client.utils._http.httpx2
+    hub = SimpleNamespace(files={}, downloads=[], paths=[], up=True)
+    commit = "b" * 40
 
-    def download(repo, name, revision):
-        asked.append((repo, name, revision))
-        return str(THEIRS / Path(name).name)
+    def answer(request):
+        if not hub.up:
+            raise http.ConnectError("no network")
+        hub.paths.append(path := request.url.path)
+        if "/tree/" in path:
+            rows = [
+                {"type": "file", "path": name, "size": 1, "oid": "c" * 40} for name in hub.files
+            ]
+            return http.Response(200, json=rows)
+        if path.startswith("/api/"):
+            return http.Response(200, json={"id": "user/repo", "sha": commit})
+        content = hub.files[name := path.partition(f"{commit}/")[2]].read_bytes()
+        hub.downloads += [name] * (request.method == "GET")
+        headers = {"X-Repo-Commit": commit, "ETag": hashlib.sha256(content).hexdigest()}
+        return http.Response(200, headers=headers, content=content)
 
-    monkeypatch.setattr(hub, "list_repo_files", lambda repo, revision: names)
-    monkeypatch.setattr(hub, "hf_hub_download", download)
-    lpn.load("hf://user/repo@v2")
-    assert asked == [("user/repo", name, "v2") for name in names[:2]]
+    monkeypatch.setattr(client.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(client.constants, "HF_HUB_OFFLINE", False)
+    client.set_client_factory(lambda: http.Client(transport=http.MockTransport(answer)))
+    yield hub
+    client.set_client_factory(client.utils._http.default_client_factory)
+
+
+@pytest.mark.parametrize(
+    ("address", "listing"),
+    [
+        ("hf://user/repo", "models/user/repo/tree/main"),
+        ("hf://models/user/repo@v2/run[1]/", "models/user/repo/tree/v2"),
+        ("hf://datasets/user/repo@refs/pr/3/run[1]", "datasets/user/repo/tree/refs/pr/3"),
+        ("hf://spaces/user/repo@new%2Fidea", "spaces/user/repo/tree/new/idea"),
+        ("https://huggingface.co/user/repo/tree/v2", "models/user/repo/tree/v2"),
+    ],
+)
+def test_only_the_checkpoint_is_downloaded_and_then_opens_offline(hub, address, listing):
+    needed = {f"run[1]/{name}": THEIRS / name for name in ("config.yaml", "state.msgpack")}
+    hub.files = needed | {"run[1]/code.py": OURS}
+    assert same_weights(lpn.load(address), lpn.load(THEIRS))
+    assert f"/api/{listing}" in hub.paths and sorted(hub.downloads) == list(needed)
+    hub.up = False
+    assert same_weights(lpn.load(address), lpn.load(THEIRS))
+
+
+def test_offline_an_address_never_means_another_checkpoint(hub):
+    hub.files = {"model.safetensors": OURS, "old/model.safetensors": OURS}
+    lpn.load("hf://user/repo/old")
+    hub.up = False
+    with pytest.raises(lpn.InputError, match=r"missing \(model\.safetensors\)"):
+        lpn.load("hf://user/repo")
 
 
 @pytest.mark.parametrize(
     ("address", "message"),
     [
-        ("hf://user", "expected hf://USER/REPO"),
+        ("hf://user", "namespace/name"),
+        ("hf://buckets/user/repo", "is a bucket"),
         ("hf://user/other", "cannot download"),
         ("hf://user/repo/elsewhere", "holds no model.safetensors or state.msgpack"),
     ],

@@ -1,13 +1,14 @@
 """Checkpoints on the Hugging Face Hub, by addresses like hf://user/repo@revision/folder."""
 
-import re
+import contextlib
+import glob
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from lpn._support.errors import InputError, LpnError
 
-SCHEME = "hf://"
-_ADDRESS = re.compile(SCHEME + r"(?P<repo>[^/@]+/[^/@]+)(?:@(?P<revision>[^/]+))?/?(?P<path>.*)")
+PREFIXES = ("hf://", "https://huggingface.co/", "https://hf.co/")
 
 
 def download(address: str, kinds: Mapping[str, Sequence[str]]) -> Path:
@@ -16,25 +17,28 @@ def download(address: str, kinds: Mapping[str, Sequence[str]]) -> Path:
     `kinds` has a glob for each kind of checkpoint, the preferred first, and the files beside it
     that it needs. Nothing else is downloaded.
     """
-    if not (parts := _ADDRESS.fullmatch(address)):
-        raise InputError(f"{address}: expected {SCHEME}USER/REPO, or a folder or file in one")
     try:
         import huggingface_hub as hub  # pyright: ignore[reportMissingImports]
-    except ImportError:
+
+        parse = hub.parse_hf_uri
+    except (ImportError, AttributeError):
         raise InputError(
             f"{address}: needs the hub extra. In a checkout: pip install '.[hub]'"
         ) from None
-    repo, revision = parts["repo"], parts["revision"]
     try:
+        if (uri := parse(address)).is_bucket:
+            raise InputError(f"{address}: is a bucket. Give a repository, or download the file")
+        repo: dict[str, Any] = {"repo_id": uri.id, "repo_type": uri.type, "revision": uri.revision}
         try:
-            names = hub.list_repo_files(repo, revision=revision)
-        except Exception:  # Offline, an earlier download will do.
-            if not (names := _cached_names(repo, revision)):
+            names, offline = hub.list_repo_files(**repo), False
+        except Exception:  # An earlier download will do.
+            names, offline = _cached_names(hub, repo), True
+            if not names:
                 raise
-        chosen, beside = _choose(address, names, parts["path"], kinds)
-        for name in beside:
-            hub.hf_hub_download(repo, str(chosen.with_name(name)), revision=revision)
-        return Path(hub.hf_hub_download(repo, str(chosen), revision=revision))
+        chosen, beside = _choose(address, names, uri.path_in_repo, kinds)
+        files = [glob.escape(str(chosen.with_name(name))) for name in (chosen.name, *beside)]
+        root = hub.snapshot_download(**repo, allow_patterns=files, local_files_only=offline)
+        return Path(root, chosen)
     except LpnError:
         raise
     except Exception as error:  # Its HTTP library, and so its errors, differ between versions.
@@ -42,14 +46,14 @@ def download(address: str, kinds: Mapping[str, Sequence[str]]) -> Path:
         raise InputError(f"{address}: cannot download: {cause}") from error
 
 
-def _cached_names(repo: str, revision: str | None) -> list[str]:
-    import huggingface_hub as hub  # pyright: ignore[reportMissingImports]
-
-    try:
-        root = Path(hub.snapshot_download(repo, revision=revision, local_files_only=True))
-    except (OSError, ValueError):
-        return []
-    return [path.relative_to(root).as_posix() for path in root.rglob("*")]
+def _cached_names(hub: Any, repo: dict[str, Any]) -> list[str]:
+    """The repository's whole listing if that is cached, so that the choice is as it is online."""
+    with contextlib.suppress(hub.errors.CachedRepoTreeNotFoundError):
+        return [file.path for file in hub.get_cached_repo_tree(**repo)]
+    with contextlib.suppress(OSError):
+        root = Path(hub.snapshot_download(**repo, local_files_only=True))
+        return [path.relative_to(root).as_posix() for path in root.rglob("*")]
+    return []
 
 
 def _choose(

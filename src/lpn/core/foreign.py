@@ -11,7 +11,7 @@ _FORMATS = pkgutil.resolve_name("lpn.domains:CHECKPOINTS")
 
 def fetched(model: str | Path, own_file: str) -> str | Path:
     """A local file for an address on the Hub, and anything else as it is."""
-    if not (isinstance(model, str) and model.startswith(hub.SCHEME)):
+    if not (isinstance(model, str) and model.startswith(hub.PREFIXES)):
         return model
     others = {name: beside for name, (beside, _) in _FORMATS.items()}
     return hub.download(model, {own_file: (), **others, "*.safetensors": ()})
