@@ -2,8 +2,11 @@
 
 import contextlib
 import gc
+import ipaddress
 import os
+import socket
 import sys
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -51,6 +54,9 @@ def start_jax(
         raise InputError(
             "several hosts need --coordinator, --processes over 1, and a --process-id below it"
         )
+    host, _, port = (coordinator or "").rpartition(":")
+    if coordinator and not (host and port.isdecimal() and int(port) < 2**16):
+        raise InputError(f"--coordinator must be HOST:PORT, not '{coordinator}'")
     if device_per_core:
         # LAPACK's idle threads would spin on cores that are busy. Fewer would change its rounding.
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
@@ -85,7 +91,7 @@ def start_jax(
             process_id,
             local_device_ids=_slurm_device(),
             cluster_detection_method="deactivate",
-            coordinator_bind_address=_bind_address(coordinator),
+            coordinator_bind_address=_bind_address(coordinator) if process_id == 0 else None,
         )
         _connect_hosts()
 
@@ -104,14 +110,28 @@ def _collector_spared() -> Iterator[None]:
         gc.enable()
 
 
-def _bind_address(coordinator: str) -> str | None:
-    """None leaves it to JAX, which listens on every interface.
-
-    The name that other hosts use may be none of this host's own, or be its loopback address.
-    Processes that all run on one machine have no need to be reached from outside it.
-    """
-    local = coordinator.rpartition(":")[0] in ("localhost", "127.0.0.1", "[::1]")
-    return os.environ.get("JAX_COORDINATOR_BIND_ADDRESS") or (coordinator if local else None)
+def _bind_address(coordinator: str) -> str:
+    """Left to itself, JAX listens on every interface, and crashes where it cannot listen."""
+    address = os.environ.get("JAX_COORDINATOR_BIND_ADDRESS") or coordinator
+    host, _, port = address.rpartition(":")
+    try:
+        family, *_, place = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)[0]
+        socket.create_server(place, family=family).close()
+    except (OSError, UnicodeError) as error:
+        raise InputError(
+            f"{address}: process 0 cannot listen there: {error}. If the others reach it by an "
+            "address that is not its own, set JAX_COORDINATOR_BIND_ADDRESS"
+        ) from None
+    if ipaddress.ip_address(place[0]).is_loopback and host.strip("[]") not in (
+        place[0],
+        "localhost",
+    ):
+        warnings.warn(
+            f"{host} is {place[0]} here, which no other host can reach. For them, give "
+            "--coordinator this host's IP address",
+            stacklevel=1,
+        )
+    return address
 
 
 def _slurm_device() -> list[int] | None:
