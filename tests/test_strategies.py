@@ -108,6 +108,22 @@ def test_optax_takes_any_optimizer_and_schedule():
     np.testing.assert_allclose(search(strategy, 2).z, OPTIMUM * (1 - 0.7 * 0.85), rtol=1e-5)
 
 
+def test_optax_is_given_the_loss_of_the_latent_that_it_moves():
+    z = np.zeros(3)
+    for _ in range(2):  # Polyak's step: the loss over the gradient's squared norm.
+        grad = (TARGETS - z).sum(0)
+        z = z - score(z) / (grad @ grad) * grad
+    result = search("optax(optimizer=polyak_sgd, learning_rate=9, clip=1e9)", 2)
+    np.testing.assert_allclose(result.z, z, rtol=1e-5)
+    assert result.evaluations == 2
+
+
+@pytest.mark.parametrize("optimizer", ["lbfgs", optax.lbfgs, optax.contrib.sophia])
+def test_an_optimizer_that_would_call_the_objective_is_refused(optimizer):
+    with pytest.raises(lpn.InputError, match="no function to call"):
+        search(lpn_strategies.Optax(optimizer), 2)
+
+
 def test_cold_langevin_is_plain_ascent():
     result = search("langevin(learning_rate=0.1, temperature=0, clip=1e9)", 3)
     np.testing.assert_allclose(result.z, OPTIMUM * (1 - 0.7**3), rtol=1e-5)

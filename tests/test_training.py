@@ -300,3 +300,8 @@ def test_unusual_transformations_train_and_resume(tmp_path, optimizer):
     resumed, whole = (train(tmp_path / n, resume=True, optimizer=optimizer()) for n in ("cut", "b"))
     assert np.array_equal(resumed.encoder.weight, whole.encoder.weight)
     np.testing.assert_allclose(whole.encoder.weight, 1, atol=0.1)
+
+
+def test_a_line_search_is_refused(tmp_path):
+    with pytest.raises(lpn.InputError, match="no function, as a line search needs"):
+        train(tmp_path, optimizer=optax.lbfgs())

@@ -13,13 +13,14 @@ class AbstractAscent(lpn.Stepwise):
     """Follows the gradient with an optax transformation."""
 
     @abc.abstractmethod
-    def _transformation(self, steps: int) -> optax.GradientTransformation: ...
+    def _transformation(self, steps: int) -> optax.GradientTransformationExtraArgs: ...
 
     def start(
         self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget
     ) -> tuple[lpn.State, Any]:
         state, grad = objective.grad_at_best(state)
-        return state, (state.z, grad, self._transformation(budget.evaluations).init(state.z))
+        moments = self._transformation(budget.evaluations).init(state.z)
+        return state, (state.z, objective.best_score(state), grad, moments)
 
     def step(
         self,
@@ -29,10 +30,11 @@ class AbstractAscent(lpn.Stepwise):
         budget: lpn.Budget,
         index: Index,
     ) -> tuple[lpn.State, Any]:
-        z, grad, moments = memory
-        move, moments = self._transformation(budget.evaluations).update(-grad, moments, z)
-        state, _, grad = objective.score_and_grad(state, z + move)
-        return state, (z + move, grad, moments)
+        z, score, grad, moments = memory
+        update = self._transformation(budget.evaluations).update
+        move, moments = update(-grad, moments, z, value=-score)
+        state, score, grad = objective.score_and_grad(state, z + move)
+        return state, (z + move, score, grad, moments)
 
 
 class Gradient(AbstractAscent):
@@ -58,6 +60,6 @@ class Gradient(AbstractAscent):
     def anytime(self) -> bool:
         return True
 
-    def _transformation(self, steps: int) -> optax.GradientTransformation:
+    def _transformation(self, steps: int) -> optax.GradientTransformationExtraArgs:
         adam = optax.adam(self.learning_rate, b1=0.9, b2=0.9, eps_root=1e-8)
         return optax.chain(optax.clip_by_global_norm(self.clip), adam)

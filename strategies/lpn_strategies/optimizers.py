@@ -15,14 +15,17 @@ _SCHEDULES = {
     "linear": lambda steps: optax.linear_schedule(1.0, 0.0, steps),
     "cosine": lambda steps: optax.cosine_decay_schedule(1.0, steps),
 }
-# These ask for the objective itself, which would spend evaluations uncounted.
-_NEED_THE_OBJECTIVE = ("lbfgs", "polyak_sgd")
+_NO_FUNCTION = (
+    "is given the loss as `value`, but no function to call, whose evaluations would go uncounted. "
+    "For a line search, use the strategy lbfgs"
+)
 
 
 class Optax(AbstractAscent):
     """Gradient ascent with an optax optimizer, such as adam, lion, rmsprop or sgd.
 
-    Use it to try a first-order optimizer without writing a strategy.
+    Use it to try a first-order optimizer without writing a strategy. The optimizer is given the
+    negated score as `value`, but no function, so it cannot have a line search.
 
     Attributes:
         optimizer: its name in optax; from Python, also any function from a learning rate to an
@@ -40,6 +43,7 @@ class Optax(AbstractAscent):
 
     def __check_init__(self) -> None:
         if isinstance(self.optimizer, str):
+            lpn.require(self.optimizer != "lbfgs", f"optax's lbfgs {_NO_FUNCTION}")
             names = _optimizer_names()
             lpn.require(self.optimizer in names, f"optimizer must be one of {', '.join(names)}")
         if isinstance(self.schedule, str):
@@ -51,19 +55,27 @@ class Optax(AbstractAscent):
     def anytime(self) -> bool:
         return self.schedule == "constant"
 
-    def _transformation(self, steps: int) -> optax.GradientTransformation:
+    def _transformation(self, steps: int) -> optax.GradientTransformationExtraArgs:
         make = getattr(optax, self.optimizer) if isinstance(self.optimizer, str) else self.optimizer
         schedule = _SCHEDULES[self.schedule] if isinstance(self.schedule, str) else self.schedule
-        return optax.chain(
+        chain = optax.chain(
             optax.clip_by_global_norm(self.clip),
             make(self.learning_rate),
             optax.scale_by_schedule(schedule(steps)),
         )
+
+        def update(updates: Any, state: Any, params: Any = None, **extra: Any) -> Any:
+            try:
+                return chain.update(updates, state, params, **extra)
+            except (TypeError, ValueError) as error:
+                raise lpn.InputError(f"the optimizer failed: {error}. It {_NO_FUNCTION}") from error
+
+        return optax.GradientTransformationExtraArgs(chain.init, update)
 
 
 def _optimizer_names() -> list[str]:
     return [
         name
         for name, function in inspect.getmembers(optax, inspect.isfunction)
-        if function.__module__.endswith(".alias") and name not in _NEED_THE_OBJECTIVE
+        if function.__module__.endswith(".alias") and name != "lbfgs"
     ]

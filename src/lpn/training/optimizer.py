@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import optax
 import optax.contrib
 
-from lpn._support.errors import wrong_type
+from lpn._support.errors import InputError, wrong_type
 from lpn._support.keys import with_keys, without_keys
 from lpn.core.model import Model
 from lpn.training.config import OptimizerConfig
@@ -54,7 +54,11 @@ def _storable(own: Any) -> optax.GradientTransformationExtraArgs:
     inner = optax.with_extra_args_support(own)
 
     def update(updates: Any, state: Any, params: Any = None, **extra: Any) -> tuple[Any, Any]:
-        updates, state = inner.update(updates, with_keys(state), params, **extra)
+        try:
+            updates, state = inner.update(updates, with_keys(state), params, **extra)
+        except (TypeError, ValueError) as error:
+            given = "It is given the loss as `value`, but no function, as a line search needs"
+            raise InputError(f"the optimizer failed: {error}. {given}") from error
         return updates, without_keys(state)
 
     return optax.GradientTransformationExtraArgs(
