@@ -2,6 +2,7 @@
 
 import typing
 
+import cma
 import equinox as eqx
 import jax
 import jax.numpy as jnp
@@ -122,6 +123,28 @@ def test_optax_is_given_the_loss_of_the_latent_that_it_moves():
 def test_an_optimizer_that_would_call_the_objective_is_refused(optimizer):
     with pytest.raises(lpn.InputError, match="no function to call"):
         search(lpn_strategies.Optax(optimizer), 2)
+
+
+def test_sep_cmaes_learns_an_ellipsoids_scales_as_fast_as_the_reference():
+    size, budget = 40, 4800
+    scales = np.logspace(0, 4, size)
+
+    class Ellipsoid(QuadraticDecoder):
+        def log_prob(self, x, y, z):
+            return -jnp.sum(scales * (z - y) ** 2)
+
+    def ours(key):
+        strategy = lpn.get_strategy("sep-cmaes", step_size=0.5)
+        spec = lpn.Spec(jnp.ones((1, size)), jnp.ones((1, size)))
+        return -strategy.search(Ellipsoid(), jnp.zeros(size), spec, lpn.Budget(budget, key)).score
+
+    def theirs(seed):
+        options = {"CMA_diagonal": True, "CMA_active": False, "popsize": 16, "verbose": -9}
+        es = cma.CMAEvolutionStrategy(np.zeros(size), 0.5, options | {"seed": seed})
+        return es.optimize(lambda z: scales @ (z - 1) ** 2, maxfun=budget).result.fbest
+
+    losses = jax.jit(jax.vmap(ours))(jax.random.split(KEY, 3))
+    assert np.median(losses) < 3 * np.median([theirs(seed) for seed in (1, 2, 3)])
 
 
 def test_cold_langevin_is_plain_ascent():

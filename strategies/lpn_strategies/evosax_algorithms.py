@@ -25,6 +25,12 @@ def _build(name: str, population: int, size: int, dtype: Any) -> tuple[Any, Any]
             params = params.replace(std_min=max(params.std_min, 1e-6))
         if name == "CR_FM_NES":  # Its formula makes this learning rate negative under 5 dimensions.
             params = params.replace(c1=jnp.maximum(params.c1, 0))
+        if name == "Sep_CMA_ES":
+            # evosax leaves it the rates of a full covariance. A diagonal is learnt (n + 2) / 3
+            # times as fast (Ros and Hansen, 2008), with n capped as it is in those rates.
+            factor = (algorithm.max_num_dims_sq + 2) / 3
+            c_1 = factor * params.c_1
+            params = params.replace(c_1=c_1, c_mu=jnp.minimum(factor * params.c_mu, 1 - c_1))
     return algorithm, params
 
 
