@@ -27,6 +27,7 @@ nav:
       - The paper's claims: results.md
       - Architecture: architecture.md
       - API reference: api.md
+      - Changelog: changelog.md
 
 markdown_extensions:
   - pymdownx.highlight
