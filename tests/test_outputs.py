@@ -1,6 +1,7 @@
 """Outputs have one writer, are checked before the work, and a late failure loses no result."""
 
 import errno
+import fcntl
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from dataclasses import replace
 import pytest
 
 import lpn
+from lpn._support import locks
 from lpn._support.locks import claim_file, claim_folder
 
 QUICK = "--limit", 1, "--budget", 0
@@ -85,6 +87,34 @@ def test_a_killed_writer_leaves_no_lock_in_the_way(tmp_path):
     assert list(tmp_path.iterdir())
     with claim_folder(tmp_path):
         pass
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture(params=[errno.ENOSYS, errno.ENOLCK], ids=errno.errorcode.get)
+def no_flock(request, monkeypatch):
+    def flock(*_):
+        raise OSError(request.param, os.strerror(request.param))
+
+    monkeypatch.setattr(fcntl, "flock", flock)
+    monkeypatch.setattr(locks, "_LEASE_SECONDS", 1.0)
+
+
+def test_without_flock_an_output_still_has_one_writer(cli, tmp_path, no_flock):
+    command = "data", "generate", "pattern", "-o", tmp_path / "t.json"
+    with claim_file(tmp_path / "t.json"):
+        assert "another process is writing it" in cli(*command).err
+    assert cli(*command).status == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["t.json"]
+
+
+@pytest.mark.parametrize("written", [True, False], ids=["from another host", "left empty"])
+def test_without_flock_a_killed_writers_lock_is_taken_over(tmp_path, no_flock, written):
+    with claim_folder(tmp_path):
+        (lease,) = tmp_path.iterdir()
+        content = lease.read_text().replace(os.uname().nodename, "another-host")
+    lease.write_text(content * written)
+    with claim_folder(tmp_path):
+        assert lease.read_text() != content * written
     assert not list(tmp_path.iterdir())
 
 

@@ -1,12 +1,21 @@
-"""One writer for each output. The system drops a lock when its process ends, however it ends."""
+"""One writer for each output. A lock ends with its process, however that ends."""
 
 import contextlib
+import errno
 import itertools
+import os
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lpn._support.errors import InputError
+
+if TYPE_CHECKING:
+    from filelock import SoftFileLease
+
+_NO_FLOCK = errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP
+_LEASE_SECONDS = 15.0
 
 
 @contextlib.contextmanager
@@ -40,13 +49,19 @@ def _locked(output: Path, file: Path) -> Iterator[None]:
     import filelock
 
     made = list(itertools.takewhile(lambda folder: not folder.exists(), file.parents))
-    lock = filelock.FileLock(file, timeout=0)
+    lock = filelock.FileLock(file, timeout=0, fallback_to_soft=False)
     try:
         with _named_faults(output):
             file.parent.mkdir(parents=True, exist_ok=True)
             file.touch()  # The lock would take a failure to make it for another writer.
             try:
-                lock.acquire()
+                try:
+                    lock.acquire()
+                except OSError as error:
+                    if error.errno not in _NO_FLOCK:
+                        raise
+                    file.unlink(missing_ok=True)
+                    lock = _acquire_lease(file.with_suffix(".lease"))
             except filelock.Timeout:
                 raise InputError(f"{output}: another process is writing it") from None
         try:
@@ -59,6 +74,27 @@ def _locked(output: Path, file: Path) -> Iterator[None]:
         with contextlib.suppress(OSError):  # Only those that stayed empty go.
             for folder in made:
                 folder.rmdir()
+
+
+def _acquire_lease(file: Path) -> "SoftFileLease":
+    """A soft lock, whose holder keeps touching the file. One that is left untouched is broken."""
+    import filelock
+
+    def touched() -> int | None:
+        # Opening the file makes NFS ask its server for the time.
+        with contextlib.suppress(FileNotFoundError), file.open("rb") as opened:
+            return os.fstat(opened.fileno()).st_mtime_ns
+
+    lease, before = filelock.SoftFileLease(file, lease_duration=_LEASE_SECONDS), touched()
+    try:
+        lease.acquire(timeout=_LEASE_SECONDS)
+    except filelock.Timeout:
+        if touched() != before:
+            raise
+        # filelock takes over a dead lease by exchanging two names, which NFS and Lustre cannot do.
+        lease.break_lock()
+        lease.acquire(timeout=0)
+    return lease
 
 
 @contextlib.contextmanager
