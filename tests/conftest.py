@@ -36,10 +36,8 @@ class Finished(NamedTuple):
 
 
 @pytest.fixture
-def cli(capsys, monkeypatch):
+def cli(capsys):
     from lpn.cli import main
-
-    monkeypatch.setattr("lpn._support.traces.folder", None)  # A command sets it for the process.
 
     def run(*arguments):
         with pytest.raises(SystemExit) as stopped:

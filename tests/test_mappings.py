@@ -5,18 +5,16 @@ import pytest
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the limit is Linux's")
-@pytest.mark.parametrize("cached", [False, True])
-def test_programs_are_let_go_before_the_process_runs_out_of_mappings(cached, tmp_path):
-    code = f"""
-import pathlib, jax.numpy as jnp, lpn._support.traces as traces
+def test_programs_are_let_go_before_the_process_runs_out_of_mappings():
+    code = """
+import jax.numpy as jnp, lpn._support.compiling as compiling
 from lpn.networks.layers import normalise as program
-traces.folder = pathlib.Path({str(tmp_path)!r}) if {cached} else None
 def maps_after(sizes):
     for size in sizes:
-        traces.compile_program(program, (jnp.ones(size),))
+        compiling.compile_program(program, (jnp.ones(size),))
     return len(open("/proc/self/maps").readlines())
 first, many = maps_after([2]), maps_after(range(3, 23))
-traces._MOST_MAPS = many - 1
+compiling._MOST_MAPS = many - 1
 assert maps_after([23]) - first < (many - first) / 2
 """
     subprocess.run([sys.executable, "-c", code], check=True)

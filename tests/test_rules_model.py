@@ -79,13 +79,6 @@ def answers(model, journal):
 
 
 @pytest.fixture
-def cli(cli, monkeypatch):
-    """With no traces on disk, a command shares the program that `lpn.solve` has compiled."""
-    monkeypatch.setattr("lpn._support.traces._path_for", lambda *_: None)
-    return cli
-
-
-@pytest.fixture
 def file_of(tmp_path):
     def write(*tasks):
         lpn.write_tasks(tmp_path / "t.json", list(tasks))

@@ -13,7 +13,6 @@ import pytest
 from lines import Line, Lines
 
 import lpn
-from lpn._support import traces
 from lpn.solving import chunks
 
 KEY = jax.random.key(0)
@@ -136,36 +135,6 @@ def test_compare_counts_products_with_derivatives(line):
     )
     passes = answer.evaluations + answer.revisits + answer.gradients + answer.jacobian_products
     assert answer.jacobian_products and run.flops == 3 * 2 * passes  # 3 pairs; a product is 2.
-
-
-@pytest.mark.ci
-def test_a_second_command_does_not_trace_and_a_damaged_cache_is_replaced(tmp_path):
-    code = "import sys, lpn.cli\ntry: lpn.cli.main()\nfinally: print('evosax' in sys.modules)"
-    command = [sys.executable, "-c", code, "search", "--strategy=cmaes", "--budget=16", "--limit=1"]
-
-    def run():
-        environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
-        lines = subprocess.check_output(command, env=environment, text=True).splitlines()
-        return lines[:-2], lines[-1] == "True"
-
-    (first, traced), again = run(), run()
-    assert traced and again == (first, False)
-    for file in (tmp_path / "lpn" / "traces").iterdir():
-        file.write_bytes(file.read_bytes()[:-9])
-    assert run() == (first, True)
-
-
-def test_a_trace_is_kept_only_for_our_own_code_and_the_same_settings(line, tmp_path, monkeypatch):
-    monkeypatch.setattr(traces, "folder", tmp_path)
-    lpn.solve(line, Lines().random_tasks(1), budget=0)
-    assert not list(tmp_path.iterdir())
-    model, tasks = lpn.load("pattern"), lpn.pattern_tasks(1)
-    cached = [
-        lpn.solve(model, tasks, budget=0, init=init)[0].score for init in ("prior", "encoder")
-    ]
-    assert len(list(tmp_path.iterdir())) == 3 and cached[0] < cached[1]
-    monkeypatch.setattr(traces, "_read", None)  # A second solve does not go back to the disk.
-    assert lpn.solve(model, tasks, budget=0, init="prior")[0].score == cached[0]
 
 
 @pytest.mark.slow

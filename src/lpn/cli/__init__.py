@@ -7,6 +7,7 @@ import warnings
 import typer
 
 from lpn._support.errors import InputError, LpnError, spelt
+from lpn.cli.cache import drop_unreadable
 from lpn.cli.terminal import as_flag, report, showing_notices, stderr
 
 # Commands import jax and matplotlib inside their functions, so that --help is instant.
@@ -48,7 +49,7 @@ def build_app() -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when done, 1 on failure, and 2 for a wrong call or unreadable input."""
     with warnings.catch_warnings(), showing_notices():
-        warnings.showwarning = lambda message, *_, **__: report(stderr, "warning", str(message))
+        warnings.showwarning = _warn
         try:
             build_app()(arguments, prog_name="lpn")
         except LpnError as error:
@@ -57,6 +58,11 @@ def main(arguments: list[str] | None = None) -> None:
             if isinstance(error, RuntimeError) and "RESOURCE_EXHAUSTED" not in str(error):
                 raise
             _fail("out of memory. Try a smaller budget or batch, or a larger accumulate", 1)
+
+
+def _warn(message: Warning | str, *_: object, **__: object) -> None:
+    if not drop_unreadable(str(message)):
+        report(stderr, "warning", str(message))
 
 
 def _fail(message: str, status: int) -> None:

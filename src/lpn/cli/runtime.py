@@ -14,6 +14,7 @@ from typing import Annotated
 import typer
 
 from lpn._support.errors import InputError
+from lpn.cli.cache import cache_folder, trim
 
 _MOST_CPU_DEVICES = 8
 
@@ -23,10 +24,6 @@ Coordinator = Annotated[
 ]
 Processes = Annotated[int, typer.Option(min=1, help="For several hosts: how many there are.")]
 ProcessId = Annotated[int, typer.Option(min=0, help="For several hosts: this one's number.")]
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lpn"
 
 
 def progress_file(output: Path | None, fingerprint: str) -> Path:
@@ -63,7 +60,6 @@ def start_jax(
     with _collector_spared():
         import jax
 
-        from lpn._support import traces
         from lpn._support.devices import usable_cores
 
     # Only process 0 writes to the cache, so a folder of each host's own would serve it alone.
@@ -71,7 +67,7 @@ def start_jax(
         jax.config.update("jax_enable_compilation_cache", False)
     elif "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "xla"))
-    traces.folder = cache_folder() / "traces" if cache else None
+        trim(cache_folder() / "xla")
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     chosen = "JAX_NUM_CPU_DEVICES" in os.environ or "device_count" in os.getenv("XLA_FLAGS", "")
     if device_per_core and not chosen and not coordinator:

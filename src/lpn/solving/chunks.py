@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from lpn._support.compiling import compile_program
 from lpn._support.devices import backend, gather, pad_tasks, shard, task_mesh
-from lpn._support.traces import compile_program
 from lpn.core.model import Model
 from lpn.core.reading import stacked
 

@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from lpn._support.traces import compile_program
+from lpn._support.compiling import compile_program
 from lpn.domains.grids.rules.cells import Cells, Packed, padded_size, to_cells, to_targets
 from lpn.domains.grids.rules.choosing import Ballot
 from lpn.domains.grids.rules.frames import Framing, cost_of
