@@ -121,16 +121,17 @@ def hub(tmp_path, monkeypatch):
     commit = "b" * 40
 
     def answer(request):
+        hub.paths.append(path := request.url.path)
         if not hub.up:
             raise http.ConnectError("no network")
-        hub.paths.append(path := request.url.path)
         if "/tree/" in path:
             rows = [
                 {"type": "file", "path": name, "size": 1, "oid": "c" * 40} for name in hub.files
             ]
             return http.Response(200, json=rows)
         if path.startswith("/api/"):
-            return http.Response(200, json={"id": "user/repo", "sha": commit})
+            rows = [{"rfilename": name} for name in hub.files]
+            return http.Response(200, json={"id": "user/repo", "sha": commit, "siblings": rows})
         content = hub.files[name := path.partition(f"{commit}/")[2]].read_bytes()
         hub.downloads += [name] * (request.method == "GET")
         headers = {"X-Repo-Commit": commit, "ETag": hashlib.sha256(content).hexdigest()}
@@ -146,11 +147,11 @@ def hub(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("address", "listing"),
     [
-        ("hf://user/repo", "models/user/repo/tree/main"),
-        ("hf://models/user/repo@v2/run[1]/", "models/user/repo/tree/v2"),
-        ("hf://datasets/user/repo@refs/pr/3/run[1]", "datasets/user/repo/tree/refs/pr/3"),
-        ("hf://spaces/user/repo@new%2Fidea", "spaces/user/repo/tree/new/idea"),
-        ("https://huggingface.co/user/repo/tree/v2", "models/user/repo/tree/v2"),
+        ("hf://user/repo", "models/user/repo"),
+        ("hf://models/user/repo@v2/run[1]/", "models/user/repo/revision/v2"),
+        ("hf://datasets/user/repo@refs/pr/3/run[1]", "datasets/user/repo/revision/refs/pr/3"),
+        ("hf://spaces/user/repo@new%2Fidea", "spaces/user/repo/revision/new/idea"),
+        ("https://huggingface.co/user/repo/tree/v2", "models/user/repo/revision/v2"),
     ],
 )
 def test_only_the_checkpoint_is_downloaded_and_then_opens_offline(hub, address, listing):
@@ -158,8 +159,8 @@ def test_only_the_checkpoint_is_downloaded_and_then_opens_offline(hub, address, 
     hub.files = needed | {"run[1]/code.py": OURS}
     assert same_weights(lpn.load(address), lpn.load(THEIRS))
     assert f"/api/{listing}" in hub.paths and sorted(hub.downloads) == list(needed)
-    hub.up = False
-    assert same_weights(lpn.load(address), lpn.load(THEIRS))
+    hub.up, hub.paths = False, []
+    assert same_weights(lpn.load(address), lpn.load(THEIRS)) and len(hub.paths) == 1
 
 
 def test_offline_an_address_never_means_another_checkpoint(hub):

@@ -30,7 +30,9 @@ def download(address: str, kinds: Mapping[str, Sequence[str]]) -> Path:
             raise InputError(f"{address}: is a bucket. Give a repository, or download the file")
         repo: dict[str, Any] = {"repo_id": uri.id, "repo_type": uri.type, "revision": uri.revision}
         try:
-            names, offline = hub.list_repo_files(**repo), False
+            # Unlike list_repo_files, this does not go on retrying when there is no network.
+            info: Any = hub.repo_info(**repo)
+            names, offline = [file.rfilename for file in info.siblings], False
         except Exception:  # An earlier download will do.
             names, offline = _cached_names(hub, repo), True
             if not names:
