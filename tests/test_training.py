@@ -305,3 +305,4 @@ def test_unusual_transformations_train_and_resume(tmp_path, optimizer):
 def test_a_line_search_is_refused(tmp_path):
     with pytest.raises(lpn.InputError, match="no function, as a line search needs"):
         train(tmp_path, optimizer=optax.lbfgs())
+    assert not list(tmp_path.iterdir())

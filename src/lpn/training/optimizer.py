@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 import optax
@@ -53,17 +54,20 @@ def _storable(own: Any) -> optax.GradientTransformationExtraArgs:
     """A user's transformation, whose state may hold random keys."""
     inner = optax.with_extra_args_support(own)
 
-    def update(updates: Any, state: Any, params: Any = None, **extra: Any) -> tuple[Any, Any]:
-        try:
-            updates, state = inner.update(updates, with_keys(state), params, **extra)
+    def init(params: Any) -> Any:
+        state = own.init(params)
+        try:  # Now, before the run's folder is written.
+            eqx.filter_eval_shape(inner.update, params, state, params, value=jnp.zeros(()))
         except (TypeError, ValueError) as error:
             given = "It is given the loss as `value`, but no function, as a line search needs"
             raise InputError(f"the optimizer failed: {error}. {given}") from error
+        return without_keys(state)
+
+    def update(updates: Any, state: Any, params: Any = None, **extra: Any) -> tuple[Any, Any]:
+        updates, state = inner.update(updates, with_keys(state), params, **extra)
         return updates, without_keys(state)
 
-    return optax.GradientTransformationExtraArgs(
-        lambda params: without_keys(own.init(params)), update
-    )
+    return optax.GradientTransformationExtraArgs(init, update)
 
 
 def _by_architecture(model: Model, vectors: Any) -> Any:
