@@ -47,6 +47,14 @@ def cli(capsys):
     return run
 
 
+@pytest.fixture(autouse=True)
+def forget_plugins():
+    from lpn._support.registry import PLUGINS
+
+    yield
+    PLUGINS.clear()
+
+
 @pytest.fixture
 def registries(monkeypatch):
     """Forgets, after the test, what it registered and which files and entry points it ran."""

@@ -83,8 +83,13 @@ def test_a_version_1_model_scores_as_it_did(name):
     )
 
 
-def test_a_version_1_run_folder_resumes(tmp_path):
+@pytest.mark.parametrize(
+    "provenance", [False, True], ids=["alone", "with another lpn's provenance"]
+)
+def test_a_version_1_run_folder_resumes(tmp_path, provenance):
     shutil.copytree(STORED / "run", tmp_path / "run")
+    if provenance:
+        shutil.copy(STORED.with_name("v3") / "provenance.json", tmp_path / "run")
     steps = []
     config = lpn.read_config(STORED / "config.toml")
     model = lpn.train(
@@ -122,7 +127,8 @@ def test_a_stored_rules_model_gives_each_condition_the_cost_that_it_did():
 def test_a_stored_muon_run_ends_as_it_would_have(version, tmp_path):
     stored = STORED.with_name(version)
     shutil.copytree(stored / "muon-run", tmp_path / "run")
-    model = train_with_muon(tmp_path / "run", resume=True)
+    with pytest.warns(UserWarning, match="your code is taken to be unchanged"):
+        model = train_with_muon(tmp_path / "run", resume=True)
     expected = json.loads((stored / "scores.json").read_text())["muon weights"]
     np.testing.assert_allclose([model.encoder.up, model.encoder.other], expected, rtol=1e-4)
     assert json.loads((tmp_path / "run" / "config.json").read_text())["version"] == int(version[1])

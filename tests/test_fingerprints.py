@@ -1,22 +1,20 @@
 import functools
-import importlib
-import sys
 
+import jax
+import numpy as np
 import optax
 
 from lpn._support.fingerprints import fingerprint
 
-STEP = """
-import equinox as eqx
-
-class Base(eqx.Module):
-    def step(self, z):
-        return z + {}
-"""
-
 
 def test_closures_and_partials_are_known_by_what_they_hold():
-    for make in (optax.adam, lambda rate: functools.partial(optax.sgd, rate)):
+    for make in (
+        optax.adam,
+        lambda rate: functools.partial(optax.sgd, rate),
+        lambda rate: optax.MultiSteps(optax.sgd(optax.linear_schedule(1.0, rate, 9)), 2),
+        lambda rate: jax.jit(lambda z, rate=rate: z * rate),
+        lambda rate: jax.random.key(int(10 * rate)),
+    ):
         first, same, other = map(make, (0.1, 0.1, 0.2))
         assert fingerprint(first) == fingerprint(same) != fingerprint(other)
 
@@ -31,22 +29,11 @@ def test_a_function_may_enclose_itself():
     assert fingerprint(counter(1)) == fingerprint(counter(1)) != fingerprint(counter(2))
 
 
-def test_a_class_with_no_file_is_known_by_its_code():
-    def hashed(size):
-        exec(STEP.format(size), cell := {"__name__": "a_notebook"})
-        return fingerprint(cell["Base"]())
-
-    assert hashed(1) == hashed(1) != hashed(2)
+def test_two_lambdas_on_a_line_differ():
+    up, down = lambda z: z + 1, lambda z: z - 1
+    assert fingerprint(up) != fingerprint(down)
 
 
-def test_an_edit_to_a_base_class_in_another_file_counts(tmp_path, monkeypatch):
-    (tmp_path / "edited_base.py").write_text(STEP.format(1))
-    monkeypatch.syspath_prepend(tmp_path)
-
-    class Derived(importlib.import_module("edited_base").Base):
-        pass
-
-    before = fingerprint(Derived())
-    (tmp_path / "edited_base.py").write_text(STEP.format(2))
-    assert fingerprint(Derived()) != before
-    del sys.modules["edited_base"]
+def test_plain_data_keeps_the_hash_that_seeds_its_search():
+    data = np.arange(4, dtype=np.int32), {"b": None, "a": [1.5, "x"]}
+    assert fingerprint(*data).startswith("e252dd37b5629494")

@@ -125,6 +125,37 @@ def test_a_folder_is_added_to_and_nothing_is_run_twice(bowl, folder, tmp_path):
     assert len(set(names)) == 3 and sum(name.startswith(f"{HOSTILE} @") for name in names) == 2
 
 
+def altered(record, **environment):
+    """As if other code had found other scores."""
+    *others, last = record.measured
+    measured = [*others, msgspec.structs.replace(last, score=[-9.0] * len(last.score))]
+    environment = msgspec.structs.replace(record.environment, **environment)
+    return msgspec.structs.replace(record, measured=measured, environment=environment)
+
+
+@pytest.mark.parametrize("known", [False, True], ids=["no provenance", "another optax"])
+def test_a_result_of_other_code_is_run_again_and_shown_apart(bowl, results, tmp_path, known):
+    (right,) = results.runs["bowl"]["gradient"]
+    packages = right.provenance.packages | {"optax": "0.0.1"}
+    past = msgspec.structs.replace(right.provenance, packages=packages) if known else None
+    msgspec.structs.replace(altered(right), provenance=past).add_to(tmp_path)
+    calls, settings = [], {"folder": tmp_path, "reference": False}
+    for _ in range(2):
+        found = lpn.run_suite(
+            ["gradient"], [bowl], on_progress=lambda *c: calls.append(c), **settings
+        )
+        scores = {name[:10]: each.at(12).score for name, (each,) in found.runs["bowl"].items()}
+        assert scores == {"gradient": right.at(12).score, "gradient @": [-9.0] * 8}
+    assert calls == [(0, 1), (1, 1)]
+
+
+def test_conflicting_results_are_not_merged(bowl, folder, results, tmp_path):
+    altered(results.runs["bowl"]["gradient"][0], jax_version="0.1").add_to(tmp_path / "theirs")
+    with pytest.raises(lpn.InputError, match=r"gradient on bowl with seed 0 \(jax_version: 0.1 ag"):
+        lpn.run_suite([], [bowl], folder=tmp_path / "mine", merge=[folder, tmp_path / "theirs"])
+    assert not (tmp_path / "mine").exists()
+
+
 def test_the_tidy_table_has_a_row_for_each_task_and_keeps_text_as_text(folder):
     rows = list(csv.DictReader((folder / "tasks.csv").read_text().splitlines()))
     assert len(rows) == len({(r["strategy"], r["budget"], r["task"]) for r in rows}) == 2 * 3 * 8
@@ -214,8 +245,9 @@ def test_a_merged_strategy_that_lacks_a_problem_is_named(cli, folder, tmp_path):
     assert "Not ranked, for lack of some problem: =1+1" in (tmp_path / "report.md").read_text()
 
 
-def test_stored_results_of_version_1_open(bowl):
-    rows = lpn.run_suite([], [bowl], merge=[STORED], reference=False).rows()
+@pytest.mark.parametrize("stored", [STORED, STORED.parents[1] / "v3" / "suite"], ids=["1", "2"])
+def test_stored_results_of_each_version_open(bowl, stored):
+    rows = lpn.run_suite([], [bowl], merge=[stored], reference=False).rows()
     assert [row["score"] for row in rows] == pytest.approx([-2.81755, -0.286065, -0.037053])
 
 
@@ -223,7 +255,7 @@ def test_stored_results_of_version_1_open(bowl):
     ("damage", "message"),
     [
         (lambda raw: b"{", "cannot be read as a suite's record"),
-        (lambda raw: json.dumps(raw | {"version": 2}).encode(), "has format version 2"),
+        (lambda raw: json.dumps(raw | {"version": 3}).encode(), "has format version 3"),
         (lambda raw: json.dumps(raw | {"progress": []}).encode(), "lacks results for some tasks"),
     ],
 )

@@ -1,9 +1,10 @@
-"""Hashes that tell whether stored work was done with the same data and code."""
+"""Hashes of values. The code behind them is the job of `provenance`."""
 
 import functools
 import hashlib
 import inspect
-from pathlib import Path
+import sys
+import types
 from typing import Any
 
 import equinox as eqx
@@ -11,53 +12,67 @@ import jax
 import msgspec
 import numpy as np
 
-_NOT_USERS = "lpn", "lpn_strategies", "equinox", "msgspec", "abc", "typing", "builtins"
 
+def fingerprint(*things: Any, modules: set[str] | None = None) -> str:
+    """A hash of arrays, plain values, and objects and functions with all that they hold.
 
-def fingerprint(*things: Any) -> str:
-    """A hash of arrays, plain values, functions and Equinox modules, their source included."""
-    digest, sources, functions = hashlib.sha256(), set(), set()
-
-    def add_source_of(kind: type) -> None:
-        path = getattr(inspect.getmodule(kind), "__file__", None)
-        sources.add(path)
-        if path is None:  # As in a notebook.
-            add([each.__code__ for each in vars(kind).values() if inspect.isfunction(each)])
+    A class or function counts by its name, and its module's name is added to `modules`.
+    """
+    digest, modules = hashlib.sha256(), set() if modules is None else modules
+    seen: dict[int, tuple[int, Any]] = {}  # It holds each object, so that no other gets its id.
 
     def add(thing: Any) -> None:
-        if isinstance(thing, eqx.Module):
-            for kind in (type(thing), *filter(is_users, type(thing).__mro__[1:])):
-                add_source_of(kind)
-            add((type(thing).__qualname__, *sorted(vars(thing).items())))
-        elif isinstance(thing, msgspec.Struct):
-            add_source_of(type(thing))
-            add(repr(thing))
-        elif isinstance(thing, dict):
-            add(sorted(thing.items()))
-        elif inspect.isfunction(thing):  # The repr of this and the next two holds an address.
-            sources.add(thing.__code__.co_filename)
-            add((thing.__qualname__, thing.__code__.co_firstlineno))
-            if thing.__closure__ and thing not in functions:  # It may enclose itself.
-                functions.add(thing)
-                add(inspect.getclosurevars(thing).nonlocals)
-        elif inspect.iscode(thing):
-            add((thing.co_code, thing.co_names, thing.co_consts))
-        elif isinstance(thing, functools.partial):
-            add((thing.func, thing.args, thing.keywords))
-        elif isinstance(thing, tuple | list):
+        if isinstance(thing, tuple | list):
             digest.update(b"(%d" % len(thing))
             for item in thing:
                 add(item)
         elif isinstance(thing, np.ndarray | jax.Array):
-            digest.update(repr(thing.shape).encode() + np.asarray(thing).tobytes())
+            is_key = jax.numpy.issubdtype(thing.dtype, jax.dtypes.prng_key)
+            array = np.asarray(jax.random.key_data(thing) if is_key else thing)
+            digest.update(repr(thing.shape).encode() + array.tobytes())
+        elif isinstance(thing, dict):
+            add(sorted(thing.items(), key=lambda item: str(item[0])))
+        elif id(thing) in seen:  # It may hold itself.
+            digest.update(b"#%d" % seen[id(thing)][0])
+        elif (parts := _parts(thing, modules)) is not None:
+            seen[id(thing)] = len(seen), thing
+            add(parts)
         else:
             digest.update(repr(thing).encode())
 
     add(things)
-    add(sorted(Path(path).read_bytes() for path in sources if path and Path(path).is_file()))
+    add([])  # Searches' random keys and the suite's problems are known by these exact hashes.
     return digest.hexdigest()
 
 
+def _parts(thing: Any, modules: set[str]) -> Any:
+    """None for a plain value."""
+    if isinstance(thing, set | frozenset):
+        return sorted(thing, key=repr)
+    if inspect.ismodule(thing):
+        return thing.__name__
+    if inspect.isclass(thing):
+        modules |= {thing.__module__} | {b.__module__ for b in thing.__mro__} & sys.modules.keys()
+        return thing.__module__, thing.__qualname__
+    if isinstance(thing, msgspec.Struct):
+        return type(thing), msgspec.structs.astuple(thing)
+    if isinstance(thing, functools.partial):
+        return thing.func, thing.args, thing.keywords
+    if isinstance(thing, types.MethodType):
+        return thing.__func__, thing.__self__
+    if isinstance(thing, types.CellType):
+        return [] if thing == types.CellType() else [thing.cell_contents]
+    if inspect.isfunction(thing):
+        modules.add(thing.__module__ or "")
+        # Only its place in the file tells one lambda from the next.
+        place = list(thing.__code__.co_positions()) if thing.__name__ == "<lambda>" else ()
+        held = thing.__closure__, thing.__defaults__, thing.__kwdefaults__
+        return thing.__module__, thing.__qualname__, place, held
+    if not isinstance(thing, eqx.Module) and hasattr(thing, "__wrapped__"):  # As after jax.jit.
+        return [thing.__wrapped__]
+    return (type(thing), vars(thing)) if hasattr(thing, "__dict__") else None
+
+
 def is_users(kind: type) -> bool:
-    """Whether a class is neither lpn's, nor one that all of its modules and settings stand on."""
-    return kind.__module__.partition(".")[0] not in _NOT_USERS
+    """Whether a class is not lpn's."""
+    return kind.__module__.partition(".")[0] not in ("lpn", "lpn_strategies")

@@ -16,6 +16,8 @@ from lpn._support.errors import Argument, InputError, unknown_name
 T = TypeVar("T")
 
 _log = logging.getLogger("lpn")
+# Users' modules and functions that may take part in any work, although no argument holds them.
+PLUGINS: list[object] = []
 
 
 class Registry(Generic[T]):
@@ -85,9 +87,10 @@ def import_file(path: Path) -> ModuleType:
     if path.suffix != ".py" or not path.is_file():
         raise InputError(f"{path}: no such Python file")
     try:
-        return _run_file(path.resolve())
+        PLUGINS.append(module := _run_file(path.resolve()))
     except Exception as error:
         raise _cannot_load(str(path), error) from error
+    return module
 
 
 def _cannot_load(reference: str, error: Exception) -> InputError:
@@ -108,7 +111,10 @@ def _run_file(path: Path) -> ModuleType:
     _log.info("Running %s", path)
     if str(path.parent) not in sys.path:  # Last, so that a file beside it hides no package.
         sys.path.append(str(path.parent))
-    spec = importlib.util.spec_from_file_location(f"_lpn_file_{path.stem}", path)
+    name = f"_lpn_file_{path.stem}"
+    while name in sys.modules:  # A file of the same name, in another folder.
+        name += "_"
+    spec = importlib.util.spec_from_file_location(name, path)
     assert spec and spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)

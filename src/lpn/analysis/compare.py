@@ -68,7 +68,6 @@ def compare(
     require_distinct("tasks", (task.id for task in tasks))
     if in_context is not None:
         require_model(in_context, "in_context")
-    saved, runs = Journal(journal), []
     costs, searching = {}, SearchCost(model)
     for label, strategy in strategies.items():
         suits = isinstance(strategy, model.architecture.adaptation.method_type)
@@ -78,6 +77,8 @@ def compare(
         raise InputError("the in-context model is for the strategy ttt, which is not compared")
     content = fingerprint([(task.demonstrations, task.queries, task.solutions) for task in tasks])
     tried = variants(model, strategies, sweep or {})
+    models = [(cost.model, cost.model.domain) for cost in costs.values()]
+    saved, runs = Journal(journal, models, tried), []
     settings = itertools.product(tried, sorted(set(budgets)), seeds)
     # With one budget nothing is gained, and a loop of a known length is a little faster.
     shared = max(budgets) if len(set(budgets) - {0}) > 1 else 0

@@ -101,7 +101,8 @@ class Solver:
         return self._seconds_left if in_waves else self.runner.seconds_left
 
     def fingerprint(self) -> str:
-        return fingerprint(self.runner.search, self.domain, self.runner.key_data, self.views)
+        settings = self.model.architecture, self.domain, self.runner.key_data, self.views
+        return fingerprint(self.runner.search, *settings)
 
     def solve(
         self,
@@ -122,7 +123,8 @@ class Solver:
             check_values(task, self.domain)
         answers = {}
         self.runner.chunker.expect(len(tasks) * self.views)
-        for index, answer in self._answers(shown, starts, Journal(journal_path)):
+        journal = Journal(journal_path, self.model, self.domain, self.runner.search)
+        for index, answer in self._answers(shown, starts, journal):
             answers[index] = dataclasses.replace(answer, domain=self.model.architecture.domain)
             if on_answer:
                 on_answer(answers[index])

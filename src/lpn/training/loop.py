@@ -94,6 +94,7 @@ class _Run:
             config.optimizer, config.steps, run_version=identity.version
         )
         self.losses = [setup.phase_loss(config, phase, model) for phase in config.phases]
+        folder.require_same_code(*setup.code_of(config, model, source, self.losses))
         state, self.progress = folder.restore(
             setup.fresh_state(config, model, source, self.optimizer)
         )

@@ -1,14 +1,18 @@
 """A run's files: its config, metrics, checkpoint and final model. Only one process writes."""
 
 import json
+import re
+import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from lpn._support.devices import is_main_process
 from lpn._support.errors import Argument, InputError, LpnError
 from lpn._support.files import write_atomically
+from lpn._support.fingerprints import fingerprint
+from lpn._support.provenance import Provenance
 from lpn._support.settings import parse_settings
 from lpn._support.tensorfile import Format, read_tensors, write_tensors
 from lpn.core.checkpoint import MODEL_FILE, save
@@ -49,14 +53,24 @@ class RunIdentity(msgspec.Struct, frozen=True):
     version: int = 1
 
 
+class _Code(msgspec.Struct, frozen=True):
+    """What made a checkpoint, beyond the config. `objects` has fingerprints by description."""
+
+    provenance: Provenance
+    objects: dict[str, str]
+    version: Literal[1] = 1
+
+
 class RunFolder:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
         self.config = self.path / "config.json"
+        self.provenance = self.path / "provenance.json"
         self.metrics = self.path / "metrics.jsonl"
         self.checkpoint = self.path / "checkpoint.safetensors"
         self.latest = self.path / "latest.safetensors"
         self.model = self.path / MODEL_FILE
+        self._saved_code: _Code | None = None
 
     def version(self) -> int:
         """Of the run that it holds, or else of a new one."""
@@ -86,6 +100,29 @@ class RunFolder:
                     Argument("start", "start="),
                 )
         return msgspec.structs.replace(run, version=earlier.version)
+
+    def require_same_code(self, objects: dict[str, Any], *others: Any) -> None:
+        """Refuses a checkpoint that was made with other `objects`, or other code behind any."""
+        hashes = {name: fingerprint(each)[:12] for name, each in objects.items()}
+        self._code = now = _Code(Provenance.of(objects, others), hashes)
+        if not self.checkpoint.exists():
+            return
+        if not self.provenance.exists():
+            if objects or now.provenance.files:
+                message = f"{self.provenance}: is missing, so your code is taken to be unchanged"
+                warnings.warn(message, stacklevel=3)
+            return
+        stored = parse_settings(_read_json(self.provenance), _Code, str(self.provenance))
+        # Across lpn's own changes, the folder's format version keeps a run as it began.
+        stored.provenance.packages.pop("lpn", None)
+        changes = stored.provenance.changes(now.provenance)
+        changes += [f"{k} has changed" for k, old in stored.objects.items() if hashes.get(k) != old]
+        if changes:
+            raise InputError(
+                f"{self.path}: cannot resume: {'; '.join(changes[:3])}. If that makes no "
+                f"difference, delete {self.provenance}. Or start a new run from it, with ",
+                Argument("start", "start="),
+            )
 
     def restore(self, fresh: TrainState) -> tuple[TrainState, Progress]:
         if not self.checkpoint.exists():
@@ -120,6 +157,10 @@ class RunFolder:
 
     def save(self, state: TrainState, progress: Progress, model: Model) -> None:
         if is_main_process():
+            code = _Code(self._code.provenance.so_far(), self._code.objects)
+            if code != self._saved_code:
+                write_atomically(self.provenance, msgspec.json.format(msgspec.json.encode(code)))
+                self._saved_code = code
             write_tensors(self.checkpoint, state, _CHECKPOINT, progress)
             save(model, self.latest)
 
@@ -129,11 +170,7 @@ class RunFolder:
             self.latest.unlink(missing_ok=True)
 
     def _stored_identity(self) -> RunIdentity:
-        try:
-            raw = json.loads(self.config.read_bytes())
-        except (OSError, ValueError) as error:
-            raise InputError(f"{self.config}: cannot read: {error}") from None
-        run = parse_settings(raw, RunIdentity, str(self.config))
+        run = parse_settings(_read_json(self.config), RunIdentity, str(self.config))
         if run.version > _VERSION:
             raise InputError(f"{self.config}: format version {run.version} needs a newer lpn")
         # Read and written again, so that settings which came later have their defaults.
@@ -142,6 +179,13 @@ class RunFolder:
             {k: v for k, v in run.config.items() if k not in own}, str(self.config)
         )
         return msgspec.structs.replace(run, config=plain_config(config) | own)
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: cannot read: {error}") from None
 
 
 def _logged_by(line: bytes, step: int) -> bool:
@@ -153,6 +197,9 @@ def _logged_by(line: bytes, step: int) -> bool:
 
 def _flatten(run: RunIdentity) -> dict[str, Any]:
     def walk(value: Any, prefix: str) -> dict[str, Any]:
+        if prefix.endswith(".strategy") and isinstance(value, str):
+            # An object's fingerprint is compared in provenance.json; in older runs it hashed files.
+            value = re.sub(r"(?<= object), \w+$", "", value)
         if not isinstance(value, dict | list):
             return {prefix[1:]: value}
         items = value.items() if isinstance(value, dict) else enumerate(value)

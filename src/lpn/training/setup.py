@@ -24,7 +24,7 @@ from lpn.search import Posterior, Strategy
 from lpn.search.inner_loop import require_differentiable
 from lpn.search.registry import checked_options, require_latent_search, strategy_class
 from lpn.search.stored_wrappers import build_wrapped, plain_name
-from lpn.training.config import Phase, TrainConfig
+from lpn.training.config import OptimizerConfig, Phase, TrainConfig
 from lpn.training.loss import Loss, initial_vectors
 from lpn.training.step import TrainState
 
@@ -135,6 +135,20 @@ def check_networks(model: Model, batch: Batch) -> None:
     if score.shape:
         message = f"log_prob has shape {score.shape}, and search needs one number: sum it"
         warnings.warn(message, stacklevel=2)
+
+
+def code_of(config: TrainConfig, model: Model, source: Source, losses: list[Loss]) -> tuple:
+    """The objects that a config file cannot hold, by description; and all else that has code."""
+    objects: dict[str, object] = {
+        f"phases.{index}.strategy": phase.strategy
+        for index, phase in enumerate(config.phases)
+        if isinstance(phase.strategy, Strategy)
+    }
+    if not isinstance(config.optimizer, OptimizerConfig):
+        objects["the optimizer"] = config.optimizer
+    if model.card.config is None:
+        objects["the networks' structure"] = model.encoder, model.decoder
+    return objects, (config, model, _domain(model), type(source), losses)
 
 
 def checksum(tree: object, previous: str = "") -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from lpn._support.errors import InputError, wrong_type
 from lpn._support.expressions import parse_call, split_commas
 from lpn._support.fingerprints import fingerprint, is_users
+from lpn._support.provenance import Provenance
 from lpn.analysis.suite.records import Key
 from lpn.core.checks import require_list
 from lpn.search.registry import build_latent_search
@@ -29,10 +30,15 @@ def entrants_of(strategies: Strategies) -> list[Entrant]:
     for label in strategies:
         if not isinstance(label, str):
             raise wrong_type("strategies", "a dict by text labels", label)
-    return [_entrant(label, given) for label, given in strategies.items()]
+    # All are built first, since each may load files.
+    built = [(label, given, *_build(given)) for label, given in strategies.items()]
+    return [
+        Entrant((label, _digest(strategy, tuned, as_named=label == given)), strategy, tuned)
+        for label, given, strategy, tuned in built
+    ]
 
 
-def _entrant(label: str, given: Strategy | str) -> Entrant:
+def _build(given: Strategy | str) -> tuple[Strategy, bool]:
     tuned, strategy = True, given
     if isinstance(given, str):
         call, text = parse_call(given), given
@@ -43,8 +49,13 @@ def _entrant(label: str, given: Strategy | str) -> Entrant:
         strategy = build_latent_search(text, {})
     require_strategy(strategy)
     assert isinstance(strategy, Strategy)
-    as_named = isinstance(given, str) and label == given and _is_built_in(strategy)
-    return Entrant((label, "" if as_named else fingerprint(strategy, tuned)[:12]), strategy, tuned)
+    return strategy, tuned
+
+
+def _digest(strategy: Strategy, tuned: bool, *, as_named: bool) -> str:
+    if as_named and _is_built_in(strategy):
+        return ""
+    return fingerprint(strategy, tuned, Provenance.of(strategy).files)[:12]
 
 
 def _is_built_in(strategy: Strategy) -> bool:

@@ -9,6 +9,7 @@ import jax
 
 from lpn._support.errors import InputError, whole, wrong_type
 from lpn._support.fingerprints import fingerprint, is_users
+from lpn._support.provenance import Provenance
 from lpn.core.checks import check_values, require_distinct, require_list
 from lpn.core.files.summary import value_bytes
 from lpn.core.model import Model, require_model
@@ -82,7 +83,8 @@ class SuiteProblem:
         tasks = [list(map(_content, each)) for each in (self.tuning_tasks, self.test_tasks)]
         settings = self.init, self.budgets, float(self.best_score)
         parts = self.model.encoder, self.model.decoder, self.model.domain
-        own_code = [part for part in parts if is_users(type(part))]
+        own = any(is_users(type(part)) for part in parts)
+        own_code = (parts, Provenance.of(parts).files) if own else ()
         return fingerprint(self.weights_digest, tasks, settings, *own_code)[:12]
 
     def _check_tasks(self, argument: str, tasks: Sequence[Task]) -> None:

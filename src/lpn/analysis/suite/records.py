@@ -4,7 +4,6 @@ import gzip
 import hashlib
 import re
 import zlib
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +11,12 @@ import msgspec
 
 from lpn._support.errors import InputError
 from lpn._support.files import write_atomically
+from lpn._support.fingerprints import fingerprint
+from lpn._support.provenance import Provenance
 from lpn._support.settings import Count, Natural, Share, parse_settings
 from lpn.analysis.tuning import Trial
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 has no provenance.
 REFERENCE = Path(__file__).with_name("reference")
 _RECORDS, _SUFFIX = "records", ".json.gz"
 
@@ -82,6 +83,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     progress: list[Progress]
     not_run: str | None = None
     environment: Environment
+    provenance: Provenance | None = None
 
     def __post_init__(self) -> None:
         budgets = [0] if self.not_run else [0, *self.problem.budgets]
@@ -102,6 +104,12 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     def identity(self) -> tuple[Key, Key, int]:
         return self.problem.key, self.strategy_key, self.seed
 
+    @property
+    def outcome(self) -> bytes:
+        """All that it found, which leaves out the seconds."""
+        measured = [msgspec.structs.replace(each, seconds=0.0) for each in self.measured]
+        return msgspec.json.encode((measured, self.progress, self.not_run))
+
     def at(self, budget: int) -> Measured:
         """A strategy that could not run stays at its start."""
         return next((each for each in self.measured if each.budget == budget), self.measured[0])
@@ -112,13 +120,16 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
             raw = msgspec.json.decode(gzip.decompress(path.read_bytes()), type=dict)
         except (OSError, EOFError, zlib.error, msgspec.DecodeError) as error:
             raise InputError(f"{path}: cannot be read as a suite's record: {error}") from None
-        if (version := raw.get("version")) != FORMAT_VERSION:
+        if (version := raw.get("version")) not in (1, FORMAT_VERSION):
             raise InputError(f"{path}: has format version {version}; update lpn to read it")
         return parse_settings(raw, cls, str(path))
 
     def add_to(self, folder: Path) -> None:
         """A record that is there already stays."""
-        name = f"{file_name(self.problem.key)}.{file_name(self.strategy_key)}.{self.seed}{_SUFFIX}"
+        parts = [file_name(self.problem.key), file_name(self.strategy_key), str(self.seed)]
+        if self.provenance:
+            parts.append(fingerprint(self.provenance, self.environment)[:8])
+        name = ".".join(parts) + _SUFFIX
         if not (path := folder / _RECORDS / name).exists():
             write_atomically(path, gzip.compress(msgspec.json.encode(self), mtime=0))
 
@@ -138,11 +149,3 @@ def require_records(folder: Path) -> list[Record]:
     if not (records := read_records(folder)):
         raise InputError(f"{folder}: has no results of the suite, which would be in {_RECORDS}/")
     return records
-
-
-def distinct(records: Iterable[Record]) -> list[Record]:
-    """Of those for one problem, strategy and seed, the first."""
-    first: dict[Any, Record] = {}
-    for record in records:
-        first.setdefault(record.identity, record)
-    return list(first.values())

@@ -12,6 +12,7 @@ import numpy as np
 from lpn._support.devices import backend, describe_hardware, describe_processor
 from lpn._support.errors import InputError, whole, wrong_type
 from lpn._support.files import require_path
+from lpn._support.provenance import Provenance
 from lpn.analysis.suite.catalogue import VERSION, problem_names, reference_strategies, suite_problem
 from lpn.analysis.suite.entrants import Entrant, Strategies, entrants_of
 from lpn.analysis.suite.problem import SuiteProblem
@@ -22,11 +23,10 @@ from lpn.analysis.suite.records import (
     ProblemFacts,
     Progress,
     Record,
-    distinct,
     read_records,
-    require_records,
 )
 from lpn.analysis.suite.results import SuiteResults
+from lpn.analysis.suite.reuse import merged, told_apart
 from lpn.analysis.suite.searching import Split
 from lpn.analysis.tuning import (
     Options,
@@ -51,7 +51,7 @@ def run_suite(
     reference: bool = True,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> SuiteResults:
-    """Tunes and tests each strategy on each problem, unless a result of that is at hand.
+    """Tunes and tests each strategy on each problem, unless the same code has done so.
 
     Args:
         strategies: texts as for `lpn.get_strategy`, or Strategies by label. Their options are
@@ -70,15 +70,20 @@ def run_suite(
     folder = None if folder is None else require_path(folder, "folder")
     if not isinstance(merge, list | tuple):
         raise wrong_type("merge", "a list of folders", merge)
-    records = read_records(folder) if folder else []
-    merged = [record for other in merge for record in require_records(require_path(other, "merge"))]
-    for record in merged if folder else ():
-        record.add_to(Path(folder or ""))
-    records += merged
+    stored = merged(folder, [require_path(other, "merge") for other in merge])
     keys = [(problem.name, problem.digest) for problem in chosen]
     if reference:
-        records = _with_reference(records, chosen)
         entrants += entrants_of(reference_strategies())
+    now = {}
+    for problem, key in zip(chosen, keys, strict=True):
+        for entrant in entrants:
+            now[key, entrant.key] = Provenance.of(problem.model, problem.model.domain, entrant)
+    records, others = [], []
+    for record in stored:
+        present, past = now.get(record.identity[:2]), record.provenance
+        (records if present and past and not past.changes(present) else others).append(record)
+    if reference:
+        records += _reference(stored, chosen)
     done = {record.identity for record in records}
     missing = {
         identity: (problem, entrant, seed)
@@ -88,30 +93,28 @@ def run_suite(
         if (identity := (key, entrant.key, seed)) not in done
     }
     contest = functools.lru_cache(1)(_Contest)
-    for count, (problem, entrant, seed) in enumerate(missing.values()):
+    for count, (identity, (problem, entrant, seed)) in enumerate(missing.items()):
         if on_progress:
             on_progress(count, len(missing))
-        records.append(contest(problem).record(entrant, seed))
+        records.append(contest(problem).record(entrant, seed, now[identity[:2]]))
         if folder:
             records[-1].add_to(folder)
     if on_progress and missing:
         on_progress(len(missing), len(missing))
-    if not {record.problem.key for record in records}.issuperset(keys):
+    if not {record.problem.key for record in records + others}.issuperset(keys):
         raise InputError("without the reference results, there must be a strategy to run")
-    return SuiteResults(tuple(distinct(records)), tuple(keys))
+    return SuiteResults(tuple(told_apart(records, others)), tuple(keys))
 
 
-def _with_reference(records: list[Record], problems: list[SuiteProblem]) -> list[Record]:
-    """It goes before results from another release, whose built-in strategies may differ."""
+def _reference(records: list[Record], problems: list[SuiteProblem]) -> list[Record]:
+    """The results that come with lpn, which its tests hold to its code."""
     known = {(each.name, each.digest) for each in problems} | {r.problem.key for r in records}
     shipped = [record for record in read_records(REFERENCE) if record.problem.key in known]
     covered = {record.problem.digest for record in shipped}
     if changed := [each.name for each in problems if each.number and each.digest not in covered]:
         message = "differ from those of lpn's own results, so the built-in strategies are run again"
         warnings.warn(f"the tasks or settings of {', '.join(changed)} {message}", stacklevel=3)
-    release = importlib.metadata.version("lpn")
-    current = [record for record in records if record.environment.lpn_version == release]
-    return distinct([*current, *shipped, *records])
+    return shipped
 
 
 def _problems(given: Sequence[str | SuiteProblem]) -> list[SuiteProblem]:
@@ -131,7 +134,7 @@ class _Contest:
         self.test = Split(problem, problem.test_tasks)
         self._starts: dict[int, tuple[Measured, list[Progress]]] = {}
 
-    def record(self, entrant: Entrant, seed: int) -> Record:
+    def record(self, entrant: Entrant, seed: int, provenance: Provenance) -> Record:
         if seed not in self._starts:
             self._starts[seed] = self.test.search(get_strategy("gradient"), 0, seed, {})
         searches, strategy, programs = [self._starts[seed]], entrant.strategy, {}
@@ -165,6 +168,7 @@ class _Contest:
             progress=searches[-1][1],
             not_run=not_run,
             environment=_environment(),
+            provenance=provenance.so_far(),
         )
 
     @functools.cached_property

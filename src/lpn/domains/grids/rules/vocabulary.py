@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lpn._support.errors import InputError, unknown_name, wrong_type
+from lpn._support.registry import PLUGINS
 from lpn.domains.grids.rules.features import Clue, Condition, Features, Sense
 from lpn.domains.grids.rules.layers import NONE
 from lpn.domains.grids.rules.scene import Scene
@@ -142,6 +143,7 @@ def register_sense(sense: Sense) -> Sense:
     except Exception:
         del SENSES[name]
         raise
+    PLUGINS.append(sense)
     return sense
 
 
