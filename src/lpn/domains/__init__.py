@@ -7,6 +7,7 @@ DOMAINS = {
     "perceived-grids": "lpn.domains.grids.rules.domain:PerceivedGrids",
     "real-curves": "lpn.domains.functions.curves:Curves",
     "digit-rows": "lpn.domains.sequences.domain:DigitRows",
+    "text": "lpn.domains.text.domain:Text",
 }
 
 MODELS = {
@@ -18,6 +19,7 @@ MODELS = {
     "curve-perceptrons": "lpn.domains.functions.perceptrons:CurveConfig",
     "row-attention": "lpn.domains.sequences.attention:RowAttentionConfig",
     "row-scans": "lpn.domains.sequences.scans:ScanConfig",
+    "text-slots": "lpn.domains.text.config:TextConfig",
 }
 
 DATA = {
@@ -33,6 +35,7 @@ DATA = {
     "list-programs": "lpn.domains.sequences.lists:ListPrograms",
     "string-rows": "lpn.domains.sequences.strings:StringRows",
     "bar-rows": "lpn.domains.sequences.bars:Bars",
+    "text-programs": "lpn.domains.text.data.generator:TextPrograms",
 }
 
 # Other programs' formats, by the file that marks each: the files beside it, and its reader.

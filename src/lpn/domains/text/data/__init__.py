@@ -1,0 +1,1 @@
+"""Text tasks: random ones to train on, and readers of public benchmarks."""

@@ -1,0 +1,226 @@
+"""The decoder of text: each slot of the latent writes a constant, and then a piece of the row."""
+
+from typing import NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, UInt8
+
+import lpn
+from lpn.domains.text import choices
+from lpn.domains.text.choices import COUNTS, MOST_CONSTANTS, OFFSETS, Choices
+from lpn.domains.text.features import EDGE
+from lpn.domains.text.graphs import (
+    NEVER,
+    Gaps,
+    Reached,
+    Reader,
+    at_start,
+    follow,
+    incidence,
+    unpacked,
+)
+from lpn.domains.text.lattice import Lattice
+
+Latent = Float[Array, " latent"]
+Score = Float[Array, ""]
+ByGap = Float[Array, "slots gaps"]
+
+UNREACHABLE = -100.0  # The score of an output that no latent could write.
+_TINY = 1e-30
+_QUERIES = 3  # Where to start, to stop, and to start again.
+_GROUP_OF = np.repeat(np.eye(len(COUNTS), dtype=np.float32), COUNTS, 0)
+
+
+class Plan(NamedTuple):
+    """What each slot does with one row.
+
+    Attributes:
+        chosen: its likeliest option of each of the `Choices`.
+        start: the gap at which its piece starts, or -1 if it finds none.
+        stop: the gap at which that stops.
+        stops: packed bits for the gaps at which a repeated piece's spans stop.
+        resumes: likewise, where they start again.
+        certainty: the log-probability of that start and stop.
+    """
+
+    chosen: Int[Array | np.ndarray, "*rows slots choices"]
+    start: Int[Array | np.ndarray, "*rows slots"]
+    stop: Int[Array | np.ndarray, "*rows slots"]
+    stops: UInt8[Array | np.ndarray, "*rows slots width"]
+    resumes: UInt8[Array | np.ndarray, "*rows slots width"]
+    certainty: Float[Array | np.ndarray, "*rows slots"]
+
+
+class _Row(NamedTuple):
+    keys: Float[Array, "gaps width"]
+    open: Bool[Array, " gaps"]  # Whether a character follows.
+
+
+class _Context(NamedTuple):
+    row: _Row
+    last: Int[Array, ""]
+    pieces: Bool[Array, "2 pieces nodes"]
+    options: Float[Array, "pieces options"]
+    gaps: Float[Array, "3 pieces gaps"]
+    uses: Bool[Array, "2 uses nodes"]
+    constants: Float[Array, "uses constants"]
+
+
+class _Slots(NamedTuple):
+    """Log-probabilities. A start is chosen among all gaps, and the rest gap by gap."""
+
+    options: Choices[Float[Array, "slots _options"]]
+    start: ByGap
+    missing: Float[Array, " slots"]
+    found: Float[Array, " slots"]
+    stop: ByGap
+    go_on: ByGap
+    resume: ByGap
+    wait: ByGap
+
+
+class TextDecoder(lpn.Decoder):
+    """Its score is log p(output | row, z), summed over the paths of the output's lattice."""
+
+    reader: Reader
+    ask: eqx.nn.MLP
+    shortcut: eqx.nn.Linear  # It keeps a slope for search where `ask` is flat.
+
+    def __init__(self, slot_size: int, width: int, hidden: int, key: PRNGKeyArray) -> None:
+        first, second, third = jax.random.split(key, 3)
+        self.reader = Reader(3 * width // 2, width, first)
+        outputs = choices.OPTIONS + _QUERIES * (width + 1)
+        self.ask = eqx.nn.MLP(slot_size, outputs, hidden, 2, jax.nn.silu, key=second)
+        self.shortcut = eqx.nn.Linear(slot_size, outputs, use_bias=False, key=third)
+
+    def log_prob(self, x: Gaps, y: Lattice, z: Latent) -> Score:
+        return self.conditioned_log_prob(self.condition(x, y), z)
+
+    def log_prob_and_metrics(
+        self, x: Gaps, y: Lattice, z: Latent
+    ) -> tuple[Score, dict[str, Score]]:
+        score = self.log_prob(x, y, z)
+        reachable = (score != UNREACHABLE).astype(score.dtype)
+        return score * reachable, {
+            "exact": (score > -np.log(2)) * reachable,
+            "reachable": reachable,
+        }
+
+    def explains(self, x: Gaps, y: Lattice, log_prob: Score) -> Bool[Array, ""]:
+        return log_prob > -0.05
+
+    def condition(self, x: Gaps, y: Lattice) -> _Context:
+        return _Context(
+            self._read(x),
+            jnp.asarray(y.last),
+            incidence(jnp.asarray(y.pieces.nodes)),
+            unpacked(jnp.asarray(y.options), choices.PIECE_OPTIONS),
+            unpacked(jnp.asarray(y.gaps), len(x)).swapaxes(0, 1),
+            incidence(jnp.asarray(y.uses.nodes)),
+            jax.nn.one_hot(y.constants, MOST_CONSTANTS, dtype=jnp.float32),
+        )
+
+    @jax.default_matmul_precision("highest")
+    def conditioned_log_prob(self, context: _Context, z: Latent) -> Score:
+        slots = self._slots(context.row, z)
+        condition, constant = slots.options.condition, slots.options.constant
+
+        def one_slot(reached: Reached, slot: tuple[Array, ...]) -> tuple[Reached, None]:
+            pieces, uses, no_constant, no_piece, found, missing, when = slot
+            written = jnp.logaddexp(follow(reached, context.uses, uses), reached + no_constant)
+
+            def begun(unless: int, other: int) -> Reached:
+                writes = jnp.logaddexp(when[choices.ALWAYS], when[other])
+                return jnp.logaddexp(written + writes, reached + when[unless])
+
+            if_found = begun(choices.IF_MISSING, choices.IF_FOUND)
+            if_missing = begun(choices.IF_FOUND, choices.IF_MISSING)
+            empty = jnp.logaddexp(if_found + found + no_piece, if_missing + missing)
+            return jnp.logaddexp(follow(if_found, context.pieces, pieces), empty), None
+
+        by_slot = (
+            _piece_log_probs(slots, context),
+            constant @ context.constants.T,
+            constant[:, 0],
+            slots.options.mode[:, choices.NOTHING],
+            slots.found,
+            slots.missing,
+            condition,
+        )
+        reached, _ = jax.lax.scan(one_slot, at_start().astype(slots.found.dtype), by_slot)
+        score = reached[context.last]
+        return jnp.where(score < NEVER / 2, UNREACHABLE, score)
+
+    @jax.default_matmul_precision("highest")
+    def generate(self, x: Gaps, z: Latent) -> Plan:
+        """The likeliest of each choice. `program.steps_of` turns it into text."""
+        slots = self._slots(self._read(x), z)
+        start, found = slots.start.argmax(1), slots.found > slots.missing
+        later = jnp.arange(len(x)) > start[:, None]
+        ends = jnp.where(later, slots.stop + _before(slots.go_on * later), NEVER)
+        # Past the cell's end, a stop is certain but too late.
+        ends = jnp.where(_before((later & (slots.stop == 0)) * 1.0) > 0, NEVER, ends)
+        chosen = jnp.stack([each.argmax(1) for each in slots.options], 1)
+        copies = jnp.isin(chosen[:, 0], jnp.array([choices.SPAN, choices.REPEAT]))
+        certainty = jnp.where(copies, slots.start.max(1) + ends.max(1), 0)
+        return Plan(
+            chosen,
+            jnp.where(found, start, -1),
+            ends.argmax(1),
+            jnp.packbits(slots.stop > -np.log(2), axis=1, bitorder="little"),
+            jnp.packbits(slots.resume > -np.log(2), axis=1, bitorder="little"),
+            jnp.where(found, certainty, slots.missing),
+        )
+
+    def _read(self, x: Gaps) -> _Row:
+        return _Row(self.reader(x), x[:, 1] != EDGE)
+
+    def _slots(self, row: _Row, z: Latent) -> _Slots:
+        slots = z.reshape(-1, self.shortcut.in_features)
+        out = jax.vmap(self.ask)(slots) + 0.2 * jax.vmap(self.shortcut)(slots)
+        *logits, queries = jnp.split(out, [*OFFSETS[1:], choices.OPTIONS], 1)
+        queries = queries.reshape(len(out), _QUERIES, -1).swapaxes(0, 1)
+        start, stop, resume = 0.5 * queries[..., 1:] @ row.keys.T
+        missing, stop_bias, resume_bias = 3 * queries[..., :1] - 2
+        start = jnp.where(row.open, start, NEVER)
+        found = jax.nn.logsumexp(start, 1, keepdims=True)
+        total = jnp.logaddexp(found, missing)
+        stop, resume = stop + stop_bias, resume + resume_bias
+        stops, resumes = jax.nn.log_sigmoid(stop), jax.nn.log_sigmoid(resume)
+        return _Slots(
+            Choices(*(jax.nn.log_softmax(3 * each) for each in logits)),
+            start - total,
+            (missing - total)[:, 0],
+            (found - total)[:, 0],
+            jnp.where(row.open, jnp.minimum(stops, -1e-9), 0),
+            jnp.where(row.open, stops - stop, 0),
+            jnp.where(row.open, resumes, -50),
+            jnp.where(row.open, resumes - resume, 0),
+        )
+
+
+def _before(values: ByGap) -> ByGap:
+    return jnp.cumsum(values, 1) - values
+
+
+def _piece_log_probs(slots: _Slots, context: _Context) -> Float[Array, "slots pieces"]:
+    """Of each slot finding its start, and writing each piece."""
+    pointers, starts, stops = context.gaps
+    modes = context.options[:, : COUNTS.mode]
+    is_span, is_repeat = modes[:, choices.SPAN] > 0, modes[:, choices.REPEAT] > 0
+    total = jnp.log(jnp.exp(slots.start) @ pointers.T + _TINY)
+    for offset, count, log_probs in list(zip(OFFSETS, COUNTS, slots.options, strict=True))[1:-2]:
+        allowed = context.options[:, offset : offset + count]
+        total += jnp.log(jnp.exp(log_probs) @ allowed.T + ~allowed.any(1) + _TINY)
+
+    gone, waited = _before(slots.go_on), _before(slots.wait)
+    spans = (slots.stop + gone) @ stops.T - (gone + slots.go_on) @ starts.T
+    again = (slots.resume + waited) @ (starts * (1 - pointers)).T - waited @ stops.T
+    again += slots.wait.sum(1, keepdims=True) + slots.options.mode[:, choices.REPEAT, None]
+    mode = slots.options.mode @ modes.T
+    # A repeated piece that finds no second start writes a plain span.
+    copied = spans + jnp.where(is_repeat, again, jnp.logaddexp(mode, again))
+    return total + jnp.where(is_span | is_repeat, copied, mode)

@@ -1,0 +1,120 @@
+"""Reading a part of a cell as a number, and writing it in another form."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+# A sign counts only where it could not be a hyphen. Longer runs of digits are ids, not amounts.
+NUMBER = re.compile(
+    r"(?:(?<![\w.-])-)?(?<![0-9])"
+    r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,5}(?![0-9])|[0-9]{1,18}(?![0-9]))"
+    r"(?:\.[0-9]{1,18}(?![0-9]))?(?:[eE][-+]0{0,2}[0-9](?![0-9]))?"
+)
+
+# Values are whole numbers of this unit, so that rounding is exact.
+_PLACES = 36
+_ONE = 10**_PLACES
+
+
+class Operation(NamedTuple):
+    """Multiplies by 10 ** `power`, then goes to a multiple of `step` in a `direction`."""
+
+    direction: str = "exactly"
+    step: str = "0"
+    power: int = 0
+
+    def __str__(self) -> str:
+        scaled = f"times {Decimal(10) ** self.power:f}" * bool(self.power)
+        rounded = f"{self.direction} {self.step}" if self.step != "0" else ""
+        return ", ".join(filter(None, [scaled, rounded, "unsigned" * (self == _UNSIGNED)]))
+
+
+_UNSIGNED = Operation("unsigned")
+_STEPS = "0.0001 0.001 0.01 0.05 0.1 0.25 0.5 1 5 10 20 25 50 100 500 1000"
+_DIRECTIONS = ("to the nearest", "down to", "up to", "towards zero to", "away from zero to")
+_BAND_ENDS = ("to the end of its band of", "to the last in its band of")
+OPERATIONS = (
+    Operation(),
+    _UNSIGNED,
+    *(Operation(direction, step) for step in _STEPS.split() for direction in _DIRECTIONS),
+    *(Operation(end, step) for step in _STEPS.split()[7:] for end in _BAND_ENDS),
+    *(
+        Operation("to the nearest" if step != "0" else "exactly", step, power)
+        for power in (-6, -3, -2, -1, 1, 2, 3)
+        for step in ("0", "0.01", "0.1", "1")
+    ),
+)
+DECIMALS = (*range(9), None)  # The least number of them; None is as many as were written.
+WIDTHS = tuple(range(1, 11))  # The least number of digits before the point.
+GROUPINGS = ("", ",")
+
+
+class Number(NamedTuple):
+    """A value in units of 1e-36, and how many decimals it was written with."""
+
+    units: int
+    decimals: int
+
+
+def read(text: str) -> Number:
+    """The number that a match of `NUMBER` stands for."""
+    value = Decimal(text.replace(",", ""))
+    numerator, denominator = value.as_integer_ratio()
+    return Number(numerator * _ONE // denominator, max(0, -int(value.as_tuple().exponent)))
+
+
+_STEP_UNITS = {each.step: read(each.step).units for each in OPERATIONS}
+
+
+def apply(operation: Operation, units: int) -> int:
+    direction, step, power = operation
+    if power:
+        units = units * 10**power if power > 0 else units // 10**-power
+    if not (size := _STEP_UNITS[step]):
+        return abs(units) if operation == _UNSIGNED else units
+    rest = units % size
+    down = units - rest
+    if direction == "to the nearest":  # A half goes away from zero, as in spreadsheets.
+        return down + size * (2 * rest + (units > 0) > size)
+    if direction in _BAND_ENDS:
+        return down + size - _ONE * (direction == _BAND_ENDS[1])
+    outwards = "away from zero to" if units > 0 else "towards zero to"
+    return down + size * (rest > 0 and direction in ("up to", outwards))
+
+
+def write(units: int, decimals: int, width: int, grouping: str) -> str:
+    whole, fraction = divmod(abs(units), _ONE)
+    after = f"{fraction:0{_PLACES}}".rstrip("0").ljust(decimals, "0")
+    return "-" * (units < 0) + f"{whole:{grouping}}".zfill(width) + "." * bool(after) + after
+
+
+def results(number: Number) -> dict[int, int]:
+    """What the operations make of it, each with a bit for every operation that gives it."""
+    found = defaultdict(int)
+    for bit, operation in enumerate(OPERATIONS):
+        found[apply(operation, number.units)] |= 1 << bit
+    return found
+
+
+def written_in(text: str) -> Iterator[tuple[int, int]]:
+    """Where a number could have been written: each one whole, and each run of its digits."""
+    spans = (match.span() for pattern in (NUMBER, _DIGITS) for match in pattern.finditer(text))
+    return (span for span in dict.fromkeys(spans) if "e" not in text[slice(*span)].lower())
+
+
+_DIGITS = re.compile(r"(?<![0-9])[0-9]{1,18}(?![0-9])")
+
+
+def styles(text: str, source: Number) -> tuple[int, int, int]:
+    """Bits for the decimals, widths and groupings that write this value as `text`."""
+    whole, _, after = text.lstrip("-").partition(".")
+    least = len(after) if after.endswith("0") else 0
+    padded = len(whole) if whole[0] == "0" and whole != "0" else 1
+    counts = (source.decimals if each is None else each for each in DECIMALS)
+    return (
+        sum((least <= count <= len(after)) << bit for bit, count in enumerate(counts)),
+        sum((padded <= width <= len(whole)) << bit for bit, width in enumerate(WIDTHS)),
+        2 if "," in whole else 1 if len(whole.lstrip("0")) > 3 else 3,
+    )

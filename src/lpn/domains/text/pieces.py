@@ -1,0 +1,233 @@
+"""Where each part of one output could have come from in its row."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+from lpn.domains.text import dates, numbers
+from lpn.domains.text.choices import CASES, DATE, NUMBER, OFFSETS, REPEAT, SPAN
+from lpn.domains.text.features import CELL_END, symbols_of
+
+# Over `symbols_of`: a word with its capitals, a number, some spaces, or any other character.
+_TOKEN = re.compile(rb"\x01+(?!\x02)|\x01?\x02+|\x03+|\x04+|.", re.DOTALL)
+# What a repeated piece is looked for as: words, numbers, initials, items of a list, characters.
+REPEATED = tuple(
+    re.compile(pattern)
+    for pattern in (
+        r"[^\W_]+",
+        r"[^\s\0]+",
+        r"\d+",
+        r"[^\W\d_]+",
+        r"(?<![^\W_])[^\W_]",
+        r"(?<![^\s\0])[^\W_]",
+        r"[A-Z]",
+        r"[A-Z][a-z]*",
+        r"[^\s\0,;|/\\](?:[^\0,;|/\\]*[^\s\0,;|/\\])?",
+    )
+)
+_MOST_READ = 12  # Numbers or dates in a row.
+_MOST_REPEATED = 40  # Spans from which a repeated piece is tried.
+
+
+class Piece(NamedTuple):
+    """A way to write `output[start:end]`. Sets are held as the bits of an int.
+
+    Attributes:
+        start: in the output.
+        end: in the output.
+        cost: roughly, how unlikely it is.
+        options: those that write it, as in `OFFSETS`. A choice that does not matter has none.
+        pointers: the gaps of the row at which the slot may point.
+        starts: the gaps at which its spans start.
+        stops: those at which they stop.
+    """
+
+    start: int
+    end: int
+    cost: float
+    options: int
+    pointers: int
+    starts: int
+    stops: int
+
+
+def find_pieces(row: str, output: str, constants: Sequence[str]) -> list[Piece]:
+    """Every piece that a slot could write somewhere in the `output`."""
+    pair = _Pair(row, output)
+    return [*pair.spans(), *pair.repeats(constants), *pair.numbers(), *pair.dates()]
+
+
+def token_edges(text: str) -> set[int]:
+    return {0, *(token.end() for token in _TOKEN.finditer(symbols_of(text)))}
+
+
+def readable(pattern: re.Pattern[str], row: str) -> Iterator[tuple[int, int, range]]:
+    """The span of each number or date, and the gaps that point to it: it is the next in their cell."""
+    offset = 0
+    for cell in row.split(CELL_END):
+        spans = [match.span() for match in pattern.finditer(cell)]
+        edges = [0, *(end for _, end in spans[:-1]), len(cell)]
+        for (start, end), (low, high) in zip(spans, pairwise(edges), strict=False):
+            yield offset + start, offset + end, range(offset + low, offset + high)
+        offset += len(cell) + 1
+
+
+def _folded(text: str) -> str:
+    """In lower case, with each character in its place."""
+    lower = text.lower().replace("ς", "σ")
+    return lower if len(lower) == len(text) else "".join(each.lower()[0] for each in text)
+
+
+def _bits(gaps: range) -> int:
+    return (1 << gaps.stop) - (1 << gaps.start)
+
+
+def _cases(parts: Sequence[str], separator: str, written: str) -> int:
+    """The options of case that write these parts so."""
+    bits = 0
+    for bit, case in enumerate(CASES.values(), OFFSETS.case):
+        bits |= (separator.join(map(case, parts)) == written) << bit
+    return bits
+
+
+class _Pair:
+    def __init__(self, row: str, output: str) -> None:
+        self.row, self.output = row, output
+        self.folded_row, self.folded = _folded(row), _folded(output)
+        self.row_edges, self.edges = token_edges(row), token_edges(output)
+
+    def _split(self, start: int, end: int) -> int:
+        """How many of these two places are inside a token of the output."""
+        return (start not in self.edges) + (end not in self.edges)
+
+    def _places(self, text: str) -> Iterator[int]:
+        start = -1
+        while (start := self.folded.find(text, start + 1)) >= 0:
+            yield start
+
+    def _matches(self) -> Iterator[tuple[int, int, int]]:
+        """Each longest match: its start in the row and in the output, and its length."""
+        row, output, places = self.folded_row + CELL_END, self.folded, defaultdict(list)
+        for at, character in enumerate(row):
+            places[character].append(at)
+        for start, character in enumerate(output):
+            for at in places.get(character, ()):
+                if not start or row[at - 1] != output[start - 1]:
+                    length = 1
+                    while (
+                        start + length < len(output) and row[at + length] == output[start + length]
+                    ):
+                        length += 1
+                    yield at, start, length
+
+    def spans(self) -> Iterator[Piece]:
+        row_edges, edges = self.row_edges, self.edges
+        for at, start, length in self._matches():
+            cuts = {n for n in range(length + 1) if at + n in row_edges or start + n in edges}
+            if length > 2 or (cuts and (at in row_edges or at + length in row_edges)):
+                cuts |= {0, length}
+            elif len(cuts) < 2 and not (cuts and length == 2):
+                continue
+            if (
+                length == 2 or at in row_edges
+            ):  # An initial, which the next letter may happen to follow.
+                cuts |= {0, 1, min(2, length), min(3, length)}
+            ordered = sorted(cuts)
+            for low, high in _spans_between(ordered):
+                text = self.row[at + low : at + high]
+                if cases := _cases([text], "", self.output[start + low : start + high]):
+                    inside = (at + low not in row_edges) + 0.6 * (at + high not in row_edges)
+                    cost = 1 + 0.6 * inside + 0.3 * self._split(start + low, start + high)
+                    cost += 0.3 * (not cases >> OFFSETS.case & 1) + (len(text) == 1) * (
+                        0.2 if text.isalnum() else 0.8
+                    )
+                    first, last = 1 << at + low, 1 << at + high
+                    yield Piece(
+                        start + low, start + high, cost, 1 << SPAN | cases, first, first, last
+                    )
+
+    def repeats(self, constants: Sequence[str]) -> Iterator[Piece]:
+        separators = [(n, text) for n, text in enumerate(constants) if len(text) <= 5]
+        seen, output = set(), self.folded
+        for pattern in REPEATED:
+            spans = [match.span() for match in pattern.finditer(self.row)]
+            texts = [self.folded_row[low:high] for low, high in spans]
+            for first, (text, following) in enumerate(pairwise(texts[:_MOST_REPEATED])):
+                if text not in output or following not in output:
+                    continue
+                for number, separator in separators:
+                    between = separator.lower()
+                    for start in self._places(text + between + following):
+                        last, end = first, start + len(text)
+                        for later in texts[first + 1 :]:
+                            if not output.startswith(between + later, end):
+                                break
+                            last, end = last + 1, end + len(between + later)
+                        chain = tuple(spans[first : last + 1])
+                        if (key := (start, number, chain)) not in seen:
+                            seen.add(key)
+                            yield from self._repeat(start, end, chain, number, separator)
+
+    def _repeat(
+        self, start: int, end: int, spans: Sequence[tuple[int, int]], number: int, separator: str
+    ) -> Iterator[Piece]:
+        parts = [self.row[low:high] for low, high in spans]
+        if cases := _cases(parts, separator, self.output[start:end]):
+            copied = self.row[spans[0][0] : spans[-1][1]] == separator.join(parts)
+            cost = 2.2 + copied + 0.3 * self._split(start, end)
+            options = 1 << REPEAT | cases | 1 << OFFSETS.separator + number
+            starts, stops = (sum(1 << gap for gap in gaps) for gaps in zip(*spans, strict=True))
+            yield Piece(start, end, cost, options, 1 << spans[0][0], starts, stops)
+
+    def numbers(self) -> Iterator[Piece]:
+        written = [(*span, self.output[slice(*span)]) for span in numbers.written_in(self.output)]
+        values = [numbers.read(text).units for *_, text in written]
+        found = list(readable(numbers.NUMBER, self.row))[:_MOST_READ] if written else []
+        sources = [numbers.read(self.row[low:high]) for low, high, _ in found]
+        all_copied = {source.units for source in sources}.issuperset(values)
+        for (low, high, pointers), source in zip(found, sources, strict=True):
+            results = {} if all_copied and source.units not in values else numbers.results(source)
+            for (start, end, text), value in zip(written, values, strict=True):
+                if value in results and all(styles := numbers.styles(text, source)):
+                    options = 1 << NUMBER | results[value] << OFFSETS.operation
+                    options |= styles[0] << OFFSETS.decimals | styles[1] << OFFSETS.width
+                    options |= styles[2] << OFFSETS.grouping
+                    cost = 1.3 if value == source.units else 1.6 + 0.4 * (len(text) == 1)
+                    yield Piece(start, end, cost, options, _bits(pointers), 1 << low, 1 << high)
+
+    def dates(self) -> Iterator[Piece]:
+        for low, high, pointers in list(readable(dates.MOMENT, self.row))[:_MOST_READ]:
+            orders, merged = defaultdict(int), defaultdict(int)
+            for order in range(len(dates.ORDERS)):
+                if moment := dates.read(self.row[low:high], bool(order)):
+                    orders[moment] |= 1 << order
+            forms = defaultdict(int)
+            for moment, bits in orders.items():
+                for (text, field), roundings in dates.forms_in(moment, self.folded).items():
+                    forms[text, field, roundings] |= bits
+            for (text, field, roundings), bits in forms.items():
+                merged[text, roundings, bits] |= field
+            for (text, roundings, bits), fields in merged.items():
+                options = 1 << DATE | bits << OFFSETS.order | fields << OFFSETS.field
+                options |= roundings << OFFSETS.rounding
+                for start in self._places(text.lower()):
+                    end = start + len(text)
+                    if cases := _cases([text], "", self.output[start:end]):
+                        cost = 1 + 0.6 * self._split(start, end) + 0.2 * (len(text) == 1)
+                        cost += 0.5 * (roundings > 0 and not roundings & 1)
+                        gaps = _bits(pointers), 1 << low, 1 << high
+                        yield Piece(start, end, cost, options | cases, *gaps)
+
+
+def _spans_between(cuts: Sequence[int]) -> set[tuple[int, int]]:
+    """Of a long match, only spans that are nearly all of it, or reach an end of it, or are short."""
+    if len(cuts) <= 5:
+        return set(combinations(cuts, 2))
+    nearly_all = {(low, high) for low in cuts[:4] for high in cuts[-3:] if low < high}
+    return nearly_all | {
+        *pairwise(cuts),
+        *((cuts[0], each) for each in cuts[1:]),
+        *((each, cuts[-1]) for each in cuts[:-1]),
+    }

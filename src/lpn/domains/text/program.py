@@ -1,0 +1,201 @@
+"""Running latents on rows: the decoder chooses, and its choices are carried out on the text."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import equinox as eqx
+import jax
+import numpy as np
+from jaxtyping import Array, Float, UInt8
+
+from lpn.domains.text import choices, dates, numbers
+from lpn.domains.text.choices import CASES, Choices
+from lpn.domains.text.context import Context, size_for
+from lpn.domains.text.decoder import Plan, TextDecoder
+from lpn.domains.text.features import CELL_END, gap_features, shape_of
+from lpn.domains.text.pieces import readable
+
+Latents = Float[np.ndarray, "latents latent"]
+
+_ROWS_AT_ONCE = 32
+_CASE_NAMES, _CASES = tuple(CASES), tuple(CASES.values())
+
+
+class Part(NamedTuple):
+    """A part of an output: its `text`, and the `spans` of the row and the `choices` behind it.
+
+    A constant has no choices. A piece that was not found has no spans.
+    """
+
+    text: str
+    spans: tuple[tuple[int, int], ...] = ()
+    choices: Choices[int] | None = None
+
+
+class Output(NamedTuple):
+    """What one latent makes of one row, and the log-probability of the places that it chose."""
+
+    text: str
+    parts: tuple[Part, ...]
+    certainty: float
+
+    @property
+    def missing(self) -> int:
+        """How many of its pieces came out empty."""
+        return sum(not part.text for part in self.parts)
+
+
+def run_latents(
+    decoder: TextDecoder, context: Context, latents: Latents, rows: Sequence[str]
+) -> list[list[Output]]:
+    """For each row, each latent's output."""
+    # Rows of one shape get the same choices, so the networks see only one of them.
+    alike = defaultdict(lambda: defaultdict(list))
+    for place, row in enumerate(rows):
+        alike[size_for([row])][shape_of(row, context.landmarks)].append(place)
+    constants = [each.text for each in context.constants]
+    constants += [""] * (choices.MOST_CONSTANTS - len(constants))
+    outputs: list[list[Output]] = [[] for _ in rows]
+    for size, by_shape in alike.items():
+        shapes = list(by_shape)
+        for first in range(0, len(shapes), _ROWS_AT_ONCE):
+            some = shapes[first : first + _ROWS_AT_ONCE]
+            gaps = np.resize(each := gap_features(some, size), (_ROWS_AT_ONCE, *each.shape[1:]))
+            plans = jax.device_get(_plans(decoder, gaps, latents))
+            for plan in map(Plan._make, zip(*plans, strict=True)):
+                program = _Program(plan, constants)
+                for number, shape in enumerate(some):
+                    for place in by_shape[shape]:
+                        outputs[place].append(program.run(number, rows[place]))
+    return outputs
+
+
+@eqx.filter_jit
+def _plans(
+    decoder: TextDecoder,
+    gaps: UInt8[Array, "rows gaps facts"],
+    latents: Float[Array, "latents latent"],
+) -> Plan:
+    return jax.vmap(lambda z: jax.vmap(lambda x: decoder.generate(x, z))(gaps))(latents)
+
+
+class _Program:
+    """One latent's plans for several rows."""
+
+    def __init__(self, plan: Plan, constants: Sequence[str]) -> None:
+        self.plan, self.constants = plan, constants
+        self.slots = [
+            (slot, chosen)
+            for slot, chosen in enumerate(map(Choices._make, plan.chosen[0].tolist()))
+            if chosen.mode != choices.NOTHING or constants[chosen.constant]
+        ]
+        self.starts, self.stops = plan.start.tolist(), plan.stop.tolist()
+        matters = [slot for slot, chosen in self.slots if chosen.mode or chosen.condition]
+        self.certainty = plan.certainty[:, matters].sum(1).tolist()
+
+    def run(self, number: int, row: str) -> Output:
+        parts = []
+        for slot, chosen in self.slots:
+            start, constant = self.starts[number][slot], self.constants[chosen.constant]
+            unless = choices.IF_FOUND if start < 0 else choices.IF_MISSING
+            if constant and chosen.condition != unless:
+                parts.append(Part(constant))
+            if chosen.mode == choices.NOTHING:
+                continue
+            if start < 0:
+                parts.append(Part("", (), chosen))
+            elif chosen.mode in (choices.NUMBER, choices.DATE):
+                parts.append(_rewritten(row, start, chosen))
+            else:
+                spans = ((start, self.stops[number][slot]),)
+                if chosen.mode == choices.REPEAT:
+                    spans = tuple(self._repeated(number, slot))
+                texts = (_CASES[chosen.case](row[low:high]) for low, high in spans)
+                parts.append(Part(self.constants[chosen.separator].join(texts), spans, chosen))
+        return Output("".join(part.text for part in parts), tuple(parts), self.certainty[number])
+
+    def _repeated(self, number: int, slot: int) -> Iterator[tuple[int, int]]:
+        stops, resumes = (
+            int.from_bytes(each[number, slot].tobytes(), "little")
+            for each in (self.plan.stops, self.plan.resumes)
+        )
+        start = self.starts[number][slot]
+        while start >= 0:
+            stop = _next_bit(stops, start + 1)
+            yield start, stop
+            start = _next_bit(resumes, stop)
+
+
+def _next_bit(bits: int, least: int) -> int:
+    later = bits >> least << least
+    return (later & -later).bit_length() - 1
+
+
+@lru_cache(256)
+def _readable(pattern: re.Pattern[str], row: str) -> list[tuple[int, int, range]]:
+    return list(readable(pattern, row))
+
+
+def _rewritten(row: str, pointer: int, chosen: Choices[int]) -> Part:
+    """The number or date that the `pointer` leads to."""
+    is_number = chosen.mode == choices.NUMBER
+    for low, high, pointers in _readable(numbers.NUMBER if is_number else dates.MOMENT, row):
+        if pointer not in pointers:
+            continue
+        if is_number:
+            number, decimals = numbers.read(row[low:high]), numbers.DECIMALS[chosen.decimals]
+            text = numbers.write(
+                numbers.apply(numbers.OPERATIONS[chosen.operation], number.units),
+                number.decimals if decimals is None else decimals,
+                numbers.WIDTHS[chosen.width],
+                numbers.GROUPINGS[chosen.grouping],
+            )
+            return Part(text, ((low, high),), chosen)
+        moment = dates.read(row[low:high], bool(chosen.order))
+        if text := moment and dates.write(moment, chosen.field, dates.ROUNDINGS[chosen.rounding]):
+            return Part(_CASES[chosen.case](text), ((low, high),), chosen)
+    return Part("", (), chosen)
+
+
+def explain(output: Output, row: str, columns: Sequence[str] = ()) -> list[str]:
+    """A line for each part of an `output`: where in the `row`, of those `columns`, it came from."""
+    names = columns or [f"cell {n + 1}" for n in range(row.count(CELL_END) + 1)]
+    width = max((len(_quoted(part.text)) for part in output.parts), default=0)
+    return [f"{_quoted(part.text):{width}}  {_origin(part, row, names)}" for part in output.parts]
+
+
+def _quoted(text: str) -> str:
+    return f'"{text}"'
+
+
+def _origin(part: Part, row: str, names: Sequence[str]) -> str:
+    if (chosen := part.choices) is None:
+        return "a constant"
+    if not part.spans:
+        return "not found in this row"
+    places = defaultdict(list)
+    for low, high in part.spans:
+        offset = row.rfind(CELL_END, 0, low) + 1
+        place = f"{low - offset + 1}" + f"-{high - offset}" * (high - low > 1)
+        places[names[row.count(CELL_END, 0, low)]].append(place)
+    noun = "character" + "s" * (sum(high - low for low, high in part.spans) > 1)
+    words = [" and ".join(f"{noun} {', '.join(each)} of {name}" for name, each in places.items())]
+    source = "".join(row[low:high] for low, high in part.spans)
+    if chosen.mode == choices.NUMBER:
+        words = [
+            f"the number {source}",
+            str(numbers.OPERATIONS[chosen.operation]),
+            f"from {words[0]}",
+        ]
+    elif chosen.mode == choices.DATE:
+        clock = chosen.field >= dates.FIRST_CLOCK_FIELD
+        how = str(dates.ROUNDINGS[chosen.rounding]) if clock else ""
+        if not clock and dates.read(source, True) != dates.read(source, False):
+            how = f"read {dates.ORDERS[chosen.order]}"
+        words = [f"the {dates.FIELDS[chosen.field]} of {source}", how, f"from {words[0]}"]
+    elif _CASES[chosen.case](source) != source:
+        words.append(f"in {_CASE_NAMES[chosen.case]}")
+    return ", ".join(filter(None, words))
