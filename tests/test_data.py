@@ -1,6 +1,5 @@
 import importlib.metadata
 import importlib.util
-import os
 
 import numpy as np
 import pytest
@@ -9,7 +8,6 @@ from hypothesis import strategies as st
 from small_models import random_grid
 
 import lpn
-from lpn._support.workers import map_in_workers
 from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.data import guard, rearc
 from lpn.domains.grids.data.arc_sets import arc_tasks
@@ -97,11 +95,6 @@ def test_tasks_of_a_rare_size_are_trained_on(tmp_path):
     lpn.write_tasks(tmp_path / "t.json", tasks)
     source = FileData(paths=(str(tmp_path / "t.json"),), sides=(4, 16)).source(Grids(), 0, 50)
     assert {batch.inputs.shape[-1] for batch in source.stream(0, 50)} == {4, 16}
-
-
-def test_a_dead_worker_is_an_error_and_not_a_hang():
-    with pytest.raises(lpn.LpnError, match="a data worker died"):
-        list(map_in_workers(os._exit, [1, 1, 1], 2))
 
 
 def test_an_evaluation_task_is_kept_out_of_training_under_any_name(tmp_path):

@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -8,7 +10,7 @@ import numpy as np
 import pytest
 
 import lpn
-from lpn._support.workers import map_in_workers
+from lpn._support.workers import background_workers, in_background, map_in_workers
 
 SMALL = Path(__file__).parent / "formats" / "v1" / "config.toml"
 
@@ -33,3 +35,39 @@ def test_a_signal_saves_and_stops_while_a_worker_is_awaited(tmp_path):
     assert time.monotonic() - source.stalled < 30
     assert lpn.load(tmp_path / "latest.safetensors").card.lineage[-1].steps == 2
     assert len((tmp_path / "metrics.jsonl").read_text().splitlines()) == 2
+
+
+def test_a_job_that_kills_every_worker_is_an_error_and_not_a_hang():
+    with pytest.raises(lpn.LpnError, match="a worker died twice"):
+        list(map_in_workers(os._exit, [1, 1, 1], 2))
+
+
+def test_a_killed_idle_worker_is_replaced_and_none_outlives_the_work():
+    def process_ids():
+        results = [in_background(eval, "__import__('os').getpid()") for _ in range(6)]
+        return {result() for result in results}
+
+    with background_workers(2):
+        killed = process_ids()
+        for each in killed:
+            os.kill(each, signal.SIGKILL)
+        replacements = process_ids()
+    assert os.getpid() not in killed and not killed & replacements
+    for each in killed | replacements:
+        with pytest.raises(ProcessLookupError):
+            os.kill(each, 0)
+
+
+def test_a_jobs_error_comes_back_and_what_it_prints_is_no_result():
+    assert list(map_in_workers(print, ["noise"], 1)) == [None]
+    with pytest.raises(ValueError, match="invalid literal"):
+        list(map_in_workers(int, ["1", "x"], 1))
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "from lpn._support.workers import map_in_workers\n"
+        "print(list(map_in_workers(abs, [-1, -2], 2)))"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("[1, 2]\n", "")

@@ -1,71 +1,108 @@
-"""Worker processes that stay a little ahead of training or solving, and end when it does."""
+"""Worker processes that stay a little ahead of training or solving, and end when it does.
+
+A worker is a new interpreter with pipes of its own. Unlike those of `multiprocessing`, it never
+runs the user's script again, and holds no shared lock on which its death would hang the others.
+"""
 
 import collections
 import contextlib
 import contextvars
-import multiprocessing
 import os
+import pickle
 import signal
+import subprocess
+import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from lpn._support.errors import Argument, LpnError
 
-_SECONDS_BETWEEN_LOOKS = 0.1
+_SECONDS_BETWEEN_LOOKS, _MOST_IN_BACKGROUND = 0.1, 8
 _stop: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar("stop", default=None)
-_pool: contextvars.ContextVar[ProcessPoolExecutor | None] = contextvars.ContextVar(
-    "pool", default=None
-)
-_MOST_IN_BACKGROUND = 8
+_pool: contextvars.ContextVar["_Pool | None"] = contextvars.ContextVar("pool", default=None)
 
 
 class _GaveUpError(Exception):
     """Ends a wait for a worker."""
 
 
+class _Pool:
+    """Each thread talks to one worker, which starts on first use and is replaced if it dies."""
+
+    def __init__(self, count: int, *advice: str | Argument) -> None:
+        self.threads, self.advice = ThreadPoolExecutor(count), advice
+        self.workers: dict[int, Any] = {}
+        self.lock, self.closed = threading.Lock(), False
+
+    def submit(self, function: Callable[[Any], Any], argument: Any) -> Future:
+        return self.threads.submit(self._call, pickle.dumps((function, argument)))
+
+    def close(self) -> None:
+        with self.lock:
+            self.closed = True
+        for worker in self.workers.values():
+            worker.kill()
+        self.threads.shutdown(cancel_futures=True)
+        for worker in self.workers.values():
+            _end(worker)
+
+    def _call(self, job: bytes) -> Any:
+        for _ in range(2):
+            worker = self._worker()
+            try:
+                worker.stdin.write(job)
+                worker.stdin.flush()
+                result, error = pickle.load(worker.stdout)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                _end(worker)
+                continue
+            if error:
+                raise error
+            return result
+        raise LpnError("a worker died twice at the same job, as if out of memory; ", *self.advice)
+
+    def _worker(self) -> Any:
+        with self.lock:
+            if self.closed:
+                raise _GaveUpError
+            worker = self.workers.get(threading.get_ident())
+            if not worker or worker.returncode is not None:
+                worker = self.workers[threading.get_ident()] = subprocess.Popen(
+                    [sys.executable, "-P", "-m", __name__],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                )
+            return worker
+
+
 def map_in_workers(
     function: Callable[[Any], Any], items: Iterable[Any], workers: int
 ) -> Iterator[Any]:
-    # Spawned, since a process that has started XLA must not fork.
-    context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(workers, context, initializer=_follow_parent)
-    others, own, pending = set(multiprocessing.active_children()), set(), collections.deque()
-    try:
+    advice = Argument("resume", "resume=True"), " continues from the last checkpoint"
+    with contextlib.closing(_Pool(workers, *advice)) as pool:
+        pending = collections.deque()
         for item in items:
             pending.append(pool.submit(function, item))
-            own |= set(multiprocessing.active_children()) - others if len(own) < workers else set()
             # Two each, so that one slow item does not leave the other workers idle.
             if len(pending) > 2 * workers:
                 yield _result(pending.popleft())
         yield from map(_result, pending)
-    except BrokenProcessPool:
-        raise LpnError(
-            "a data worker died; ",
-            Argument("resume", "resume=True"),
-            " continues from the last checkpoint",
-        ) from None
-    finally:
-        for worker in own:
-            worker.kill()
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 @contextlib.contextmanager
 def background_workers(count: int) -> Iterator[None]:
-    """Within it, `in_background` has up to `count` processes, which start on first use."""
-    context, count = multiprocessing.get_context("spawn"), min(count, _MOST_IN_BACKGROUND)
-    with ProcessPoolExecutor(count, context, initializer=_follow_parent) as pool:
-        token = _pool.set(pool if count > 1 else None)
-        try:
-            yield
-        except BrokenProcessPool:
-            raise LpnError("a worker died; the same command continues where it stopped") from None
-        finally:
-            _pool.reset(token)
-            pool.shutdown(cancel_futures=True)
+    """Within it, `in_background` has up to `count` processes."""
+    pool = _Pool(min(count, _MOST_IN_BACKGROUND), "the same command continues where it stopped")
+    token = _pool.set(pool if count > 1 else None)
+    try:
+        yield
+    finally:
+        _pool.reset(token)
+        pool.close()
 
 
 def in_background(function: Callable[[Any], Any], argument: Any) -> Callable[[], Any]:
@@ -97,14 +134,28 @@ def _result(future: Future) -> Any:
     return future.result()
 
 
-def _follow_parent() -> None:
-    """A worker leaves signals to the trainer, which saves first."""
+def _end(worker: subprocess.Popen) -> None:
+    with contextlib.suppress(OSError), worker:  # Closes its pipes, and waits for it.
+        worker.kill()
 
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(0)
 
+def _serve() -> None:
+    """Until the parent's pipes close. Signals are left to the parent, which saves first."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a job prints must not mix with its result.
+    with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), replies:
+        while True:
+            function, argument = pickle.load(sys.stdin.buffer)
+            try:
+                reply = function(argument), None
+            except Exception as error:
+                error.add_note(f"In a worker:\n{traceback.format_exc()}")
+                reply = None, error
+            pickle.dump(reply, replies)
+            replies.flush()
+
+
+if __name__ == "__main__":
+    _serve()
