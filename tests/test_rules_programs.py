@@ -157,10 +157,8 @@ def test_a_wrong_line_is_named(text, message):
         "cut out the inside of all blue",
         "stack its panels",
         "shrink it to 2 by 2",
-        "tile it 0 down and 2 across",
         "tile it 100 down and 100 across",
         "add -5 rows and 0 columns",
-        "stack the -1 by -1 cells around each cell of its shared ink",
     ],
 )
 def test_a_frame_that_does_not_apply_is_an_input_error(text):
@@ -174,6 +172,9 @@ def test_a_frame_that_does_not_apply_is_an_input_error(text):
         "tile it x down and 2 across",
         "add a border of wide",
         "shrink it to 1.5 by 2",
+        "tile it 0 down and 2 across",
+        "tile it 999999 down and 1 across",
+        "stack the -1 by -1 cells around each cell of its shared ink",
         "tile it by 2",
         "cut out the moon",
         "take beige as the blot",
@@ -184,9 +185,9 @@ def test_a_frame_that_does_not_apply_is_an_input_error(text):
         "list its inks by count in a circle",
     ],
 )
-def test_a_senseless_argument_is_an_input_error(text):
-    with pytest.raises(lpn.InputError):
-        run(text, "100 020 003")
+def test_a_senseless_argument_is_refused_as_it_is_read(text):
+    with pytest.raises(lpn.InputError, match=r"line 2, .*(unknown choice|a whole number)"):
+        lpn.Program.parse(f"transpose it\n{text}")
 
 
 @pytest.mark.parametrize("value", [[], [1, 2], [[10]], [[-1]], [[0.5]], [[1], [1, 2]]], ids=str)

@@ -33,9 +33,9 @@ def spelt(error: LpnError, spell: Callable[[Argument], str]) -> str:
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a misspelt name, with its near matches or else every choice."""
+    """The error for a misspelt name, with its near matches or else every choice, if few."""
     choices = sorted(known)
-    if near := difflib.get_close_matches(name, choices):
+    if near := difflib.get_close_matches(name, choices, cutoff=0.6 if len(choices) < 60 else 0):
         return InputError(f"unknown {kind} '{name}'. Did you mean {' or '.join(near)}?")
     return InputError(f"unknown {kind} '{name}'. Choose from: {', '.join(choices) or '(none)'}")
 

@@ -55,27 +55,20 @@ class Program:
 
     @classmethod
     def parse(cls, text: str) -> "Program":
-        """The program whose `str` is this `text`."""
-        words, frame, passes = vocabulary_of(tuple(SENSES)), [], [[]]
+        """The program whose `str` is this `text`. A line that means nothing is an InputError."""
+        frame, passes = [], [[]]
         for number, line in enumerate(map(str.strip, text.splitlines()), 1):
-            if line == _KEEP:
-                passes.append([])
-            elif match := _RULE.fullmatch(line):
-                holds, fails = (
-                    tuple(m.split(w)) if (m := match[g]) else ()
-                    for g, w in (("holds", " and "), ("fails", " or "))
-                )
-                for name in {*holds, *fails}.difference(words.conditions.names):
-                    raise unknown_name("condition", name, words.conditions.names)
-                if match["clue"] not in words.clues.names:
-                    raise unknown_name("clue", match["clue"], words.clues.names)
-                passes[-1].append(Rule(match["clue"], holds, fails))
-            elif passes == [[]] and (step := parse_step(line)):
-                frame.append(step)
-            elif line not in ("", _UNCHANGED):
-                raise InputError(
-                    f"line {number} is neither a rule nor a step before the rules: {line}"
-                )
+            try:
+                if line == _KEEP:
+                    passes.append([])
+                elif match := _RULE.fullmatch(line):
+                    passes[-1].append(_rule(match))
+                elif passes == [[]] and (step := parse_step(line)):
+                    frame.append(step)
+                elif line not in ("", _UNCHANGED):
+                    raise InputError("neither a rule nor a step before the rules")
+            except InputError as error:
+                raise InputError(f"line {number}, '{line}': {error}") from None
         return cls(tuple(frame), tuple(tuple(rules) for rules in passes if rules))
 
     def run(self, grid: Any) -> Grid:
@@ -88,6 +81,17 @@ class Program:
         if (output := Runs(tuple(SENSES), grid).output(self)) is None:
             raise InputError(f"this grid cannot be framed so: {', '.join(map(str, self.frame))}")
         return output
+
+
+def _rule(match: re.Match) -> Rule:
+    words = vocabulary_of(tuple(SENSES))
+    holds = tuple(match["holds"].split(" and ")) if match["holds"] else ()
+    fails = tuple(match["fails"].split(" or ")) if match["fails"] else ()
+    for name in {*holds, *fails}.difference(words.conditions.names):
+        raise unknown_name("condition", name, words.conditions.names)
+    if match["clue"] not in words.clues.names:
+        raise unknown_name("clue", match["clue"], words.clues.names)
+    return Rule(match["clue"], holds, fails)
 
 
 class Runs:

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from lpn.domains.grids.rules.frames.step import Step, made_from, require, require_size, step
+from lpn.domains.grids.rules.frames.step import CHANGE, COUNT, Step, made_from, require_size, step
 from lpn.domains.grids.rules.layers import COLOUR_NAMES, NONE, first, paste
 from lpn.domains.grids.rules.scene import Scene
 from lpn.domains.grids.rules.senses.symmetry import continued
 
+_FORMS = "row", "column", "square"
 _COUNTS = {
     "object": lambda scene: scene.objects.count,
     "ink cell": lambda scene: int(scene.is_ink.sum()),
@@ -31,27 +32,26 @@ def _canvas(scene: Scene, rows: int, columns: int, top: int = 0, left: int = 0) 
     return made_from(scene, first(known, scene.background), pieces=(*pieces, repeated))
 
 
-fixed = step("put it on a canvas of {} by {}")(_canvas)
+fixed = step("put it on a canvas of {} by {}", COUNT, COUNT)(_canvas)
 
 
-@step("add {} rows and {} columns")
+@step("add {} rows and {} columns", CHANGE, CHANGE)
 def margin(scene: Scene, rows: int, columns: int) -> Scene:
     return _canvas(scene, scene.shape[0] + rows, scene.shape[1] + columns)
 
 
-@step("add a border of {}")
+@step("add a border of {}", CHANGE)
 def border(scene: Scene, width: int) -> Scene:
     return _canvas(scene, scene.shape[0] + 2 * width, scene.shape[1] + 2 * width, width, width)
 
 
-@step("put it on a canvas {} times as tall and {} times as wide")
+@step("put it on a canvas {} times as tall and {} times as wide", COUNT, COUNT)
 def ratio(scene: Scene, down: int, across: int) -> Scene:
     return _canvas(scene, scene.shape[0] * down, scene.shape[1] * across)
 
 
-@step("start a blank {} with a cell for each {}")
+@step("start a blank {} with a cell for each {}", _FORMS, _COUNTS)
 def counted(scene: Scene, form: str, noun: str) -> Scene:
-    require(noun in _COUNTS and form in ("row", "column", "square"))
     count = _COUNTS[noun](scene)
     require_size(*(shape := {"row": (1, count), "column": (count, 1)}.get(form, (count, count))))
     return made_from(scene, np.full(shape, scene.background))
@@ -62,16 +62,14 @@ def transpose(scene: Scene) -> Scene:
     return made_from(scene, scene.grid.T)
 
 
-@step("take {} as the background")
+@step("take {} as the background", (*COLOUR_NAMES, "the commonest colour"))
 def background(scene: Scene, name: str) -> Scene:
-    require(name in (*COLOUR_NAMES, "the commonest colour"))
     colour = COLOUR_NAMES.index(name) if name in COLOUR_NAMES else int(scene.counts.argmax())
     return replace(scene, background=colour)
 
 
-@step("take {} as the blot")
+@step("take {} as the blot", COLOUR_NAMES)
 def blot(scene: Scene, name: str) -> Scene:
-    require(name in COLOUR_NAMES)
     return replace(scene, blot=COLOUR_NAMES.index(name))
 
 
@@ -83,4 +81,4 @@ def candidates(shape: tuple[int, int], wanted: tuple[int, ...]) -> Iterator[Step
         ratio(wanted[0] // shape[0], wanted[1] // shape[1], cost=4),
     )
     for noun in _COUNTS:
-        yield from (counted(form, noun, cost=5) for form in ("row", "column", "square"))
+        yield from (counted(form, noun, cost=5) for form in _FORMS)

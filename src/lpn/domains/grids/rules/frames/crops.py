@@ -91,7 +91,7 @@ BOXES: dict[str, tuple[Callable[[Scene], Box | None], float]] = {
 
 def find_box(scene: Scene, name: str, margin: int = 0) -> Box:
     if name not in scene.boxes:
-        scene.boxes[name] = BOXES[name][0](scene) if name in BOXES else None
+        scene.boxes[name] = BOXES[name][0](scene)
     box = scene.boxes[name]
     require(box)
     assert box is not None
@@ -99,22 +99,22 @@ def find_box(scene: Scene, name: str, margin: int = 0) -> Box:
     return rows, columns
 
 
-@step("cut out {}")
+@step("cut out {}", BOXES)
 def cut_out(scene: Scene, name: str) -> Scene:
     return made_from(scene, scene.grid[find_box(scene, name)])
 
 
-@step("cut out the inside of {}")
+@step("cut out the inside of {}", BOXES)
 def cut_inside(scene: Scene, name: str) -> Scene:
     return made_from(scene, scene.grid[find_box(scene, name, -1)])
 
 
-@step("cut out {}, with a margin")
+@step("cut out {}, with a margin", BOXES)
 def cut_around(scene: Scene, name: str) -> Scene:
     return made_from(scene, scene.grid[find_box(scene, name, 1)])
 
 
-@step("look at the whole grid, but answer only within {}")
+@step("look at the whole grid, but answer only within {}", BOXES)
 def window(scene: Scene, name: str) -> Scene:
     box = find_box(scene, name)
     require((cells := scene.grid[box]).size)

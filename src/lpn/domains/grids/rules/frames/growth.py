@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from lpn.domains.grids.rules.frames.step import Step, made_from, require, require_size, step
+from lpn.domains.grids.rules.frames.step import COUNT, Step, made_from, require_size, step
 from lpn.domains.grids.rules.scene import Scene
 
 _FACTORS: dict[str, Callable[[Scene], tuple]] = {
@@ -26,15 +26,18 @@ def _scaled(scene: Scene, down: int, across: int) -> Scene:
     return made_from(scene, scene.grid.repeat(down, 0).repeat(across, 1), tile=(down, across))
 
 
-def _factor(scene: Scene, name: str) -> tuple:
-    require(name in _FACTORS)
-    return tuple(map(int, _FACTORS[name](scene)))
+tile = step("tile it {} down and {} across", COUNT, COUNT)(_tiled)
+scale = step("scale it {} down and {} across", COUNT, COUNT)(_scaled)
 
 
-tile = step("tile it {} down and {} across")(_tiled)
-scale = step("scale it {} down and {} across")(_scaled)
-tile_by = step("tile it by {}")(lambda scene, name: _tiled(scene, *_factor(scene, name)))
-scale_by = step("scale it by {}")(lambda scene, name: _scaled(scene, *_factor(scene, name)))
+@step("tile it by {}", _FACTORS)
+def tile_by(scene: Scene, name: str) -> Scene:
+    return _tiled(scene, *map(int, _FACTORS[name](scene)))
+
+
+@step("scale it by {}", _FACTORS)
+def scale_by(scene: Scene, name: str) -> Scene:
+    return _scaled(scene, *map(int, _FACTORS[name](scene)))
 
 
 def candidates(shape: tuple[int, int], wanted: tuple[int, ...]) -> Iterator[Step]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from lpn.domains.grids.rules.frames.step import Step, made_from, require, step
+from lpn.domains.grids.rules.frames.step import COUNT, Step, made_from, require, step
 from lpn.domains.grids.rules.layers import Layer, paste
 from lpn.domains.grids.rules.scene import Scene
 
@@ -21,23 +21,22 @@ def panels(scene: Scene) -> Scene:
     return _stacked(scene, [scene.grid[box] for box in scene.panels])
 
 
-@step("split it {} down and {} across, and stack the pieces")
+@step("split it {} down and {} across, and stack the pieces", COUNT, COUNT)
 def split(scene: Scene, down: int, across: int) -> Scene:
     require(down > 0 and across > 0 and scene.shape[0] % down == 0 == scene.shape[1] % across)
     bands = np.split(scene.grid, down)
     return _stacked(scene, [piece for band in bands for piece in np.split(band, across, 1)])
 
 
-@step("stack its corners of {} by {}")
+@step("stack its corners of {} by {}", COUNT, COUNT)
 def corners(scene: Scene, rows: int, columns: int) -> Scene:
     require(0 < rows <= scene.shape[0] and 0 < columns <= scene.shape[1])
     bands = scene.grid[:rows], scene.grid[-rows:]
     return _stacked(scene, [p for band in bands for p in (band[:, :columns], band[:, -columns:])])
 
 
-@step("stack its {} on their centres")
+@step("stack its {} on their centres", ("objects", "inks"))
 def centred(scene: Scene, kind: str) -> Scene:
-    require(kind in ("objects", "inks"))
     found = scene.objects if kind == "objects" else scene.colour_groups
     require(1 < found.count <= _MOST_PIECES)
     shape = found.height.max(), found.width.max()
@@ -48,7 +47,7 @@ def centred(scene: Scene, kind: str) -> Scene:
     return _stacked(scene, list(pieces))
 
 
-@step("stack the {} by {} cells around each cell of its shared ink")
+@step("stack the {} by {} cells around each cell of its shared ink", COUNT, COUNT)
 def around_marks(scene: Scene, rows: int, columns: int) -> Scene:
     require(scene.objects.count and min(rows, columns) > 0 and rows * columns <= scene.grid.size)
     shared = (scene.objects.palette > 0).sum(0).argmax()

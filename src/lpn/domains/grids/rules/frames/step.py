@@ -1,17 +1,19 @@
 """Frames: steps that lay an input out in the shape of its output, before any rule runs."""
 
-import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from lpn._support.errors import InputError, unknown_name
 from lpn.domains.grids.rules.scene import Scene
 
 MOST_CELLS = 10_000
+COUNT, CHANGE = range(1, MOST_CELLS + 1), range(-MOST_CELLS, MOST_CELLS + 1)
 _FUNCTIONS: dict[str, Callable[..., Scene]] = {}
+_CHOICES: dict[str, tuple[Collection, ...]] = {}
 
 
 class UnfitError(ValueError):
@@ -35,27 +37,37 @@ class Step(NamedTuple):
 Frame = tuple[Step, ...]
 
 
-def step(wording: str) -> Callable[[Callable[..., Scene]], Callable[..., Step]]:
-    """Turns a function of a scene and arguments into a maker of Steps with those arguments."""
+def step(
+    wording: str, *choices: Collection
+) -> Callable[[Callable[..., Scene]], Callable[..., Step]]:
+    """Turns a function of a scene and arguments into a maker of Steps with those arguments.
+
+    Each argument has its `choices`: names, or a range of numbers.
+    """
 
     def register(function: Callable[..., Scene]) -> Callable[..., Step]:
-        _FUNCTIONS[wording] = function
+        _FUNCTIONS[wording], _CHOICES[wording] = function, choices
         return lambda *arguments, cost=0.0: Step(wording, arguments, float(cost))
 
     return register
 
 
 def parse_step(text: str) -> Step | None:
+    """None if no step is worded so. Raises InputError for an argument that means nothing."""
     for wording in sorted(_FUNCTIONS, key=len, reverse=True):
-        parameters = list(inspect.signature(_FUNCTIONS[wording]).parameters.values())[1:]
-        kinds = [
-            int if each.annotation is int else str for each in parameters[: wording.count("{}")]
-        ]
-        groups = (r"(-?\d{1,9})" if kind is int else "(.+)" for kind in kinds)
-        if match := re.fullmatch(re.escape(wording).replace(r"\{\}", "{}").format(*groups), text):
-            words = zip(kinds, match.groups(), strict=True)
-            return Step(wording, tuple(kind(word) for kind, word in words))
+        if match := re.fullmatch(re.escape(wording).replace(r"\{\}", "(.+)"), text):
+            return Step(wording, tuple(map(_argument, match.groups(), _CHOICES[wording])))
     return None
+
+
+def _argument(word: str, choices: Collection) -> int | str:
+    if not isinstance(choices, range):
+        if word not in choices:
+            raise unknown_name("choice", word, choices)
+        return word
+    if not re.fullmatch(r"-?\d{1,9}", word) or int(word) not in choices:
+        raise InputError(f"'{word}' must be a whole number from {choices[0]:,} to {choices[-1]:,}")
+    return int(word)
 
 
 def framed(frame: Frame, scene: Scene) -> Scene:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lpn.domains.grids.rules.frames.step import Step, made_from, require, require_size, step
+from lpn.domains.grids.rules.frames.step import COUNT, Step, made_from, require, require_size, step
 from lpn.domains.grids.rules.layers import commonest, first, only, rarest, tally
 from lpn.domains.grids.rules.scene import Scene, Spans, runs
+
+_ORDERS = "by count", "by count, without the commonest", "from the north", "from the west"
 
 
 def _summary(scene: Scene, rows: Spans, columns: Spans) -> Scene:
@@ -36,12 +38,12 @@ def panels(scene: Scene) -> Scene:
     return _summary(scene, *scene.lattice[:2])
 
 
-@step("shrink it to {} by {}")
+@step("shrink it to {} by {}", COUNT, COUNT)
 def shrink_to(scene: Scene, rows: int, columns: int) -> Scene:
     return _summary(scene, _even(scene.shape[0], rows), _even(scene.shape[1], columns))
 
 
-@step("give each block of {} by {} one cell")
+@step("give each block of {} by {} one cell", COUNT, COUNT)
 def shrink_by(scene: Scene, rows: int, columns: int) -> Scene:
     require(rows > 0 and columns > 0)
     return shrink_to(scene.shape[0] // rows, scene.shape[1] // columns)(scene)
@@ -58,9 +60,8 @@ def merge_repeats(scene: Scene) -> Scene:
     return made_from(scene, grid[:, np.append(True, np.diff(grid, axis=1).any(0))])
 
 
-@step("drop the rows and columns without {}")
+@step("drop the rows and columns without {}", ("ink", "minor ink"))
 def drop_blank(scene: Scene, what: str) -> Scene:
-    require(what in ("ink", "minor ink"))
     mask = scene.is_ink if what == "ink" else scene.is_ink & (scene.grid != scene.ranked(0))
     return made_from(scene, scene.grid[mask.any(1)][:, mask.any(0)])
 
@@ -82,17 +83,12 @@ def one_period(scene: Scene) -> Scene:
     return made_from(scene, grid)
 
 
-@step("list its inks {} in a {}")
+@step("list its inks {} in a {}", _ORDERS, ("row", "column"))
 def list_inks(scene: Scene, order: str, line: str) -> Scene:
     groups = scene.colour_groups
-    keys = {
-        "by count": -groups.size,
-        "by count, without the commonest": -groups.size,
-        "from the north": groups.top + groups.bottom,
-        "from the west": groups.left + groups.right,
-    }
-    require(order in keys and line in ("row", "column"))
-    inks = groups.main[np.argsort(keys[order], kind="stable")][order.endswith("commonest") :]
+    keys = -groups.size, -groups.size, groups.top + groups.bottom, groups.left + groups.right
+    inks = groups.main[np.argsort(keys[_ORDERS.index(order)], kind="stable")]
+    inks = inks[order.endswith("commonest") :]
     return made_from(scene, inks[:, None] if line == "column" else inks[None])
 
 
@@ -111,5 +107,5 @@ def candidates(shape: tuple[int, int], wanted: tuple[int, ...]) -> Iterator[Step
     yield from (shrink_to(*wanted, cost=3), one_period(cost=4), histogram(cost=4))
     yield shrink_by(shape[0] // wanted[0], shape[1] // wanted[1], cost=3)
     yield from (drop_blank(what, cost=4) for what in ("ink", "minor ink"))
-    for order in ("by count", "by count, without the commonest", "from the north", "from the west"):
+    for order in _ORDERS:
         yield from (list_inks(order, line, cost=5) for line in ("row", "column"))
