@@ -108,3 +108,10 @@ def test_a_sure_latent_generates_what_its_program_gives(model, seen):
     expected = "000000000 203333302 204440302 204033302 203330032 200000032 222222222"
     assert drawn(program.run(x)) == expected
     assert drawn(np.asarray(generated)[: x.size].reshape(x.shape)) == expected
+
+
+def test_the_score_and_its_gradient_ask_every_device_for_full_precision(model, seen):
+    score = jax.value_and_grad(lambda z: model.decoder.log_prob(*seen[1], z))
+    lowered = jax.export.export(jax.jit(score), platforms=["tpu"])(model.decoder.latent([]))
+    products = [line for line in lowered.mlir_module().splitlines() if "dot_general %" in line]
+    assert products and all("precision = [HIGHEST, HIGHEST]" in line for line in products)

@@ -11,9 +11,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Integer
 
 from lpn.domains.grids.rules.cells import Cells
-from lpn.domains.grids.rules.counting import (
-    Evidence,
-)
+from lpn.domains.grids.rules.counting import Evidence
 from lpn.domains.grids.rules.vocabulary import ALWAYS, NOTHING, OWN_COLOUR, vocabulary_of
 from lpn.search import Decoder, Latent, Score
 
@@ -37,7 +35,8 @@ def _mixed(
 ) -> Float[Array, "slots cells"]:
     """The barriers keep XLA from transposing the table, which costs more than the product."""
     barrier = jax.lax.optimization_barrier
-    return barrier(table @ barrier(weights.T)).T
+    # By default a TPU or GPU keeps 8 or 11 bits of a weight, an error far above _FLOOR.
+    return barrier(jnp.matmul(table, barrier(weights.T), precision="highest")).T
 
 
 class RuleDecoder(Decoder):
