@@ -118,7 +118,7 @@ def test_a_stored_rules_model_gives_each_condition_the_cost_that_it_did():
     stored = STORED.with_name("v2")
     expected = json.loads((stored / "scores.json").read_text())["rules"]
     model = lpn.load(stored / "rules.safetensors")
-    costs = jax.jit(lambda prior: prior.costs().tests)(model.encoder.prior)
+    costs = jax.jit(lambda prior: -prior.learned()[1])(model.encoder.prior)
     names = vocabulary_of(model.decoder.senses).conditions.names
     assert {name: costs[names.index(name)] for name in expected} == pytest.approx(expected, 1e-3)
 

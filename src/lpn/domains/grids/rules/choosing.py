@@ -31,7 +31,8 @@ class Habits:
     """What every demonstration has in common, which a query's output is likely to have too."""
 
     def __init__(self, pairs: Sequence[Pair]) -> None:
-        first, *others = (_traits(Scene.of(x), y) for x, y in pairs)
+        self.palettes = {_palette(x) for x, _ in pairs}
+        first, *others = (_colour_traits(x, y) | _traits(Scene.of(x), y) for x, y in pairs)
         self.shared = {
             name: value
             for name, value in first.items()
@@ -39,8 +40,12 @@ class Habits:
         }
 
     def broken(self, scene: Scene, output: Grid) -> int:
-        traits = _traits(scene, output)
-        return sum(traits.get(name) != value for name, value in self.shared.items())
+        colours = _colour_traits(scene.grid, output)
+        # Outputs may share their colours only because the inputs do, and then this query need not.
+        excused = len(self.palettes) == 1 and _palette(scene.grid) not in self.palettes
+        traits = colours | _traits(scene, output)
+        wanted = self.shared.keys() - (colours if excused else ())
+        return sum(traits.get(name) != self.shared[name] for name in wanted)
 
 
 def choose(
@@ -77,19 +82,24 @@ def _vote(ballots: Sequence[Ballot], runs: Runs, habits: Habits) -> list[Choice]
     return [choice for _, choice in sorted(ranked, key=lambda each: each[0])]
 
 
-def _traits(scene: Scene, output: Grid) -> dict[str, Any]:
-    counts = np.bincount(output.ravel(), minlength=COLOURS)
-    before, after = (frozenset(np.flatnonzero(each).tolist()) for each in (scene.counts, counts))
-    traits = {
+def _palette(cells: np.ndarray) -> frozenset[int]:
+    return frozenset(np.flatnonzero(np.bincount(cells.ravel())).tolist())
+
+
+def _colour_traits(grid: np.ndarray, output: Grid) -> dict[str, Any]:
+    before, after = _palette(grid), _palette(output)
+    return {
+        "colours": after,
         "colours gained": after - before,
         "colours lost": before - after,
-        "is of one colour": len(after) == 1,
-    }
-    traits |= {
-        "colours": after,
         "number of colours": len(after),
         "change in that number": len(after) - len(before),
     }
+
+
+def _traits(scene: Scene, output: Grid) -> dict[str, Any]:
+    counts = np.bincount(output.ravel(), minlength=COLOURS)
+    traits: dict[str, Any] = {"is of one colour": np.count_nonzero(counts) == 1}
     # That an output lacks one of these says little, so only their presence counts.
     facts = {
         "upright symmetry": np.array_equal(output, output[::-1]),
@@ -97,6 +107,7 @@ def _traits(scene: Scene, output: Grid) -> dict[str, Any]:
     }
     if output.shape == scene.shape:
         changed = output != scene.grid
+        traits["colours painted over"] = _palette(scene.grid[changed])
         facts |= {
             "changes something": changed.any(),
             "keeps the ink": not changed[scene.is_ink].any(),

@@ -8,11 +8,15 @@ from jaxtyping import Array, Float
 
 from lpn.domains.grids.rules.counting import Costs
 from lpn.domains.grids.rules.layers import COLOUR_NAMES
-from lpn.domains.grids.rules.vocabulary import ALWAYS, NOTHING, Words, vocabulary_of
+from lpn.domains.grids.rules.vocabulary import ALWAYS, NOTHING, Vocabulary, Words, vocabulary_of
 
 # Before training, rules about the cell's own colour and about named colours are the likeliest.
 _PLAIN_SENSE, _PLAIN_COLOURS = 1.5, 3.5
 _ABOUT_A_CLUE, _NEGATION, _DISCOUNT = -0.75, -0.5, 3.0
+# re-ARC redraws colours in every pair, so training makes a colour's name dearer than features that
+# fit by chance. Words for colours therefore keep fixed shares of the probability.
+_COLOUR_WORDS = dict.fromkeys(COLOUR_NAMES, 1.0) | {"the commonest ink": 0.5, "the rarest ink": 0.5}
+_COLOUR_CLUES, _OWN_COLOUR_TESTS, _OTHER_COLOUR_TESTS = 0.4, 0.25, 0.25
 
 
 class Preferences(eqx.Module):
@@ -44,8 +48,8 @@ class Prior(eqx.Module):
         self.negations = Preferences(words.conditions, _NEGATION)
         self.discount = jnp.asarray(_DISCOUNT, jnp.float32)
 
-    def costs(self) -> Costs:
-        """Each choice's negative log-probability. Choosing no test, or no rule, is free."""
+    def learned(self) -> tuple[Float[Array, " clues"], Float[Array, " signed"]]:
+        """The log-probability that the weights give each clue, and each test."""
         words = vocabulary_of(self.senses)
         about = np.array(words.about)
         plain = _plainness(words.clues)
@@ -53,10 +57,34 @@ class Prior(eqx.Module):
         holds = self.conditions.logits(words.conditions) + _shares(words.conditions)
         holds += np.where(about < 0, 0, plain[about] + _ABOUT_A_CLUE).astype(np.float32)
         tests = jnp.concatenate([holds, holds + self.negations.logits(words.conditions)])
-        clues, tests = -jax.nn.log_softmax(clues), -jax.nn.log_softmax(tests)
-        return Costs(
-            clues.at[NOTHING].set(0), tests.at[ALWAYS].set(0), np.tile(about, 2), self.discount
+        return jax.nn.log_softmax(clues), jax.nn.log_softmax(tests)
+
+    def costs(self) -> Costs:
+        """Each choice's negative log-probability. Choosing no test, or no rule, is free."""
+        words = vocabulary_of(self.senses)
+        clues, tests = (
+            -jnp.logaddexp(learned + np.log1p(-fixed.sum()), jnp.log(fixed))
+            for learned, fixed in zip(self.learned(), _colour_shares(words), strict=True)
         )
+        about = np.tile(words.about, 2)
+        return Costs(clues.at[NOTHING].set(0), tests.at[ALWAYS].set(0), about, self.discount)
+
+
+def _colour_shares(words: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
+    """The fixed probability of each clue, and of each test. A negation has half its test's."""
+
+    def spread(share: float, weights: list) -> np.ndarray:
+        return share * np.array(weights, np.float32) / max(sum(weights), 1)
+
+    names = words.conditions.names
+    own = [_COLOUR_WORDS.get(name.removeprefix("the cell's colour is "), 0) for name in names]
+    other = [
+        clue < 0 and not set(COLOUR_NAMES).isdisjoint(name.split())
+        for name, clue in zip(names, words.about, strict=True)
+    ]
+    tests = spread(_OWN_COLOUR_TESTS, own) + spread(_OTHER_COLOUR_TESTS, other)
+    clues = spread(_COLOUR_CLUES, [_COLOUR_WORDS.get(name, 0) for name in words.clues.names])
+    return clues, np.concatenate([2 * tests, tests]) / 3
 
 
 def _plainness(clues: Words) -> np.ndarray:
