@@ -86,5 +86,5 @@ def test_blue_becomes_red_whatever_other_colours_a_query_has():
         pairs = [lpn.Pair(x, np.where(x == 1, 2, x)) for x in inputs + queries]
         return lpn.Task(str(seed), tuple(pairs[:3]), *zip(*pairs[3:], strict=True))
 
-    tasks = [blue_to_red(seed, range(3 + seed % 4)) for seed in range(12)]
+    tasks = [blue_to_red(seed, range(3 + seed % 4)) for seed in range(24)]
     assert first_attempts(tasks).all()

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,8 +32,10 @@ class Habits:
     """What every demonstration has in common, which a query's output is likely to have too."""
 
     def __init__(self, pairs: Sequence[Pair]) -> None:
-        self.palettes = {_palette(x) for x, _ in pairs}
-        first, *others = (_colour_traits(x, y) | _traits(Scene.of(x), y) for x, y in pairs)
+        scenes = [(Scene.of(x), y) for x, y in pairs]
+        self.palettes = {_palette(x.grid) for x, _ in scenes}
+        self.backgrounds = {x.background for x, _ in scenes}
+        first, *others = (_colour_traits(x.grid, y) | _traits(x, y) for x, y in scenes)
         self.shared = {
             name: value
             for name, value in first.items()
@@ -40,12 +43,14 @@ class Habits:
         }
 
     def broken(self, scene: Scene, output: Grid) -> int:
-        colours = _colour_traits(scene.grid, output)
+        palette, colours = _palette(scene.grid), _colour_traits(scene.grid, output)
+        # In a crowded grid the guess at the background is less sure than the demonstrations' own.
+        if len(self.backgrounds) == 1 and self.backgrounds <= palette:
+            scene = replace(scene, background=min(self.backgrounds))
         # Outputs may share their colours only because the inputs do, and then this query need not.
-        excused = len(self.palettes) == 1 and _palette(scene.grid) not in self.palettes
+        excused = colours if len(self.palettes) == 1 and palette not in self.palettes else ()
         traits = colours | _traits(scene, output)
-        wanted = self.shared.keys() - (colours if excused else ())
-        return sum(traits.get(name) != self.shared[name] for name in wanted)
+        return sum(traits.get(name) != self.shared[name] for name in self.shared.keys() - excused)
 
 
 def choose(
@@ -99,7 +104,7 @@ def _colour_traits(grid: np.ndarray, output: Grid) -> dict[str, Any]:
 
 def _traits(scene: Scene, output: Grid) -> dict[str, Any]:
     counts = np.bincount(output.ravel(), minlength=COLOURS)
-    traits: dict[str, Any] = {"is of one colour": np.count_nonzero(counts) == 1}
+    traits: dict[str, Any] = {"is of one colour": len(_palette(output)) == 1}
     # That an output lacks one of these says little, so only their presence counts.
     facts = {
         "upright symmetry": np.array_equal(output, output[::-1]),
