@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -144,6 +145,49 @@ def test_a_task_with_no_frame_gets_a_guess_that_says_so(answers):
     for explanation in answers["no-frame"].explanations[0]:
         assert not explanation.reproduces and "no frame" in explanation.note
     assert not answers["torn"].explanations[0][0].note
+
+
+@pytest.mark.parametrize("side", ["input", "output"])
+@pytest.mark.parametrize("place", [0, 4])
+def test_a_demonstration_of_the_wrong_size_is_left_out_and_named(model, place, side):
+    inputs = [noise(seed, (5, 6), [0, 0, 6, 7, 1]) for seed in range(5)]
+    shown = task("slip", lambda x: np.where(x == 6, 2, x), [*inputs, noise(5, (4, 8), [0, 6, 7])])
+    pairs = list(shown.demonstrations)
+    taller = np.insert(getattr(pairs[place], side), 2, [7, 0, 1, 6, 0, 1], 0)
+    pairs[place] = pairs[place]._replace(**{side: taller})
+    (answer,) = lpn.solve(model, [replace(shown, demonstrations=tuple(pairs))], budget=0)
+    assert drawn(answer.attempts[0][0]) == drawn(shown.solutions[0])
+    assert answer.explanations[0][0].standing == (
+        "does not reproduce every demonstration; "
+        f"solving left out demonstration {place + 1} for an odd size, and fits the rest"
+    )
+
+
+@pytest.mark.filterwarnings("error")
+def test_every_one_of_many_demonstrations_counts(model):
+    inputs = [noise(seed, (2, 3), [0, 1, 3, 4]) for seed in range(48)]
+    late = task("late", lambda x: x + (x == 1) - (x == 8), [*inputs, "810 083", "088 401", "818"])
+    contrary = lpn.Pair(*[late.demonstrations[-1].input] * 2)
+    torn = replace(late, id="torn", demonstrations=(*late.demonstrations, contrary))
+    answers = lpn.solve(model, [late, torn], budget=0)
+    assert drawn(answers[0].attempts[0][0]) == "727" and answers[0].explanations[0][0].reproduces
+    for shown, answer in zip([late, torn], answers, strict=True):
+        for each in answer.explanations[0]:
+            assert each.reproduces == reproduces(lpn.Program.parse(each.program), shown)
+
+
+@pytest.mark.ci
+def test_fifty_large_demonstrations_take_little_memory(model):
+    inputs = [noise(seed, (100, 100), [0] * 40 + [1, 3]) for seed in range(51)]
+    shown = task("large", lambda x: np.where(x == 1, 2, x), inputs)
+    tracemalloc.start()
+    try:
+        (answer,) = lpn.solve(model, [shown], budget=0)
+        assert tracemalloc.get_traced_memory()[1] < 400e6
+    finally:
+        tracemalloc.stop()
+    assert (answer.attempts[0][0] == shown.solutions[0]).all()
+    assert answer.explanations[0][0].reproduces
 
 
 def test_a_query_that_no_frame_fits_is_kept_with_a_note(model):

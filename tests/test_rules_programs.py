@@ -208,15 +208,16 @@ def test_the_most_promising_frame_comes_first():
     assert find_framings(GAPS.demonstrations)[0].frames[0] == ()
 
 
-def test_without_a_frame_for_all_pairs_one_is_left_out_or_only_the_first_is_kept():
+def test_without_a_frame_for_all_pairs_the_most_that_one_fits_are_kept():
     x = CROP.demonstrations[0].input
     odd = [lpn.Pair(x, np.ones(shape, np.uint8)) for shape in ((2, 7), (3, 1), (7, 4))]
     first, second, third = CROP.demonstrations
     for pairs, expected in (
         ([first, second, third], [first, second, third]),
         ([first, odd[0], second], [first, second]),
-        (odd, odd[:1]),
+        ([odd[1], first, second, third, odd[0]], [first, second, third]),
+        (odd[:1], odd[:1]),
     ):
-        kept, framings = best_framings(pairs)
-        assert list(map(id, kept)) == list(map(id, expected))
+        places, framings = best_framings(pairs)
+        assert [id(pairs[place]) for place in places] == list(map(id, expected))
         assert [scene.shape for scene in framings[0].scenes] == [y.shape for _, y in expected]

@@ -1,5 +1,6 @@
 """Grids as the `rules` model takes them: tables of what each cell sees."""
 
+import sys
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any, ClassVar, NamedTuple
@@ -18,6 +19,8 @@ from lpn.domains.grids.rules.scene import Scene
 from lpn.domains.grids.rules.vocabulary import Table, vocabulary_of
 from lpn.domains.grids.values import Grid
 
+_MOST_PAIRS, _MOST_SEARCHED_CELLS = 32, 2**15
+
 
 class Shaped(NamedTuple):
     """Cells or their colours, with the `shape` of the one grid that they are of."""
@@ -29,6 +32,7 @@ class Shaped(NamedTuple):
 class PerceivedGrids(Grids, frozen=True):
     """Grids of up to 10,000 cells. All demonstrations go into one pair, as so many cells."""
 
+    most_demonstrations: ClassVar[int] = sys.maxsize  # Solving chooses among them: see `room_for`.
     file_data: ClassVar[str] = "file-cells"
 
     senses: tuple[str, ...] = ()
@@ -76,8 +80,10 @@ class PerceivedGrids(Grids, frozen=True):
     def readings(self, task: Task, views: int, budget: int) -> list[Reading]:
         """In the most promising frame. Solving goes on to others: see `Deliberation`."""
         require_small([*chain(*task.demonstrations), *task.queries])
-        pairs, (framing, *_) = best_framings(task.demonstrations)
-        cells, targets = to_cells(self.perceive(framing.scenes)), to_targets([y for _, y in pairs])
+        pairs = task.demonstrations[: room_for(task.demonstrations)]
+        places, (framing, *_) = best_framings(pairs)
+        cells = to_cells(self.perceive(framing.scenes))
+        targets = to_targets([pairs[place][1] for place in places])
         scenes = (_framed_if_it_fits(framing.frames[0], Scene.of(x)) for x in task.queries)
         return [reading_of(cells, targets)._replace(queries=tuple(map(self._shaped, scenes)))]
 
@@ -95,6 +101,12 @@ def _framed_if_it_fits(frame: Frame, scene: Scene) -> Scene:
 def reading_of(cells: Cells, targets: np.ndarray, variation: int = 0) -> Reading:
     x = Cells(cells.clues[None], cells.conditions[None], np.array([variation], np.uint32))
     return Reading(x, targets[None], np.ones(1, bool), (), content=(targets, x.variation))
+
+
+def room_for(pairs: Sequence[Pair]) -> int:
+    """How many of the first are searched at once. Each cell takes about 10 kB of memory."""
+    cells = np.cumsum([max(x.size, y.size) for x, y in pairs[:_MOST_PAIRS]])
+    return int(np.count_nonzero(cells <= _MOST_SEARCHED_CELLS))
 
 
 def require_small(grids: Sequence[np.ndarray]) -> None:

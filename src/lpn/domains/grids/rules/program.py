@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lpn._support.errors import InputError, unknown_name
+from lpn.core.tasks import Pair
 from lpn.domains.grids.domain import Grids
 from lpn.domains.grids.rules.domain import require_small
 from lpn.domains.grids.rules.frames.step import Frame, UnfitError, framed, parse_step
@@ -118,6 +119,19 @@ class Runs:
                 scene = framed(frame, self.scene)
             self._sights[frame, passes] = Sight(self.vocabulary, scene)
         return self._sights[frame, passes]
+
+
+def misses(
+    senses: tuple[str, ...], programs: set[Program], pairs: dict[int, Pair]
+) -> dict[Program, set[int]]:
+    """For each program, the places of the pairs that it gets wrong."""
+    missed = {program: set() for program in programs}
+    for place, (x, y) in pairs.items():
+        runs = Runs(senses, x)
+        for program in programs:
+            if (output := runs.output(program)) is None or not np.array_equal(output, y):
+                missed[program].add(place)
+    return missed
 
 
 def after_pass(scene: Scene, colours: np.ndarray) -> Scene:

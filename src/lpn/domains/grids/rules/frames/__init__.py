@@ -1,7 +1,6 @@
 """Frames, and the choice of those that are worth trying on a task."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from lpn.domains.grids.rules.layers import COLOUR_NAMES, Layer, first, tally, tu
 from lpn.domains.grids.rules.scene import Scene
 from lpn.domains.grids.values import COLOURS, Grid
 
-_MOST_LEFT_OUT = 3
+_MOST_LEADS = 3  # Pairs whose shapes suggest frames, where none fits them all.
 
 
 class Framing(NamedTuple):
@@ -27,11 +26,23 @@ def cost_of(frame: Frame) -> float:
     return float(sum(each.cost for each in frame))
 
 
-def best_framings(pairs: Sequence[Pair]) -> tuple[Sequence[Pair], list[Framing]]:
-    """Framings of all the pairs; or else of all but one, or of the first, which always has some."""
-    fewer = ([*pairs[:left], *pairs[left + 1 :]] for left in range(min(len(pairs), _MOST_LEFT_OUT)))
-    choices = ((some, find_framings(some)) for some in chain([pairs], fewer, [pairs[:1]]))
-    return next(choice for choice in choices if choice[1])
+def best_framings(pairs: Sequence[Pair]) -> tuple[list[int], list[Framing]]:
+    """The places of the most pairs that one frame fits, and their framings. One always has some."""
+    if framings := find_framings(pairs):
+        return list(range(len(pairs))), framings
+    inputs, outputs = [Scene.of(x) for x, _ in pairs], [y for _, y in pairs]
+
+    def fits(frame: Frame, place: int) -> bool:
+        return bool(_fitting(frame, [inputs[place]], [outputs[place]]))
+
+    groups = (
+        ([lead, *(p for p in range(len(pairs)) if p != lead and fits(frame, p))], cost_of(frame))
+        for lead in range(min(len(pairs), _MOST_LEADS))
+        for frame in [(), *_resizing_frames(inputs[lead], outputs[lead].shape)]
+        if fits(frame, lead)
+    )
+    places, _ = min(groups, key=lambda group: (-len(group[0]), group[1]))
+    return places, find_framings([pairs[place] for place in places])
 
 
 def find_framings(pairs: Sequence[Pair]) -> list[Framing]:
