@@ -209,6 +209,20 @@ def test_a_domains_own_faults_name_the_file_or_task(registries, tmp_path):
     assert answer.error == "KeyError: 2.0"
 
 
+@pytest.mark.parametrize("method", ["to_arrays", "from_arrays"])
+def test_any_error_on_one_task_is_that_tasks_alone(line, method):
+    def fussy(self, value):
+        if abs(value) > 1e6:
+            raise RuntimeError("too far")
+        return getattr(Lines, method)(self, value)
+
+    lpn.register("fussy", type("Fussy", (Lines,), {method: fussy}))
+    model = lpn.build_model(type("FussyModel", (LineModel,), {"domain": "fussy"})())
+    tasks = [lpn.Task(str(x), (lpn.Pair(1.0, 2.0),), (x,)) for x in (1e20, 1.0)]
+    far, near = lpn.solve(model, tasks, budget=0)
+    assert far.error == "RuntimeError: too far" and near.error is None and near.attempts
+
+
 def test_an_attempt_outside_the_domain_is_wrong_and_the_submission_still_scores(
     cli, digits, tmp_path
 ):

@@ -1,5 +1,6 @@
 """Solving a task in rounds, each of which may depend on what the last one found."""
 
+import contextlib
 import dataclasses
 import sys
 from collections import defaultdict
@@ -8,7 +9,7 @@ from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
-from lpn._support.errors import InputError
+from lpn._support.errors import InputError, LpnError
 from lpn.core.domain import Domain
 from lpn.core.model import Model
 from lpn.core.reading import Reading
@@ -82,7 +83,21 @@ def as_shown(task: Task, domain: Domain) -> Task:
 def first_reading(task: Task, domain: Domain) -> Reading:
     """With one view, and padded for a long search. Raises ValueError if it cannot be run."""
     require_demonstrations(task)
-    return _readings(dataclasses.replace(as_shown(task, domain), id=""), domain, 1, sys.maxsize)[0]
+    nameless = dataclasses.replace(as_shown(task, domain), id="")
+    with faults_of_a_task():
+        return _readings(nameless, domain, 1, sys.maxsize)[0]
+
+
+@contextlib.contextmanager
+def faults_of_a_task() -> Iterator[None]:
+    """Whatever a domain's code raises on one task becomes an InputError."""
+    try:
+        yield
+    except LpnError:
+        raise
+    except Exception as error:
+        kind = "" if isinstance(error, ValueError) else f"{type(error).__name__}: "
+        raise InputError(f"{kind}{error}" or repr(error)) from error
 
 
 def _readings(task: Task, domain: Domain, views: int, budget: int) -> list[Reading]:

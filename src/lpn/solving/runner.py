@@ -2,7 +2,8 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import groupby, islice
 from typing import Any, NamedTuple
 
@@ -39,11 +40,14 @@ class Outputs(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """One search. `result` has the fields of a Result, in NumPy, and `mask` its real pairs."""
+    """One search. `result` has the fields of a Result, in NumPy, and `mask` its real pairs.
+
+    `outputs` can be read once. The domain's code runs only then, so its faults are that task's.
+    """
 
     result: Any
     mask: Any
-    outputs: list[Outputs]
+    outputs: Iterable[Outputs]
     start: Any = None
 
 
@@ -129,7 +133,7 @@ class Runner:
             Outcome(
                 self._within_budget(result),
                 reading.mask,
-                [self._outputs(reading, next(decoded)) for _ in reading.queries],
+                map(partial(self._outputs, reading), list(islice(decoded, len(reading.queries)))),
                 z0,
             )
             for reading, (z0, result) in zip(readings, searched, strict=True)

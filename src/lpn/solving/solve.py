@@ -26,6 +26,7 @@ from lpn.solving.rounds import (
     answer_all,
     as_shown,
     deliberation_of,
+    faults_of_a_task,
     first_reading,
     require_demonstrations,
 )
@@ -155,25 +156,24 @@ class Solver:
             yield index, answer
 
     def _rounds(self, task: Task, start: Any) -> Rounds:
-        """A task that cannot be read gets an error. A `start` goes to the first request."""
+        """Whatever goes wrong with one task is its error. A `start` goes to the first request."""
         from_encoder = self.runner.search.init == "encoder" and start is None
         nameless = dataclasses.replace(task, id="")
         rounds = self.deliberate(nameless, self.views, self.runner.evaluations, from_encoder)
         try:
-            require_demonstrations(task)
-            requests = next(rounds)
-        except ValueError as error:
+            with faults_of_a_task():
+                require_demonstrations(task)
+                outcomes = None
+                while True:
+                    try:
+                        requests = rounds.send(outcomes)  # pyright: ignore[reportArgumentType]
+                    except StopIteration as stop:
+                        return stop.value
+                    if requests and start is not None:
+                        requests[0], start = requests[0]._replace(start=start), None
+                    outcomes = yield requests
+        except InputError as error:
             return Answer("", error=str(error))
-        except (LookupError, TypeError) as error:  # As from a value that lacks a key.
-            return Answer("", error=f"{type(error).__name__}: {error}")
-        while True:
-            if requests and start is not None:
-                requests[0], start = requests[0]._replace(start=start), None
-            outcomes = yield requests
-            try:
-                requests = rounds.send(outcomes)
-            except StopIteration as stop:
-                return stop.value
 
 
 def check_pairing(model: Model, strategy: Method, init: str) -> None:

@@ -37,6 +37,8 @@ class ValueReader:
             self.domain.check(value)
         except (ValueError, TypeError, OverflowError) as error:
             raise InputError(f"{place}: {error}") from None
+        except Exception as error:
+            raise InputError(f"{place}: {type(error).__name__}: {error}") from error
         return value
 
     def is_blank(self, plain: Any) -> bool:
