@@ -61,7 +61,7 @@ def test_a_damaged_model_is_named_or_has_its_weights(tmp_path_factory, place, by
 def test_other_safetensors_files_are_told_apart(tmp_path):
     for header, message in [
         (None, "another kind of file"),
-        ({"format": "lpn model", "version": "2"}, "needs a newer lpn"),
+        ({"format": "lpn model", "version": "3"}, "needs a newer lpn"),
     ]:
         safetensors.numpy.save_file({"w": np.zeros(1)}, tmp_path / "m.safetensors", header)
         with pytest.raises(lpn.InputError, match=message):

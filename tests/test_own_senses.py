@@ -1,18 +1,26 @@
 """`lpn.register_sense`."""
 
+from pathlib import Path
+
+import equinox as eqx
+import jax.numpy as jnp
+import msgspec
 import pytest
-from rule_cases import drawn, grid, words
+from rule_cases import RECOLOUR, ROW, drawn, grid, words
 
 import lpn
-from lpn.domains.grids.rules.senses import BUILT_IN_NAMES, SENSES
+from lpn.domains.grids.rules.senses import SENSES
 from lpn.domains.grids.rules.vocabulary import vocabulary_of
+
+FORMATS = Path(__file__).parent / "formats"
 
 
 @pytest.fixture
 def own_senses():
+    before = dict(SENSES)
     yield
-    for name in SENSES.keys() - set(BUILT_IN_NAMES):
-        del SENSES[name]
+    SENSES.clear()
+    SENSES.update(before)
     vocabulary_of.cache_clear()
 
 
@@ -68,3 +76,69 @@ def test_a_sense_that_goes_wrong_on_some_grid_is_named(own_senses, feature, mess
     lpn.register_sense(yielding(feature))
     with pytest.raises(lpn.InputError, match=message):
         words().perceive(lpn.Scene.of(grid("1234 5678 0000")))
+
+
+def test_a_sense_that_raises_on_one_task_costs_only_that_task(own_senses):
+    lpn.register_sense(yielding(lambda scene: lpn.Clue("the second row", scene.grid[1])))
+    row, recolour = lpn.solve(lpn.load("rules"), [ROW, RECOLOUR], budget=0)
+    assert "test_own_senses.py, line" in row.error
+    assert "the sense 'mine' fails on a 1x93 grid: IndexError" in row.error
+    assert drawn(recolour.attempts[0][0]) == drawn(RECOLOUR.solutions[0])
+
+
+def logits(model):
+    """By word, before they are normalised."""
+    prior, vocabulary = model.encoder.prior, vocabulary_of(model.decoder.senses)
+    tables = {"clues": vocabulary.clues, "conditions": vocabulary.conditions}
+    return {
+        (field, name): value
+        for field, table in (tables | {"negations": vocabulary.conditions}).items()
+        for name, value in zip(
+            table.names, getattr(prior, field).logits(table).tolist(), strict=True
+        )
+    }
+
+
+def edit(name):
+    """Reverses what a sense yields, and puts a new clue first."""
+    sense = SENSES[name]
+
+    def edited(scene):
+        yield lpn.Clue("something new", 1)
+        yield from reversed(list(sense(scene)))
+
+    SENSES[name] = edited
+    vocabulary_of.cache_clear()
+
+
+@pytest.mark.parametrize(
+    "stored", ["rules", FORMATS / "v2" / "rules.safetensors", FORMATS / "v3" / "rules.safetensors"]
+)
+def test_stored_weights_keep_their_meaning_when_a_built_in_sense_is_edited(own_senses, stored):
+    before = logits(lpn.load(stored))
+    edit("palette")
+    after = logits(lpn.load(stored))
+    assert len(set(before.values())) > 20 and len(after) > len(before)
+    assert {word: after[word] for word in before} == before
+
+
+def test_saved_weights_keep_their_meaning_when_ones_own_sense_is_edited(own_senses, tmp_path):
+    @lpn.register_sense
+    def mine(scene):
+        yield from (lpn.Clue("one", 1), lpn.Clue("two", 2))
+
+    config = msgspec.structs.replace(lpn.read_config("rules").model, senses=("mine", "lines"))
+    model = lpn.build_model(config)
+    weights = jnp.arange(len(model.encoder.prior.clues.ideas), dtype=jnp.float32)
+    model = eqx.tree_at(lambda each: each.encoder.prior.clues.ideas, model, weights)
+    lpn.save(model, tmp_path / "m.safetensors")
+    edit("mine")
+    after = logits(lpn.load(tmp_path / "m.safetensors"))
+    assert [after["clues", name] for name in ("one", "two", "something new")] == [3, 4, 0]
+
+
+def test_a_version_2_file_has_the_weights_that_it_was_saved_with():
+    """Each of its clues' ideas has its number for a weight."""
+    found = logits(lpn.load(FORMATS / "v3" / "rules.safetensors"))
+    names = "the background", "red", "the commonest ink", "the rarest ink"
+    assert [found["clues", name] for name in names] == [2, 3, 4, 5]

@@ -1,7 +1,9 @@
 """Pytrees in safetensors files, with a format version and JSON metadata. Reading runs no code."""
 
+import abc
 import hashlib
 import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,10 +17,27 @@ import safetensors.numpy
 from lpn._support.errors import InputError
 from lpn._support.files import write_atomically
 
+_NAMES = ".names"
+
 
 class Format(NamedTuple):
     name: str
     version: int
+
+
+class NamedRows(eqx.Module):
+    """A module whose vectors are stored with a name for each row, and matched by it when read.
+
+    A row that the file lacks is 0, and one that the module lacks is dropped.
+    """
+
+    @abc.abstractmethod
+    def row_names(self) -> dict[str, Sequence[str]]:
+        """By field."""
+
+    @abc.abstractmethod
+    def row_names_of_version_1(self) -> dict[str, Sequence[str]]:
+        """What the rows stand for in a file from before names were stored."""
 
 
 class TensorFile(NamedTuple):
@@ -28,22 +47,43 @@ class TensorFile(NamedTuple):
 
     def restore(self, like: Any) -> Any:
         """`like`, with each array or array's shape replaced by the stored array of its name."""
-        if extra := self.arrays.keys() - _named_arrays(like).keys():
+        arrays = self._matched_by_name(like)
+        if extra := arrays.keys() - _named_arrays(like).keys():
             raise InputError(f"{self.path}: holds '{min(extra)}', which the model does not have")
 
         def stored(path: tuple, leaf: Any) -> Any:
             if not _is_stored(leaf):
                 return leaf
-            array = self.arrays.get(_name(path))
+            array = arrays.get(_name(path))
             if array is None or array.shape != leaf.shape:
                 raise InputError(f"{self.path}: lacks '{_name(path)}' of shape {leaf.shape}")
             return jax.device_put(array.astype(leaf.dtype))
 
         return jax.tree.map_with_path(stored, like)
 
+    def _matched_by_name(self, like: Any) -> dict[str, np.ndarray]:
+        arrays = dict(self.arrays)
+        for name, module, field in _named_rows(like):
+            stored, rows = arrays.pop(name + _NAMES, None), arrays.get(name, np.zeros(0))
+            if stored is None:
+                names = module.row_names_of_version_1()[field]
+            else:
+                names = stored.tobytes().decode(errors="replace").split("\n")
+            if rows.shape != (len(names),):
+                raise InputError(
+                    f"{self.path}: '{name}' has {rows.size} weights for {len(names)} names. "
+                    "Open it with the plugins that it was saved with, and save it again"
+                )
+            by_name = dict(zip(names, rows, strict=True))
+            arrays[name] = np.array([by_name.get(each, 0) for each in module.row_names()[field]])
+        return arrays
+
 
 def write_tensors(path: str | Path, tree: Any, form: Format, metadata: Any) -> None:
     arrays = {name: np.asarray(leaf, order="C") for name, leaf in _named_arrays(tree).items()}
+    for name, module, field in _named_rows(tree):
+        names = "\n".join(module.row_names()[field])
+        arrays[name + _NAMES] = np.frombuffer(names.encode(), np.uint8)
     text = msgspec.json.encode(metadata).decode()
     header = {
         "format": form.name,
@@ -89,6 +129,13 @@ def _name(path: tuple) -> str:
 
 def _named_arrays(tree: Any) -> dict[str, Any]:
     return {_name(path): leaf for path, leaf in jax.tree.leaves_with_path(tree) if _is_stored(leaf)}
+
+
+def _named_rows(tree: Any) -> Iterator[tuple[str, NamedRows, str]]:
+    """Each stored vector that has names for its rows: its own name, its module and its field."""
+    for path, module in jax.tree.leaves_with_path(tree, lambda each: isinstance(each, NamedRows)):
+        for field in _named_arrays(module) if isinstance(module, NamedRows) else ():
+            yield f"{_name(path)}.{field}", module, field
 
 
 def _is_stored(leaf: Any) -> bool:

@@ -20,7 +20,7 @@ from lpn.core.model import Card, Model, require_model
 from lpn.search.registry import may_name_code
 
 MODEL_FILE = "model.safetensors"
-_FORMAT = Format("lpn model", 1)
+_FORMAT = Format("lpn model", 2)  # In version 1, no rows had names.
 _BUNDLED = Path(__file__).parent.parent / "models"
 
 

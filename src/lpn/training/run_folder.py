@@ -20,7 +20,7 @@ from lpn.core.model import Model
 from lpn.training.config import OWN_OPTIMIZER, TrainConfig, parse_config, plain_config
 from lpn.training.step import TrainState
 
-_CHECKPOINT = Format("lpn training checkpoint", 1)
+_CHECKPOINT = Format("lpn training checkpoint", 2)
 _VERSION = 2  # In version 1, Muon took other weights, and the data's guard fewer pairs.
 # These change how a run is watched, fed or fitted into memory, and its weights only by rounding.
 _FREE_TO_CHANGE = {

@@ -1,11 +1,16 @@
 """The learned prior over rules."""
 
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from lpn._support.tensorfile import NamedRows
 from lpn.domains.grids.rules.counting import Costs
 from lpn.domains.grids.rules.layers import COLOUR_NAMES
 from lpn.domains.grids.rules.vocabulary import ALWAYS, NOTHING, Vocabulary, Words, vocabulary_of
@@ -17,17 +22,38 @@ _ABOUT_A_CLUE, _NEGATION, _DISCOUNT = -0.75, -0.5, 3.0
 # fit by chance. Words for colours therefore keep fixed shares of the probability.
 _COLOUR_WORDS = dict.fromkeys(COLOUR_NAMES, 1.0) | {"the commonest ink": 0.5, "the rarest ink": 0.5}
 _COLOUR_CLUES, _OWN_COLOUR_TESTS, _OTHER_COLOUR_TESTS = 0.4, 0.25, 0.25
+_VERSION_1 = Path(__file__).with_name("ideas_of_version_1.json")
 
 
-class Preferences(eqx.Module):
+class Preferences(NamedRows):
     """A logit for each word: its idea's, plus its sense's. Senses beyond the trained ones get 0."""
 
     ideas: Float[Array, " ideas"]
     senses: Float[Array, " senses"]
+    trained: tuple[str, ...] = eqx.field(static=True)
+    kind: str = eqx.field(static=True)
 
-    def __init__(self, words: Words, level: float = 0.0) -> None:
-        self.ideas = jnp.zeros(max(words.ideas) + 1, jnp.float32)
-        self.senses = jnp.full(max(words.senses) + 1, level, jnp.float32)
+    def __init__(self, trained: tuple[str, ...], kind: str, level: float = 0.0) -> None:
+        self.trained, self.kind = trained, kind
+        names = self.row_names()
+        self.ideas = jnp.zeros(len(names["ideas"]), jnp.float32)
+        self.senses = jnp.full(len(names["senses"]), level, jnp.float32)
+
+    def row_names(self) -> dict[str, Sequence[str]]:
+        words: Words = getattr(vocabulary_of(self.trained), self.kind)
+        return {
+            "ideas": words.idea_names,
+            "senses": words.sense_names[: max(words.senses) + 1],
+        }
+
+    def row_names_of_version_1(self) -> dict[str, Sequence[str]]:
+        """The built-in senses' ideas as they were then, and a user's senses' as they are now."""
+        names, former = self.row_names(), json.loads(_VERSION_1.read_bytes())[self.kind]
+        ideas = []
+        for sense in names["senses"]:
+            present = [name for name in names["ideas"] if name.startswith(f"{sense}: ")]
+            ideas += [f"{sense}: {name}" for name in former[sense]] if sense in former else present
+        return names | {"ideas": ideas}
 
     def logits(self, words: Words) -> Float[Array, " words"]:
         pairs = (self.ideas, words.ideas), (self.senses, words.senses)
@@ -43,9 +69,10 @@ class Prior(eqx.Module):
     senses: tuple[str, ...] = eqx.field(static=True)
 
     def __init__(self, trained: tuple[str, ...], senses: tuple[str, ...]) -> None:
-        words, self.senses = vocabulary_of(trained), senses
-        self.clues, self.conditions = Preferences(words.clues), Preferences(words.conditions)
-        self.negations = Preferences(words.conditions, _NEGATION)
+        self.senses = senses
+        self.clues = Preferences(trained, "clues")
+        self.conditions = Preferences(trained, "conditions")
+        self.negations = Preferences(trained, "conditions", _NEGATION)
         self.discount = jnp.asarray(_DISCOUNT, jnp.float32)
 
     def learned(self) -> tuple[Float[Array, " clues"], Float[Array, " signed"]]:

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import re
+import traceback
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -29,11 +30,16 @@ class Table(NamedTuple):
 
 
 class Words(NamedTuple):
-    """Names, and for each its idea, which its variants share, and the sense that yields it."""
+    """Names, and for each its idea, which its variants share, and the sense that yields it.
+
+    Ideas and senses are numbers. A checkpoint knows them by `idea_names` and `sense_names`.
+    """
 
     names: tuple[str, ...]
     ideas: tuple[int, ...]
     senses: tuple[int, ...]
+    idea_names: tuple[str, ...]
+    sense_names: tuple[str, ...]
 
 
 class Vocabulary:
@@ -44,7 +50,7 @@ class Vocabulary:
         scene = Scene.of([[0, 1], [2, 0]])
         found, self.sources = [], {}
         for number, sense in enumerate(self.senses):
-            for place, feature in enumerate(sense(scene)):
+            for place, feature in enumerate(_features(sense, scene)):
                 if not isinstance(feature, Clue | Condition):
                     raise wrong_type(
                         f"what {sense.__name__} yields", "a Clue or Condition", feature
@@ -61,7 +67,8 @@ class Vocabulary:
         self.own_conditions = sum(len(each.variants) for _, each in conditions)
         for wording in ("{} is ink", "the cell's colour is {}"):
             conditions += [(n, each._replace(name=wording.format(each.name))) for n, each in clues]
-        self.clues, self.conditions = _words(clues), _words(conditions)
+        sense_names = _basics.__name__, *senses
+        self.clues, self.conditions = _words(clues, sense_names), _words(conditions, sense_names)
         for name, count in Counter(self.conditions.names).most_common(1):
             if count > 1:
                 raise InputError(f"the name '{name}' must be new, but a clue brings it already")
@@ -74,7 +81,7 @@ class Vocabulary:
         conditions = np.empty((own + 2 * count, *scene.shape), bool)
         filled = {Clue: 0, Condition: 0}
         for sense in self.senses:
-            for feature in sense(scene):
+            for feature in _features(sense, scene):
                 kind = type(feature)
                 start = filled[kind]
                 filled[kind] = stop = start + len(feature.variants)
@@ -113,9 +120,20 @@ class Sight:
 
     def _layer(self, sense: int, place: int, variant: int) -> np.ndarray:
         if sense not in self._seen:
-            self._seen[sense] = list(self.vocabulary.senses[sense](self.scene))
+            self._seen[sense] = list(_features(self.vocabulary.senses[sense], self.scene))
         feature = self._seen[sense][place]
         return np.broadcast_to(feature.values, (len(feature.variants), *self.scene.shape))[variant]
+
+
+def _features(sense: Sense, scene: Scene) -> Features:
+    try:
+        yield from sense(scene)
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__, 2)[-1]
+        raise InputError(
+            f"{frame.filename}, line {frame.lineno}: the sense '{sense.__name__}' fails on a "
+            f"{scene.shape[0]}x{scene.shape[1]} grid: {type(error).__name__}: {error}"
+        ) from error
 
 
 def _is_ink(clues: np.ndarray, scene: Scene) -> np.ndarray:
@@ -154,7 +172,7 @@ def _basics(scene: Scene) -> Features:
     yield Condition("always", True)
 
 
-def _words(features: list[tuple[int, Any]]) -> Words:
+def _words(features: list[tuple[int, Any]], sense_names: tuple[str, ...]) -> Words:
     """Ideas are numbered sense by sense, so that a further sense changes no earlier number."""
     ideas = np.argsort(np.argsort([sense for sense, _ in features], kind="stable")).tolist()
     rows = [
@@ -162,4 +180,11 @@ def _words(features: list[tuple[int, Any]]) -> Words:
         for idea, (sense, feature) in zip(ideas, features, strict=True)
         for variant in feature.variants
     ]
-    return Words(*zip(*rows, strict=True))
+    # A wording that a sense uses for two ideas is told apart by a variant.
+    uses, idea_names = Counter((sense, feature.name) for sense, feature in features), []
+    for sense, feature in sorted(features, key=lambda each: each[0]):
+        variant = min(map(feature.name.format, feature.variants), default="")
+        name = feature.name if uses[sense, feature.name] == 1 else variant
+        idea_names.append(f"{sense_names[sense]}: {name}")
+    names, ideas, senses = zip(*rows, strict=True)
+    return Words(names, ideas, senses, tuple(idea_names), sense_names)
