@@ -88,3 +88,12 @@ def test_blue_becomes_red_whatever_other_colours_a_query_has():
 
     tasks = [blue_to_red(seed, range(3 + seed % 4)) for seed in range(24)]
     assert first_attempts(tasks).all()
+
+
+def test_a_colour_that_is_painted_over_is_not_taken_for_a_querys_background():
+    def recoloured(x):
+        return np.choose(x, [0, 2, 2, 3, 4, 5, 6, 7, 7, 9]).astype(np.uint8)
+
+    inputs = [[[1, 0, 3], [0, 1, 0]], [[1, 0, 4], [0, 1, 0]], [[8, 0, 1]], [[8, 1, 8]]]
+    *pairs, (query, solution) = (lpn.Pair(np.uint8(x), recoloured(np.uint8(x))) for x in inputs)
+    assert first_attempts([lpn.Task("", tuple(pairs), (query,), (solution,))]).all()

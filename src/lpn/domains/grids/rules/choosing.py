@@ -35,6 +35,9 @@ class Habits:
         scenes = [(Scene.of(x), y) for x, y in pairs]
         self.palettes = {_palette(x.grid) for x, _ in scenes}
         self.backgrounds = {x.background for x, _ in scenes}
+        self.painted_over = {
+            colour for x, y in pairs if x.shape == y.shape for colour in _palette(x[x != y])
+        }
         first, *others = (_colour_traits(x.grid, y) | _traits(x, y) for x, y in scenes)
         self.shared = {
             name: value
@@ -45,7 +48,8 @@ class Habits:
     def broken(self, scene: Scene, output: Grid) -> int:
         palette, colours = _palette(scene.grid), _colour_traits(scene.grid, output)
         # In a crowded grid the guess at the background is less sure than the demonstrations' own.
-        if len(self.backgrounds) == 1 and self.backgrounds <= palette:
+        doubtful = self.backgrounds <= palette or scene.background in self.painted_over
+        if len(self.backgrounds) == 1 and doubtful:
             scene = replace(scene, background=min(self.backgrounds))
         # Outputs may share their colours only because the inputs do, and then this query need not.
         excused = colours if len(self.palettes) == 1 and palette not in self.palettes else ()
