@@ -29,6 +29,7 @@ from .domains.grids.rules.features import Clue, Condition
 from .domains.grids.rules.program import Program
 from .domains.grids.rules.scene import Scene
 from .domains.grids.rules.vocabulary import register_sense
+from .domains.text.filling import Filled, NothingFits, fill
 from .search import (
     AskTell,
     Budget,
@@ -54,6 +55,8 @@ from .search import (
 from .search.combinators import Chain, Restarts
 from .search.registry import get_strategy, strategy_names
 from .solving.decoding import run_latent
+from .solving.rounds import Request
+from .solving.runner import Outcome
 from .solving.solve import solve, task_spec
 from .training.config import OptimizerConfig, Phase, TrainConfig, read_config
 from .training.loop import train
@@ -76,19 +79,23 @@ __all__ = [
     "Domain",
     "Encoder",
     "Explanation",
+    "Filled",
     "Generator",
     "Hyperparameter",
     "InputError",
     "LpnError",
     "Model",
+    "NothingFits",
     "Objective",
     "OptimizerConfig",
+    "Outcome",
     "Pair",
     "Phase",
     "Posterior",
     "Program",
     "Progress",
     "Reading",
+    "Request",
     "Restarts",
     "Result",
     "Run",
@@ -113,6 +120,7 @@ __all__ = [
     "build_model",
     "compare",
     "diagnose",
+    "fill",
     "flops_spent",
     "get_strategy",
     "hyperparameter",

@@ -80,6 +80,11 @@ class Scores:
         return _mean([row.top2 for row in self.rows])
 
     @property
+    def solved(self) -> float | None:
+        """The share of tasks whose every first attempt is right."""
+        return _mean([float(row.top1 == 1) for row in self.rows])
+
+    @property
     def top1_before_search(self) -> float | None:
         """`top1` of the starting latents."""
         known = [row.top1_before_search for row in self.rows]
@@ -116,6 +121,7 @@ class Scores:
             "tasks": len(self.rows),
             "top1": self.top1,
             "top2": self.top2,
+            "solved": self.solved,
             "top1_interval": self.top1_interval,
             "top2_interval": self.top2_interval,
             "top1_before_search": self.top1_before_search,

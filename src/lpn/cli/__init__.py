@@ -12,6 +12,7 @@ from lpn.cli.terminal import as_flag, report, showing_notices, stderr
 
 # Commands import jax and matplotlib inside their functions, so that --help is instant.
 COMMANDS = (
+    "fill",
     "search",
     "train",
     "strategies",

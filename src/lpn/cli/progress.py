@@ -14,17 +14,17 @@ _LOG_EVERY_SECONDS = 15
 
 
 @contextlib.contextmanager
-def progress(noun: str, count: int) -> Iterator[Callable[[float | None], None]]:
-    """Gives `advance(seconds_left)`, to call after each item."""
+def progress(noun: str, count: int) -> Iterator[Callable[..., None]]:
+    """Gives `advance(seconds_left, items=1)`, to call as items are done."""
     columns = BarColumn(), TextColumn("{task.description}", markup=False)
     bar = Progress(*columns, console=stderr, transient=True, disable=not stderr.is_terminal)
-    row = bar.add_task(f"0/{count} {noun}, compiling", total=count)
+    row = bar.add_task(f"0/{count:,} {noun}, compiling", total=count)
     done, logged = 0, -math.inf
 
-    def advance(seconds_left: float | None) -> None:
+    def advance(seconds_left: float | None, items: int = 1) -> None:
         nonlocal done, logged
-        done += 1
-        text = f"{done}/{count} {noun}"
+        done += items
+        text = f"{done:,}/{count:,} {noun}"
         if seconds_left:
             text += f", about {timedelta(seconds=math.ceil(seconds_left))} left"
             if bar.disable and time.monotonic() - logged >= _LOG_EVERY_SECONDS:

@@ -106,6 +106,8 @@ def _summary_table(result: dict[str, Any]) -> Table:
         interval = result.get(f"{key}_interval")
         note = f"95% interval {' to '.join(map(percent, interval))}" if interval else ""
         table.add_row(label, percent(result[key]), note)
+    if result["solved"] != result["top1"]:
+        table.add_row("every query", percent(result["solved"]), "of tasks, at the first attempt")
     if "mean_error" in result:
         table.add_row("mean error", f"{result['mean_error']:.3g}")
     return table

@@ -65,7 +65,10 @@ def command(
     output: Annotated[Path | None, typer.Option(help="Write a submission file.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the first tasks, as in out.png.")] = None,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Print each task's program. It needs --model rules.")
+        bool,
+        typer.Option(
+            "--explain", help="Print each task's program. It needs --model rules or text."
+        ),
     ] = False,
     as_json: options.AsJson = False,
     coordinator: Coordinator = None,
@@ -96,7 +99,7 @@ def command(
     network = load(model := model or choices.default_model(sources, own_domains, network=small))
     if explain and not network.architecture.readable:
         raise InputError(
-            f"--explain needs a model whose programs can be read, as rules; not {model}"
+            f"--explain needs a model whose programs can be read, as rules or text; not {model}"
         )
     tasks = options.choose_tasks(sources, network, every, limit, _DEMONSTRATION_TASKS * every)
     if budget is None:
@@ -178,6 +181,7 @@ def _summarise(tasks: list, answers: list, began: float) -> dict[str, Any]:
         "tasks_with_solutions": len(scores.rows),
         "top1": scores.top1,
         "top2": scores.top2,
+        "solved": scores.solved,
         "top1_before_search": scores.top1_before_search,
         "cell_accuracy": scores.cell_accuracy,
         "mean_error": scores.mean_error,
@@ -215,6 +219,8 @@ def _print_summary(summary: dict[str, Any], output: Path | None) -> None:
             f"Accuracy on {summary['tasks_with_solutions']} task(s): {before} before search, "
             f"{top1} after, {top2} with two attempts"
         ]
+    if summary["solved"] != summary["top1"]:
+        lines.append(f"Tasks with every first attempt right: {percent(summary['solved'])}")
     if summary["mean_error"] is not None:
         lines.append(f"Mean error of the first attempts: {summary['mean_error']:.3g}")
     if None not in (scores := (summary["mean_initial_score"], summary["mean_score"])):

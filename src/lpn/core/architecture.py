@@ -56,7 +56,11 @@ class Architecture(Settings, frozen=True, tag_field="kind"):
         """How many inputs of as many `elements` a device may take at once, if memory is tight."""
 
     def deliberation(self, model: Any) -> Any:
-        """For a built-in `model` that solves a task in rounds. Otherwise its readings vote."""
+        """How the `model` solves a task, if not by a vote of its readings.
+
+        That is a generator function of the task, its views, its budget and whether search starts
+        at the encoder. It yields lists of Requests, is sent their replies, and returns an Answer.
+        """
 
     @property
     def least_arrays(self) -> int:

@@ -51,7 +51,7 @@ class Explanation(NamedTuple):
     """The program behind an attempt, from a model whose programs can be read.
 
     Attributes:
-        program: in words, a line for each step. `lpn.Program.parse` reads it back.
+        program: in words, a line for each step. `lpn.Program.parse` reads one of `rules` back.
         reproduces: whether it gives the right output for every demonstration.
         note: why the attempt is only a guess, if it is.
     """
@@ -91,6 +91,7 @@ class Answer:
         hessian_products: as in a Result, summed over views.
         jacobian_products: likewise.
         explanations: for each query, those of its two attempts, if the model has any.
+        voters: `(searches, latent)`, all that were found, if the model's searches vote on one.
     """
 
     task_id: str
@@ -111,6 +112,7 @@ class Answer:
     hessian_products: int = 0
     jacobian_products: int = 0
     explanations: tuple[tuple[Explanation, Explanation], ...] = ()
+    voters: Float[np.ndarray, "_searches _latent"] | None = None
 
     def _repr_html_(self) -> str:
         groups = [

@@ -19,7 +19,13 @@ from lpn.solving.voting import combine
 
 
 class Request(NamedTuple):
-    """A reading to search, from any `start` of its own; or else only to get the start for."""
+    """What a model's `deliberation` asks the solver to do.
+
+    Attributes:
+        reading: the demonstrations, and any queries to decode.
+        search: whether to search it, for an Outcome. If not, the reply is the latent to start from.
+        start: a latent to start from, in place of that one.
+    """
 
     reading: Reading
     search: bool = True

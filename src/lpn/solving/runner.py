@@ -40,9 +40,14 @@ class Outputs(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """One search. `result` has the fields of a Result, in NumPy, and `mask` its real pairs.
+    """The search of one Request.
 
-    `outputs` can be read once. The domain's code runs only then, so its faults are that task's.
+    Attributes:
+        result: a Result, in NumPy.
+        mask: that of the reading.
+        outputs: for each query, its output `before` search, and those after it, `ranked`. It
+            can be read once. The domain's code runs only then, so its faults are that task's.
+        start: the latent that the search began at.
     """
 
     result: Any

@@ -9,7 +9,7 @@ import numpy as np
 from lpn.core.domain import Domain
 from lpn.core.tasks import Answer, Explanation
 
-_ARRAYS = ("trace", "latent", "pair_scores")
+_ARRAYS = ("trace", "latent", "pair_scores", "voters")
 
 
 def to_plain(answer: Answer, domain: Domain) -> dict[str, Any]:
@@ -23,7 +23,7 @@ def to_plain(answer: Answer, domain: Domain) -> dict[str, Any]:
 
 def from_plain(task_id: str, stored: dict[str, Any], domain: Domain) -> Answer:
     fields: dict[str, Any] = stored | {
-        **{name: stored[name] and _array(*stored[name]) for name in _ARRAYS},
+        **{name: stored.get(name) and _array(*stored[name]) for name in _ARRAYS},
         "task_id": task_id,
         "attempts": tuple(tuple(map(domain.from_json, both)) for both in stored["attempts"]),
         "before_search": tuple(map(domain.from_json, stored["before_search"])),
@@ -39,8 +39,11 @@ def _plain_array(array: np.ndarray | None) -> list | None:
     """Compressed, since a latent can have tens of thousands of numbers, most of them 0."""
     if array is None:
         return None
-    return [base64.b64encode(zlib.compress(array.tobytes(), 1)).decode(), array.dtype.name]
+    text = base64.b64encode(zlib.compress(array.tobytes(), 1)).decode()
+    return [text, array.dtype.name, *array.shape[1:]]
 
 
-def _array(text: str, dtype: str) -> np.ndarray:
-    return np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype).copy()
+def _array(text: str, dtype: str, *row_shape: int) -> np.ndarray:
+    return (
+        np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype).reshape(-1, *row_shape).copy()
+    )

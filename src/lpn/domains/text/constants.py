@@ -1,7 +1,7 @@
 """The strings that a program may write as they are. A latent names one by its place in a list."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from lpn.domains.text.choices import MOST_CONSTANTS
 from lpn.domains.text.features import WORD
 
 _TOKEN = re.compile(rf"{WORD.pattern}|.", re.DOTALL)
+_ALPHANUMERIC = re.compile(r"[^\W_]+")
 _MOST_COMPARED = 8
 
 
@@ -20,10 +21,23 @@ class Constant(NamedTuple):
     maximal: bool = False
 
 
-def find_constants(examples: Sequence[tuple[str, str]]) -> tuple[Constant, ...]:
+def coincidences(shown: Sequence[str], others: Sequence[str]) -> set[str]:
+    """The words that all `shown` rows have, and that one of the `others` lacks."""
+    shared = set.intersection(*map(_words, shown)) if shown else set()
+    return shared - shared.intersection(*map(_words, others))
+
+
+def _words(text: str) -> set[str]:
+    return set(_ALPHANUMERIC.findall(text.lower()))
+
+
+def find_constants(
+    examples: Sequence[tuple[str, str]], copied: Set[str] = frozenset()
+) -> tuple[Constant, ...]:
     """The empty string, and then what (row, output) `examples` share, the likeliest first.
 
     Letters and digits must be in two outputs. Otherwise a typing error would pass for a constant.
+    None has one of the `copied` words.
     """
     distinct = [(row, output) for row, output in dict.fromkeys(examples) if output]
     outputs, least = [output for _, output in distinct], min(2, len(set(examples)))
@@ -33,7 +47,7 @@ def find_constants(examples: Sequence[tuple[str, str]]) -> tuple[Constant, ...]:
     found = []
     for text, rank in ranks.items():
         count = sum(text in output for output in outputs)
-        if count >= least or not WORD.search(text):
+        if (count >= least or not WORD.search(text)) and copied.isdisjoint(_words(text)):
             found.append((-count, rank, -len(text), Constant(text, count / len(outputs), not rank)))
     return Constant(""), *(each[-1] for each in sorted(found)[: MOST_CONSTANTS - 1])
 

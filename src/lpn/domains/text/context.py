@@ -7,25 +7,31 @@ import jax
 import numpy as np
 from jaxtyping import UInt8
 
-from lpn.domains.text.constants import Constant, find_constants
-from lpn.domains.text.features import CELL_END, find_landmarks, gap_features, shape_of
+import lpn
+from lpn.domains.text.choices import MOST_CONSTANTS
+from lpn.domains.text.constants import Constant, coincidences, find_constants
+from lpn.domains.text.features import find_landmarks, gap_features, joined, shape_of
 from lpn.domains.text.lattice import Lattice, build_lattice
 
-Cells = str | Sequence[str]
+Example = tuple[str, str]  # A row's cells, joined, and its output.
 
 LONGEST = 1000  # Characters in a row or an output.
 _SIZES = (32, 64, 128, 256, 1024)
-_ROWS_FOR_LANDMARKS = 64
+_MOST_COMPARED = 64  # Examples for constants, and further rows for landmarks.
 
 
-def joined(cells: Cells) -> str:
-    """A row's cells as one string."""
-    return cells if isinstance(cells, str) else CELL_END.join(cells)
+def examples_of(pairs: Sequence[lpn.Pair]) -> list[Example]:
+    for number, (_, output) in enumerate(pairs, 1):
+        if not isinstance(output, str) or len(output) > LONGEST:
+            raise ValueError(f"output {number} must be one string of up to {LONGEST:,} characters")
+    return [(joined(cells), output) for cells, output in pairs]
 
 
 def size_for(rows: Sequence[str], least: int = 0) -> int:
     """How many gaps these rows are padded to. Each size is compiled, so there are few."""
-    return next(size for size in _SIZES if size > max(map(len, rows)) and size >= least)
+    if (longest := max(map(len, rows))) > LONGEST:
+        raise ValueError(f"an input has {longest:,} characters, and the limit is {LONGEST:,}")
+    return next(size for size in _SIZES if size > longest and size >= least)
 
 
 class Context(NamedTuple):
@@ -42,15 +48,52 @@ class Context(NamedTuple):
     examples: int
 
     @classmethod
-    def of(cls, examples: Sequence[tuple[str, str]], other_rows: Sequence[str]) -> "Context":
-        """From (row, output) `examples`, and `other_rows` whose outputs are not known."""
-        rows = [*(row for row, _ in examples), *other_rows[:_ROWS_FOR_LANDMARKS]]
-        return cls(find_constants(examples), find_landmarks(rows), len(set(examples)))
+    def of(
+        cls, examples: Sequence[Example], other_rows: Sequence[str], *, training: bool = False
+    ) -> "Context":
+        """From `examples`, and `other_rows` whose outputs are not known.
+
+        A word that the examples' rows share only by chance must be copied, and is no constant.
+        In `training` it stays one, so that the networks learn to weigh the two.
+        """
+        examples = list(dict.fromkeys(examples))[:_MOST_COMPARED]
+        shown = [row for row, _ in examples]
+        constants = find_constants(examples, set() if training else coincidences(shown, other_rows))
+        return cls(constants, find_landmarks([*shown, *other_rows[:_MOST_COMPARED]]), len(examples))
+
+    @property
+    def texts(self) -> list[str]:
+        """The text of each constant that a slot could name."""
+        return [each.text for each in self.constants] + [""] * (
+            MOST_CONSTANTS - len(self.constants)
+        )
 
     def gaps(self, rows: Sequence[str], size: int) -> UInt8[np.ndarray, "rows size facts"]:
         return gap_features([shape_of(row, self.landmarks) for row in rows], size)
 
-    def lattices(self, pairs: Sequence[tuple[str, str]], size: int) -> Lattice:
-        """One for each (row, output), along a first axis."""
-        each = [build_lattice(*pair, self.constants, self.examples, size) for pair in pairs]
-        return jax.tree.map(lambda *leaves: np.array(leaves), *each)
+    def arrays(
+        self, examples: Sequence[Example], count: int, size: int
+    ) -> tuple[UInt8[np.ndarray, "pairs size facts"], Lattice]:
+        """The inputs and outputs of `examples`, padded to `count` with copies of them."""
+        order = np.arange(count) % len(examples)
+        lattices = [build_lattice(*each, self.constants, self.examples, size) for each in examples]
+        outputs = jax.tree.map(lambda *leaves: np.array(leaves)[order], *lattices)
+        return self.gaps([row for row, _ in examples], size)[order], outputs
+
+    def reading(self, examples: Sequence[Example]) -> lpn.Reading:
+        """`examples` as a search takes them, with no queries."""
+        count = max(4, 1 << (len(examples) - 1).bit_length())
+        size = size_for([row for row, _ in examples], least=64)
+        return lpn.Reading(
+            *self.arrays(examples, count, size), np.arange(count) < len(examples), ()
+        )
+
+
+def batch_of(tasks: Sequence[Sequence[Example]], pairs: int, size: int) -> lpn.Batch:
+    """Constants come from all pairs but a task's last, as a query's answer adds none."""
+    arrays = [
+        Context.of(task[:-1] or task, [task[-1][0]], training=True).arrays(task, pairs, size)
+        for task in tasks
+    ]
+    mask = np.arange(pairs) < np.array([[len(task)] for task in tasks])
+    return lpn.Batch(*jax.tree.map(lambda *leaves: np.array(leaves), *arrays), mask=mask)

@@ -12,6 +12,8 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Bool, Int, UInt8
 
+Cells = str | Sequence[str]
+
 CELL_END = "\0"
 WORD = re.compile(r"[^\W\d_]+|\d+")
 MOST_LANDMARKS = 6
@@ -54,6 +56,11 @@ class _SymbolTable(dict[int, str]):
 
 
 _TABLE = _SymbolTable()
+
+
+def joined(cells: Cells) -> str:
+    """A row's cells as one string."""
+    return cells if isinstance(cells, str) else CELL_END.join(cells)
 
 
 def symbols_of(text: str) -> bytes:

@@ -64,7 +64,7 @@ def token_edges(text: str) -> set[int]:
 
 
 def readable(pattern: re.Pattern[str], row: str) -> Iterator[tuple[int, int, range]]:
-    """The span of each number or date, and the gaps that point to it: it is the next in their cell."""
+    """Each number or date: its span, and the gaps of its cell that lead to it."""
     offset = 0
     for cell in row.split(CELL_END):
         spans = [match.span() for match in pattern.finditer(cell)]
@@ -76,7 +76,9 @@ def readable(pattern: re.Pattern[str], row: str) -> Iterator[tuple[int, int, ran
 
 def _folded(text: str) -> str:
     """In lower case, with each character in its place."""
-    lower = text.lower().replace("ς", "σ")
+    lower = text.lower().replace(
+        "\N{GREEK SMALL LETTER FINAL SIGMA}", "\N{GREEK SMALL LETTER SIGMA}"
+    )
     return lower if len(lower) == len(text) else "".join(each.lower()[0] for each in text)
 
 
@@ -222,7 +224,7 @@ class _Pair:
 
 
 def _spans_between(cuts: Sequence[int]) -> set[tuple[int, int]]:
-    """Of a long match, only spans that are nearly all of it, or reach an end of it, or are short."""
+    """Of a long match, only spans that are nearly all of it, reach an end, or are short."""
     if len(cuts) <= 5:
         return set(combinations(cuts, 2))
     nearly_all = {(low, high) for low in cuts[:4] for high in cuts[-3:] if low < high}

@@ -15,24 +15,26 @@ from lpn.domains.text import choices, dates, numbers
 from lpn.domains.text.choices import CASES, Choices
 from lpn.domains.text.context import Context, size_for
 from lpn.domains.text.decoder import Plan, TextDecoder
-from lpn.domains.text.features import CELL_END, gap_features, shape_of
+from lpn.domains.text.features import gap_features, shape_of
 from lpn.domains.text.pieces import readable
 
 Latents = Float[np.ndarray, "latents latent"]
 
 _ROWS_AT_ONCE = 32
-_CASE_NAMES, _CASES = tuple(CASES), tuple(CASES.values())
+_CASES = tuple(CASES.values())
 
 
 class Part(NamedTuple):
     """A part of an output: its `text`, and the `spans` of the row and the `choices` behind it.
 
-    A constant has no choices. A piece that was not found has no spans.
+    A constant has no choices. A piece that was not found has no spans. A date is `swapped`
+    if it could be read only with its day and month in the other order.
     """
 
     text: str
     spans: tuple[tuple[int, int], ...] = ()
     choices: Choices[int] | None = None
+    swapped: bool = False
 
 
 class Output(NamedTuple):
@@ -56,8 +58,6 @@ def run_latents(
     alike = defaultdict(lambda: defaultdict(list))
     for place, row in enumerate(rows):
         alike[size_for([row])][shape_of(row, context.landmarks)].append(place)
-    constants = [each.text for each in context.constants]
-    constants += [""] * (choices.MOST_CONSTANTS - len(constants))
     outputs: list[list[Output]] = [[] for _ in rows]
     for size, by_shape in alike.items():
         shapes = list(by_shape)
@@ -66,7 +66,7 @@ def run_latents(
             gaps = np.resize(each := gap_features(some, size), (_ROWS_AT_ONCE, *each.shape[1:]))
             plans = jax.device_get(_plans(decoder, gaps, latents))
             for plan in map(Plan._make, zip(*plans, strict=True)):
-                program = _Program(plan, constants)
+                program = Program(plan, context.texts)
                 for number, shape in enumerate(some):
                     for place in by_shape[shape]:
                         outputs[place].append(program.run(number, rows[place]))
@@ -82,7 +82,7 @@ def _plans(
     return jax.vmap(lambda z: jax.vmap(lambda x: decoder.generate(x, z))(gaps))(latents)
 
 
-class _Program:
+class Program:
     """One latent's plans for several rows."""
 
     def __init__(self, plan: Plan, constants: Sequence[str]) -> None:
@@ -154,48 +154,10 @@ def _rewritten(row: str, pointer: int, chosen: Choices[int]) -> Part:
                 numbers.GROUPINGS[chosen.grouping],
             )
             return Part(text, ((low, high),), chosen)
-        moment = dates.read(row[low:high], bool(chosen.order))
-        if text := moment and dates.write(moment, chosen.field, dates.ROUNDINGS[chosen.rounding]):
-            return Part(_CASES[chosen.case](text), ((low, high),), chosen)
+        for order in (chosen.order, 1 - chosen.order):
+            moment = dates.read(row[low:high], bool(order))
+            rounding = dates.ROUNDINGS[chosen.rounding]
+            if text := moment and dates.write(moment, chosen.field, rounding):
+                used = chosen._replace(order=order)
+                return Part(_CASES[chosen.case](text), ((low, high),), used, order != chosen.order)
     return Part("", (), chosen)
-
-
-def explain(output: Output, row: str, columns: Sequence[str] = ()) -> list[str]:
-    """A line for each part of an `output`: where in the `row`, of those `columns`, it came from."""
-    names = columns or [f"cell {n + 1}" for n in range(row.count(CELL_END) + 1)]
-    width = max((len(_quoted(part.text)) for part in output.parts), default=0)
-    return [f"{_quoted(part.text):{width}}  {_origin(part, row, names)}" for part in output.parts]
-
-
-def _quoted(text: str) -> str:
-    return f'"{text}"'
-
-
-def _origin(part: Part, row: str, names: Sequence[str]) -> str:
-    if (chosen := part.choices) is None:
-        return "a constant"
-    if not part.spans:
-        return "not found in this row"
-    places = defaultdict(list)
-    for low, high in part.spans:
-        offset = row.rfind(CELL_END, 0, low) + 1
-        place = f"{low - offset + 1}" + f"-{high - offset}" * (high - low > 1)
-        places[names[row.count(CELL_END, 0, low)]].append(place)
-    noun = "character" + "s" * (sum(high - low for low, high in part.spans) > 1)
-    words = [" and ".join(f"{noun} {', '.join(each)} of {name}" for name, each in places.items())]
-    source = "".join(row[low:high] for low, high in part.spans)
-    if chosen.mode == choices.NUMBER:
-        words = [
-            f"the number {source}",
-            str(numbers.OPERATIONS[chosen.operation]),
-            f"from {words[0]}",
-        ]
-    elif chosen.mode == choices.DATE:
-        clock = chosen.field >= dates.FIRST_CLOCK_FIELD
-        how = str(dates.ROUNDINGS[chosen.rounding]) if clock else ""
-        if not clock and dates.read(source, True) != dates.read(source, False):
-            how = f"read {dates.ORDERS[chosen.order]}"
-        words = [f"the {dates.FIELDS[chosen.field]} of {source}", how, f"from {words[0]}"]
-    elif _CASES[chosen.case](source) != source:
-        words.append(f"in {_CASE_NAMES[chosen.case]}")
-    return ", ".join(filter(None, words))

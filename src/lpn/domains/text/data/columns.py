@@ -105,8 +105,21 @@ _THINGS = {
         "{date}\0{time}",
     ),
 }
-_USUAL = {"name": 5, "place": 2.5, "contact": 3, "path": 1.5, "id": 2.5, "prose": 3.5, "number": 0.8, "date": 0.7, "": 5}  # fmt: skip
-_ANY = "first_name last_name word Word words words city capitals digits digits count count code label amount"
+_USUAL = {
+    "name": 5,
+    "place": 2.5,
+    "contact": 3,
+    "path": 1.5,
+    "id": 2.5,
+    "prose": 3.5,
+    "number": 0.8,
+    "date": 0.7,
+    "": 5,
+}
+_ANY = (
+    "first_name last_name word Word words words city capitals digits digits count count code "
+    "label amount"
+)
 _GAPS = (
     *[" "] * 9,
     *["-", ".", "/", ", ", ",", "_", ":", CELL_END] * 2,
@@ -116,7 +129,7 @@ _GAPS = (
     "; ",
     "",
 )
-_BETWEEN = (" ", " ", " ", ",", ",", ", ", CELL_END, CELL_END, CELL_END, "; ", " - ", "|", "\n", "\t", "{spaces}", " {label} ")  # fmt: skip
+_BETWEEN = (*"   ,,", ", ", *CELL_END * 3, "; ", " - ", *"|\n\t", "{spaces}", " {label} ")
 
 
 class Part(NamedTuple):

@@ -10,7 +10,16 @@ import lpn
 
 Draw = Callable[[], str]
 
-_LOCALES = {"en_US": 700, "en_GB": 150, "de_DE": 60, "fr_FR": 60, "es_ES": 40, "pt_BR": 30, "ru_RU": 15, "zh_CN": 10}  # fmt: skip
+_LOCALES = {
+    "en_US": 700,
+    "en_GB": 150,
+    "de_DE": 60,
+    "fr_FR": 60,
+    "es_ES": 40,
+    "pt_BR": 30,
+    "ru_RU": 15,
+    "zh_CN": 10,
+}
 _FROM_FAKER = "first_name last_name city company job country street_name word domain_word"
 _WORDS = {
     "title": "Mr. Mrs. Ms. Dr. Prof. Miss Mr Dr",
@@ -27,7 +36,8 @@ _WORDS = {
 _DATES = (
     "{m}/{d}/{Y}|{m:02}/{d:02}/{Y}|{d}/{m}/{Y}|{d:02}/{m:02}/{Y}|{Y}-{m:02}-{d:02}|{Y}-{m:02}-{d:02}"
     "|{d}.{m}.{Y}|{d:02}.{m:02}.{Y}|{m}-{d}-{Y}|{Y}/{m:02}/{d:02}|{Y}{m:02}{d:02}|{m:02}{d:02}{Y}"
-    "|{d} {b} {Y}|{d:02}-{b}-{Y}|{b} {d} {Y}|{B} {d}, {Y}|{d} {B} {Y}|{m}/{d}/{y:02}|{a}, {d} {b} {Y}"
+    "|{d} {b} {Y}|{d:02}-{b}-{Y}|{b} {d} {Y}|{B} {d}, {Y}|{d} {B} {Y}|{m}/{d}/{y:02}"
+    "|{a}, {d} {b} {Y}"
 ).split("|")
 _TIMES = (
     "{H:02}:{M:02}:{S:02}|{H:02}:{M:02}:{S:02}|{H}:{M:02}:{S:02}|{H}:{M:02}|{H:02}:{M:02}"

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Annotated, ClassVar
 
-import jax
 import msgspec
 import numpy as np
 
 import lpn
-from lpn.domains.text.context import Cells, Context
+from lpn.domains.text.context import batch_of
 from lpn.domains.text.data.columns import Columns
 from lpn.domains.text.data.programs import draw_program
-from lpn.domains.text.features import CELL_END
+from lpn.domains.text.features import CELL_END, Cells
 
 # The gaps that a batch's rows are padded to, how often, and how many things such rows have.
 _SIZES, _SHARES = (32, 64, 128), (0.5, 0.33, 0.17)
@@ -26,7 +25,7 @@ class TextPrograms(lpn.Generator, frozen=True):
     """Pairs of random programs, on random columns of names, addresses, dates and the like.
 
     Attributes:
-        echoes: how many times training uses each batch, since preparing one takes longer than a step.
+        echoes: how many times training uses each batch, which is slow to prepare.
     """
 
     domain: ClassVar[str | None] = "text"
@@ -90,18 +89,3 @@ def draw_pairs(r: random.Random, count: int, size: int) -> list[tuple[str, str]]
             continue
         if (len(outputs) > 1 and not unchanged) or r.random() < 0.05:
             return pairs
-
-
-def batch_of(tasks: Sequence[Sequence[tuple[str, str]]], pairs: int, size: int) -> lpn.Batch:
-    """Constants come from all pairs but a task's last, as a query's answer adds none."""
-    inputs, outputs = [], []
-    for task in tasks:
-        context, order = Context.of(task[:-1], [task[-1][0]]), np.arange(pairs) % len(task)
-        inputs.append(context.gaps([row for row, _ in task], size)[order])
-        outputs.append(
-            jax.tree.map(lambda leaf, order=order: leaf[order], context.lattices(task, size))
-        )
-    mask = np.arange(pairs) < np.array([[len(task)] for task in tasks])
-    return lpn.Batch(
-        np.array(inputs), jax.tree.map(lambda *each: np.array(each), *outputs), mask=mask
-    )

@@ -13,13 +13,23 @@ from lpn.domains.text.pieces import REPEATED
 # From the texts of a row's parts. It raises a LookupError for a row that it does not suit.
 Program = Callable[[Sequence[str]], str]
 
-_SEPARATORS = (*[" "] * 9, *[".", ", ", ". ", "-", ",", "/", "_"] * 2, *":@|;", " - ", ": ", "->", " (", *[""] * 5)  # fmt: skip
+_SEPARATORS = (
+    *[" "] * 9,
+    *[".", ", ", ". ", "-", ",", "/", "_"] * 2,
+    *":@|;",
+    " - ",
+    ": ",
+    "->",
+    " (",
+    *[""] * 5,
+)
 _DAYS = (
     "<month>/<day>/<year>|<day>/<month>/<year>|<two-digit month>/<two-digit day>/<year>|<ISO date>"
     "|<day> <month's short name> <year>|<month's name> <day>, <year>|<month's name> <year>"
     "|<weekday>, <month's name> <ordinal day>|<year>|<month's name>|<month's short name>|<weekday>"
     "|<short weekday>|Q<quarter> <year>|<year><two-digit month><two-digit day>|W<two-digit ISO week>"
-    "|<two-digit day>.<two-digit month>.<two-digit year>|<year>-<two-digit month>|<day>|<month>"
+    "|<two-digit day>.<two-digit month>.<two-digit year>|<year>-<two-digit month>"
+    "|<day>|<month>"
 ).split("|")
 
 

@@ -1,0 +1,87 @@
+"""How a text task is solved: several searches of a few of its examples, and then a vote."""
+
+from collections.abc import Generator, Sequence
+
+import numpy as np
+
+import lpn
+from lpn.domains.text.context import Context, Example, examples_of, size_for
+from lpn.domains.text.decoder import TextDecoder
+from lpn.domains.text.explaining import explain
+from lpn.domains.text.features import joined
+from lpn.domains.text.program import Latents
+from lpn.domains.text.voting import Vote, form_of
+
+_EXAMPLES_SEARCHED = (4, 8, 16)  # In each round. A later one adds examples that did not fit.
+_COUNTS = ("evaluations", "gradients", "revisits", "hessian_products", "jacobian_products")
+_SHRINK, _NOISE = 0.5, 0.9  # Of the farthest starts. Chosen on the development tasks.
+
+
+def deliberate(
+    decoder: TextDecoder, searches: int, task: lpn.Task, views: int, budget: int, from_encoder: bool
+) -> Generator[list[lpn.Request], list, lpn.Answer]:
+    examples, rows = examples_of(task.demonstrations), list(map(joined, task.queries))
+    size_for([*rows, *(row for row, _ in examples)])  # Refuses a row that is too long, at once.
+    context, searched, spent = Context.of(examples, rows), [], []
+    waiting, unsearched = _varied_first(examples), None
+    for most in _EXAMPLES_SEARCHED:
+        searched += waiting[: most - len(searched)]
+        reading = context.reading(searched)
+        starts, results = yield from _search(reading, searches, budget, from_encoder)
+        spent += results
+        unsearched = unsearched or Vote(decoder, examples, rows, starts)
+        vote = Vote(decoder, examples, rows, np.array([each.z for each in results]))
+        misfits = _varied_first([examples[place] for place in vote.misfits])
+        if not (budget and (waiting := [each for each in misfits if each not in searched])):
+            break
+    cells, won, fits = vote.cells(rows), results[vote.winner], not vote.misfits
+    return lpn.Answer(
+        task.id,
+        tuple((cell.output.text, cell.second.text) for cell in cells),
+        tuple(cell.output.text for cell in unsearched.cells(rows)),
+        score=float(won.score),
+        initial_score=float(results[0].initial_score),
+        trace=np.max([each.trace for each in results], 0),
+        latent=won.z,
+        voters=vote.latents,
+        diagnostics=won.diagnostics,
+        explanations=tuple(
+            (
+                lpn.Explanation("\n".join(explain(cell.output, row)), fits, cell.doubt),
+                lpn.Explanation("\n".join(explain(cell.second, row)), fits and cell.dissent > 0),
+            )
+            for cell, row in zip(cells, rows, strict=True)
+        ),
+        **{name: sum(int(getattr(each, name)) for each in spent) for name in _COUNTS},
+    )
+
+
+def _search(
+    reading: lpn.Reading, searches: int, budget: int, from_encoder: bool
+) -> Generator[list[lpn.Request], list, tuple[Latents, list[lpn.Result]]]:
+    """The latents that would answer without a search, and the result of each search."""
+    # Each has a random key, and so a start, of its own.
+    readings = [reading._replace(content=(*reading[:3], number)) for number in range(searches)]
+    if from_encoder:
+        latents = np.array((yield [lpn.Request(each, search=False) for each in readings]))
+        starts = zip(readings, _scattered(latents) if budget else latents, strict=True)
+        outcomes = yield [lpn.Request(each, start=start) for each, start in starts]
+    else:
+        outcomes = yield list(map(lpn.Request, readings))
+        latents = np.array([each.start for each in outcomes])
+    return latents, [each.result for each in outcomes]
+
+
+def _scattered(samples: Latents) -> Latents:
+    """The first stays, and later ones move towards the prior, so that searches can disagree."""
+    noise = (samples - samples.mean(0)) / (samples.std(0) + 1e-9)
+    reach = np.minimum(np.arange(len(samples), dtype=np.float32) / 3, 1)[:, None]
+    return samples + reach * (_NOISE * noise - _SHRINK * samples)
+
+
+def _varied_first(examples: Sequence[Example]) -> list[Example]:
+    """The distinct ones, beginning with one of each form."""
+    distinct = list(dict.fromkeys(examples))
+    by_form = {tuple(map(form_of, each)): each for each in reversed(distinct)}
+    first = set(by_form.values())
+    return sorted(distinct, key=lambda each: each not in first)

@@ -1,0 +1,266 @@
+"""`lpn.fill`: a column from a few examples of it."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import lpn
+from lpn.domains.text.context import LONGEST, Example
+from lpn.domains.text.decoder import TextDecoder
+from lpn.domains.text.explaining import explain
+from lpn.domains.text.features import CELL_END, joined
+from lpn.domains.text.sources import find_sources
+from lpn.domains.text.voting import Vote, form_of
+
+_ROWS_SEARCHED = 64  # Unfilled rows that the vote sees.
+_ROWS_AT_ONCE = 2048
+_MOST_LEFT_OUT = 8
+
+
+class NothingFits(lpn.InputError):
+    """No program reproduces the examples. `rows` are the places of those that are in the way."""
+
+    def __init__(self, message: str, rows: Sequence[int]) -> None:
+        super().__init__(message)
+        self.rows = tuple(rows)
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Filled:
+    """A column that `lpn.fill` completed. Rows are given by their place, from 0.
+
+    Attributes:
+        values: the whole column: a list, or a pandas Series if the outputs were one.
+        unsure: why a row's value is only a guess, by row.
+        ask: the unsure row whose right value would help most, or None.
+        sources: the names of the columns that the values come from.
+        before_search: what the encoder alone gave, by row, for the first rows that were filled.
+        answer: the search's scores and counts.
+    """
+
+    values: Any
+    unsure: dict[int, str]
+    ask: int | None
+    sources: tuple[str, ...]
+    before_search: dict[int, str]
+    answer: lpn.Answer
+    _vote: Vote
+    _rows: Sequence[str]
+
+    def explain(self, row: int) -> str:
+        """A line for each part of that `row`'s value, which says where it came from."""
+        (cell,) = self._vote.cells([self._rows[row]])
+        return "\n".join(explain(cell.output, self._rows[row], self.sources))
+
+    def __repr__(self) -> str:
+        return f"Filled(values={self.values!r}, unsure={self.unsure!r}, ask={self.ask})"
+
+
+def fill(
+    inputs: Iterable[Any],
+    outputs: Iterable[Any],
+    *,
+    columns: Sequence[str] | None = None,
+    all_columns: bool = False,
+    model: lpn.Model | None = None,
+    strategy: lpn.Strategy | None = None,
+    budget: int | None = None,
+    seed: int = 0,
+    on_rows: Callable[[int], None] | None = None,
+) -> Filled:
+    """Completes a column from the rows in which it is filled. It raises NothingFits if it cannot.
+
+    Args:
+        inputs: for each row, a string or a list of them; or a pandas Series or DataFrame.
+        outputs: the column, with None, NaN or "" where it is to be filled. It may end early.
+        columns: the names of the inputs' columns, for explanations; a DataFrame has its own.
+        all_columns: search all of them, and not only those that the examples seem to come from.
+        model: one of text; by default the bundled one.
+        strategy: by default `model.strategy("auto")`.
+        budget: evaluations for each search; by default the model's.
+        seed: of the searches.
+        on_rows: called with the number of rows, each time that so many more are filled.
+    """
+    model = model or lpn.load("text")
+    if not isinstance(decoder := model.decoder, TextDecoder):
+        raise lpn.InputError("filling a column needs a model of text, such as the bundled text")
+    table, names = _table(inputs, outputs, columns)
+    values = list(_listed("outputs", outputs))
+    if len(values) > len(table):
+        raise lpn.InputError(f"there are {len(values)} outputs, and only {len(table)} inputs")
+    values += [None] * (len(table) - len(values))
+    known = {n: text for n, value in enumerate(values) if (text := _text(value)).strip()}
+    if not known:
+        raise lpn.InputError("no row is filled, so there is no example: fill two or three")
+    shown = [(table[n], text) for n, text in known.items()]
+    used = range(len(names)) if all_columns or len(names) == 1 else find_sources(shown)
+    rows = [joined([cells[n] for n in used]) for cells in table]
+    if long := [n for n in known if max(len(rows[n]), len(known[n])) > LONGEST]:
+        raise NothingFits(f"an example has over {LONGEST:,} characters, which is the limit", long)
+    blank = [
+        n for n, row in enumerate(rows) if n not in known and row.replace(CELL_END, "").strip()
+    ]
+    unsure = {
+        n: f"it has over {LONGEST:,} characters, so it is not filled"
+        for n in blank
+        if len(rows[n]) > LONGEST
+    }
+    blank = [n for n in blank if n not in unsure]
+    sample = _varied(blank, rows)
+    queries = [rows[n] for n in sample]
+
+    def search(some: Sequence[Sequence[Example]]) -> list[tuple[lpn.Answer, Vote]]:
+        tasks = [_task(str(n), each, queries) for n, each in enumerate(some)]
+        answers = lpn.solve(
+            model, tasks, strategy, model.budget("auto") if budget is None else budget, seed=seed
+        )
+        if errors := [answer.error for answer in answers if answer.error]:
+            raise lpn.InputError(errors[0])
+        return [
+            (answer, Vote(decoder, each, queries, answer.voters))
+            for answer, each in zip(answers, some, strict=True)
+        ]
+
+    examples = {n: (rows[n], text) for n, text in known.items()}
+    ((answer, vote),) = search([list(examples.values())])
+    if vote.misfits:
+        raise _nothing_fits(examples, vote, search)
+    dissents = {}
+    for first in range(0, len(blank), _ROWS_AT_ONCE):
+        some = blank[first : first + _ROWS_AT_ONCE]
+        for n, cell in zip(some, vote.cells([rows[n] for n in some]), strict=True):
+            values[n] = cell.output.text
+            if cell.doubt:
+                unsure[n], dissents[n] = cell.doubt, cell.dissent
+        if on_rows:
+            on_rows(len(some))
+    before = dict(zip(sample, answer.before_search, strict=True))
+    sources = tuple(names[n] for n in used)
+    column = _like(outputs, inputs, values)
+    return Filled(
+        column,
+        dict(sorted(unsure.items())),
+        _most_telling(dissents, rows),
+        sources,
+        before,
+        answer,
+        vote,
+        rows,
+    )
+
+
+def _task(name: str, examples: Sequence[Example], queries: Sequence[str]) -> lpn.Task:
+    pairs = tuple(lpn.Pair(row.split(CELL_END), output) for row, output in examples)
+    return lpn.Task(name, pairs, tuple(row.split(CELL_END) for row in queries))
+
+
+def _varied(places: Sequence[int], rows: Sequence[str]) -> list[int]:
+    """A sample from all over the table, which has the first rows too."""
+    spread = places[:: max(1, 2 * len(places) // _ROWS_SEARCHED)]
+    return sorted({*places[: _ROWS_SEARCHED // 2], *spread})
+
+
+def _most_telling(dissents: dict[int, float], rows: Sequence[str]) -> int | None:
+    """Of the commonest form among the unsure rows, the row on which the searches differ most."""
+    alike: dict[bytes, list[int]] = {}
+    for n in dissents:
+        alike.setdefault(form_of(rows[n]), []).append(n)
+    group = max(alike.values(), key=lambda some: sum(0.01 + dissents[n] for n in some), default=[])
+    return max(group, key=dissents.__getitem__, default=None)
+
+
+def _nothing_fits(
+    examples: dict[int, Example],
+    vote: Vote,
+    search: Callable[[Sequence[Sequence[Example]]], list[tuple[lpn.Answer, Vote]]],
+) -> NothingFits:
+    """In fitting a wrong example a search may fail a right one, so each is left out in turn."""
+    places = list(examples)
+    rows = [places[n] for n in vote.misfits]
+    if len(rows) > 1 and 2 < len(places) <= _MOST_LEFT_OUT:
+        rests = [[each for n, each in examples.items() if n != left_out] for left_out in places]
+        fitting = [
+            (n, rest)
+            for n, (_, rest) in zip(places, search(rests), strict=True)
+            if not rest.misfits
+        ]
+        rows, vote = ([fitting[0][0]], fitting[0][1]) if len(fitting) == 1 else (rows, vote)
+    row, output = examples[rows[0]]
+    message = f'"{output}" does not fit "{row.replace(CELL_END, " | ")}"'
+    if len(rows) < len(places) / 2:
+        message += f': the other examples give "{vote.cells([row])[0].output.text}"'
+    return NothingFits(f"nothing reproduces the examples. {message}", rows)
+
+
+def _listed(argument: str, values: Any) -> Iterable[Any]:
+    if isinstance(values, str | dict) or not isinstance(values, Iterable):
+        raise lpn.InputError(
+            f"{argument} must be a list with an entry for each row, or from pandas"
+        )
+    return values
+
+
+def _table(
+    inputs: Any, outputs: Any, names: Sequence[str] | None
+) -> tuple[list[list[str]], list[str]]:
+    """Each row's cells as text, and the columns' names."""
+    if (
+        _from_pandas(inputs)
+        and _from_pandas(outputs)
+        and not inputs.index[: len(outputs)].equals(outputs.index)
+    ):
+        raise lpn.InputError(
+            "the inputs and the outputs must have the same index, in the same order"
+        )
+    if _from_pandas(inputs):
+        frame = (
+            inputs.to_frame()
+            if inputs.ndim == 1
+            else inputs.drop(columns=getattr(outputs, "name", None), errors="ignore")
+        )
+        inputs, names = (
+            frame.astype(object).to_numpy().tolist(),
+            names or list(map(str, frame.columns)),
+        )
+    table = [
+        list(map(_text, row if isinstance(row, Iterable) and not isinstance(row, str) else [row]))
+        for row in _listed("inputs", inputs)
+    ]
+    count = max(map(len, table), default=0)
+    if not count or (names and len(names) != count):
+        raise lpn.InputError(
+            f"the inputs have {count} columns, and {len(names or ())} names"
+            if count
+            else "there are no inputs"
+        )
+    return [cells + [""] * (count - len(cells)) for cells in table], list(
+        names or (f"cell {n + 1}" for n in range(count))
+    )
+
+
+def _text(value: object) -> str:
+    """pandas reads a column of whole numbers with gaps as floats."""
+    if isinstance(value, str):
+        if CELL_END in value:
+            raise lpn.InputError(f"text cannot hold the character U+0000, as {value!r:.40} does")
+        return value
+    if value is None or str(value) in ("nan", "<NA>", "NaT"):
+        return ""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _from_pandas(values: object) -> bool:
+    return type(values).__module__.partition(".")[0] == "pandas" and hasattr(values, "index")
+
+
+def _like(outputs: Any, inputs: Any, values: list[Any]) -> Any:
+    if not _from_pandas(outputs):
+        return values
+    index = (
+        inputs.index
+        if _from_pandas(inputs)
+        else outputs.index
+        if len(outputs) == len(values)
+        else None
+    )
+    return type(outputs)(values, index=index, name=outputs.name, dtype=object)

@@ -1,0 +1,57 @@
+"""Which of a table's columns the examples' outputs come from."""
+
+from collections.abc import Sequence
+
+from lpn.domains.text.constants import find_constants
+from lpn.domains.text.context import LONGEST
+from lpn.domains.text.features import joined
+from lpn.domains.text.lattice import cheapest_costs, find_uses
+from lpn.domains.text.pieces import Piece, find_pieces
+
+_MOST_EXAMPLES, _MOST_COLUMNS = 8, 8
+_UNEXPLAINED = 3.0  # The cost of a character that nothing writes.
+_NOTICEABLE = 0.2  # A difference in the cost of an example.
+
+
+def find_sources(examples: Sequence[tuple[Sequence[str], str]]) -> list[int]:
+    """The fewest columns that explain (cells, output) `examples`, and any that would do as well.
+
+    Those stay in, so that searches can disagree on the rows where they differ.
+    """
+    examples = examples[:_MOST_EXAMPLES]
+    constants = find_constants([(joined(cells), output) for cells, output in examples])
+    texts, columns = [each.text for each in constants], range(len(examples[0][0]))
+    pieces = [
+        [find_pieces(cell[:LONGEST], output, texts) for cell in cells] for cells, output in examples
+    ]
+    others = [
+        [*find_uses(output, constants, len(examples))]
+        + [Piece(at, at + 1, _UNEXPLAINED, 0, 0, 0, 0) for at in range(len(output))]
+        for _, output in examples
+    ]
+
+    def cost(chosen: Sequence[int]) -> float:
+        return sum(
+            cheapest_costs([*other, *(edge for n in chosen for edge in by_column[n])], len(output))[
+                0
+            ][-1]
+            for (_, output), by_column, other in zip(examples, pieces, others, strict=True)
+        ) / len(examples)
+
+    chosen: list[int] = []
+    while len(chosen) < _MOST_COLUMNS:
+        best = min(columns, key=lambda n: cost([*chosen, n]))
+        if chosen and cost([*chosen, best]) > cost(chosen) - _NOTICEABLE:
+            break
+        chosen.append(best)
+    rests = [[n for n in chosen if n != left_out] for left_out in chosen]
+    rivals = [
+        n
+        for n in columns
+        if n not in chosen
+        and any(
+            cost([*rest, n]) < min(cost(chosen), cost(rest) - _NOTICEABLE) + _NOTICEABLE / 2
+            for rest in rests
+        )
+    ]
+    return sorted([*chosen, *rivals][:_MOST_COLUMNS])

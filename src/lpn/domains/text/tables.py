@@ -1,0 +1,153 @@
+"""One column of a CSV file, changed so that every other byte stays as it was."""
+
+import codecs
+import csv
+import difflib
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import charset_normalizer
+
+import lpn
+
+_SEPARATORS = ",;\t|"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_MOST_TITLE_ROWS = 20
+_FORMULA = re.compile(r"\s*([=+\-@])")
+_PLAIN_NUMBER = re.compile(r"\s*[-+]?[$€£¥]?[\d.,]*%?\s*")
+_HARMLESS = re.compile(r"[\w\s.,/+\-@]*|[\d\s.()+\-]*")  # It can call no function.
+
+
+class Record(NamedTuple):
+    """A row of a file: its `cells`, and the `text` that they were read from."""
+
+    cells: list[str]
+    text: str
+
+
+class Table:
+    """The file at `path`, whose header is the first row that names the `column`.
+
+    Attributes:
+        names: of its columns.
+        column: the place of that one among them.
+        rows: each row below the header, with as many cells as there are names.
+        first_row: the number that a spreadsheet shows beside the first of them.
+    """
+
+    def __init__(self, path: Path, column: str) -> None:
+        self.path, text = path, self._decoded(path)
+        self._mark = "\ufeff" * text.startswith("\ufeff")
+        lines = io.StringIO(text.removeprefix(self._mark), newline="").readlines()
+        self._separator, header = self._find_header(lines, column)
+        try:
+            self._records = list(_records(lines, self._separator, strict=True))
+        except csv.Error as error:
+            raise lpn.InputError(f"{path}: {error}") from None
+        self.names, self.first_row = (
+            [each.strip() for each in self._records[header].cells],
+            header + 2,
+        )
+        self.column, count = self.place_of(column), len(self.names)
+        self.rows = [(cells + [""] * count)[:count] for cells, _ in self._records[header + 1 :]]
+        for number, (cells, _) in enumerate(self._records[header + 1 :], self.first_row):
+            if any(cell.strip() for cell in cells[count:]):
+                cause = f"has {len(cells)} cells, and the header {count}: is a quote missing?"
+                raise lpn.InputError(f"{path}: row {number} {cause}")
+
+    def place_of(self, name: str) -> int:
+        """That of the one column with this `name`."""
+        exact = [n for n, each in enumerate(self.names) if each == name.strip()]
+        places = exact or [n for n, each in enumerate(self.names) if _key(each) == _key(name)]
+        if len(places) > 1:
+            raise lpn.InputError(f"{self.path}: {len(places)} columns are named '{name}'")
+        if not places:
+            raise _no_column(self.path, name, self.names)
+        return places[0]
+
+    def can_hold(self, text: str) -> bool:
+        """Whether the file's encoding has all the characters of a `text`."""
+        return text.encode(self._encoding, "ignore").decode(self._encoding) == text
+
+    def with_cells(self, cells: Mapping[int, str]) -> bytes:
+        """The file, with these `cells` of the column, by their place in `rows`."""
+        separator, texts = self._separator, [text for _, text in self._records]
+        cell = rf'(?:"(?:[^"]|"")*"|(?!")[^{separator}\r\n]*)'
+        place = re.compile(rf"((?:{cell}[{separator}]){{{self.column}}})({cell})")
+        for row, value in cells.items():
+            present, text = self._records[row + self.first_row - 1]
+            body = text.rstrip("\r\n")
+            padded = body + separator * (self.column + 1 - max(len(present), 1))
+            match = place.match(padded)
+            assert match
+            if match[2].startswith('"') or re.search(rf'["\r\n{separator}]', value):
+                value = '"' + value.replace('"', '""') + '"'
+            texts[row + self.first_row - 1] = (
+                match[1] + value + padded[match.end() :] + text[len(body) :]
+            )
+        return (self._mark + "".join(texts)).encode(self._encoding)
+
+    def _decoded(self, path: Path) -> str:
+        try:
+            data = path.read_bytes()
+        except OSError as error:
+            raise lpn.InputError(f"{path}: cannot read: {error.strerror}") from None
+        found = charset_normalizer.from_bytes(data, threshold=99, cp_isolation=_ENCODINGS).best()
+        if found is None or "\0" in str(found):
+            raise lpn.InputError(
+                f"{path}: is no text in UTF-8, UTF-16 or Windows-1252: save it as CSV"
+            )
+        # With the byte order named, the mark stays in the text, and is written back as it was.
+        order = {codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
+        self._encoding = order.get(data[:2], found.encoding)
+        return data.decode(self._encoding)
+
+    def _find_header(self, lines: Sequence[str], column: str) -> tuple[str, int]:
+        """The separator under which a row has the most cells and names the column, and that row."""
+        top = [
+            (separator, row, cells)
+            for separator in _SEPARATORS
+            for row, (cells, _) in enumerate(_records(lines[:_MOST_TITLE_ROWS], separator))
+        ]
+        naming = [each for each in top if _key(column) in map(_key, each[2])]
+        widest = max(naming or top, key=lambda each: len(each[2]), default=None)
+        if widest is None:
+            raise lpn.InputError(f"{self.path}: is empty")
+        if not naming:
+            raise _no_column(self.path, column, [each.strip() for each in widest[2]])
+        return widest[:2]
+
+
+def as_text(value: str, examples: Sequence[str]) -> str:
+    """The `value`, after an apostrophe if it would be a formula and the `examples` are none."""
+    if not (formula := _FORMULA.match(value)) or _PLAIN_NUMBER.fullmatch(value):
+        return value
+    alike = [each for each in examples if each.lstrip().startswith(formula[1])]
+    if any(not _HARMLESS.fullmatch(each) for each in alike):
+        return value
+    like_them = _HARMLESS.fullmatch(value) and not all(map(_PLAIN_NUMBER.fullmatch, alike))
+    return value if like_them else f"'{value}"
+
+
+def _records(lines: Sequence[str], separator: str, *, strict: bool = False) -> Iterator[Record]:
+    reader, start = csv.reader(lines, delimiter=separator, strict=strict), 0
+    try:
+        for cells in reader:
+            yield Record(cells, "".join(lines[start : reader.line_num]))
+            start = reader.line_num
+    except csv.Error as error:
+        if strict:
+            raise csv.Error(f"line {start + 1}: not valid CSV: {error}") from None
+
+
+def _key(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def _no_column(path: Path, name: str, names: Sequence[str]) -> lpn.InputError:
+    near = difflib.get_close_matches(name, names, 1)
+    advice = f"Did you mean '{near[0]}'?" if near else f"It has {', '.join(names[:20])}"
+    return lpn.InputError(f"{path}: has no column named '{name}'. {advice}")

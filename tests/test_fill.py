@@ -1,0 +1,166 @@
+import csv
+import io
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import lpn
+from lpn.domains.text.sources import find_sources
+from lpn.domains.text.tables import Table, as_text
+
+NAMES = ["Ada Lovelace", "Alan Turing", "Grace Hopper", "Kurt Gödel", "Emmy Noether"]
+SHORT = ["A. Lovelace", "A. Turing", "G. Hopper", "K. Gödel", "E. Noether"]
+
+
+def people(filled, separator=",", end="\n"):
+    rows = [["id", "name", "short", "note"]]
+    rows += [
+        [f"00{n}", f'"{name}"', SHORT[n] * (n < filled), '"a, ""b"";\nc"']
+        for n, name in enumerate(NAMES)
+    ]
+    return "".join(separator.join(row) + end for row in rows)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("mark", "encoding"),
+    [
+        ("", "utf-8"),
+        ("\ufeff", "utf-8"),
+        ("\ufeff", "utf-16-le"),
+        ("\ufeff", "utf-16-be"),
+        ("", "cp1252"),
+    ],
+)
+def test_a_file_is_written_as_it_was_saved(tmp_path, separator, end, mark, encoding):
+    title = mark + f"People{end}{end}"
+    (path := tmp_path / "t.csv").write_bytes((title + people(3, separator, end)).encode(encoding))
+    table = Table(path, "short")
+    assert ([cells[1] for cells in table.rows], table.first_row) == (NAMES, 4)
+    assert table.with_cells({3: SHORT[3], 4: SHORT[4]}) == (
+        title + people(5, separator, end)
+    ).encode(encoding)
+
+
+cells = st.text('ab é,;"\n\t', max_size=4)
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(st.lists(st.lists(cells, max_size=3), min_size=1, max_size=4), cells, st.integers(0, 2))
+def test_only_the_cells_that_are_filled_change(tmp_path_factory, rows, value, column):
+    csv.writer(text := io.StringIO()).writerows([["x", "y", "z"], *rows])
+    (path := tmp_path_factory.mktemp("table") / "t.csv").write_bytes(text.getvalue().encode())
+    written = Table(path, "xyz"[column]).with_cells({0: value}).decode()
+    found = [(each + [""] * 3)[:3] for each in csv.reader(io.StringIO(written, newline=""))]
+    expected = [(each + [""] * 3)[:3] for each in rows]
+    expected[0][column] = value
+    assert found[1:] == expected
+
+
+@pytest.mark.parametrize(
+    ("value", "example", "inert"),
+    [
+        ("=1+1", "plain", True),
+        (" @SUM(A1)", "plain", True),
+        ("-2+3", "-5", True),
+        ("+cmd|x!A0", "+1 555 0100", True),
+        ("@SUM(A1)", "@ada", True),
+        ("=1+1", "+1 555 0100", True),
+        ("-12.5", "3", False),
+        ("+44 (20) 7946-0000", "+1 555 0100", False),
+        ("@alan", "@ada", False),
+        ('=HYPERLINK("b")', '=HYPERLINK("a")', False),
+        ("=SUM(A2:B2)", "=A1+B1", False),
+    ],
+)
+def test_a_value_is_a_formula_only_if_the_examples_are(value, example, inert):
+    assert as_text(value, [example]) == "'" * inert + value
+
+
+def test_the_source_columns_are_found_along_with_their_equals():
+    rows = [[str(n), name, "Paris", f"{n}9.5", name] for n, name in enumerate(NAMES)]
+    assert find_sources(list(zip(rows, SHORT, strict=True))) == [1, 4]
+    assert find_sources([(row[:4], f"{row[3]}0 for {row[1]}") for row in rows]) == [1, 3]
+
+
+def test_the_command_fills_the_column_and_nothing_else(cli, tmp_path):
+    (path := tmp_path / "t.csv").write_bytes(
+        (people(3, ";", "\r\n") + ";;;\r\n7;Al =1+1;;\r\n").encode("cp1252")
+    )
+    done = cli(
+        "fill", path, "--column", "short", "--output", out := tmp_path / "out.csv", "--explain"
+    )
+    assert out.read_bytes().startswith(
+        (people(5, ";", "\r\n") + ";;;\r\n7;Al =1+1;A. ").encode("cp1252")
+    )
+    assert '"Gödel"  characters 6-10 of name' in done.out
+    again = cli("fill", path, "--column", "short", "--output", out)
+    assert again.status == 2
+    assert "exists, so it is not replaced" in again.err
+
+
+def test_an_example_that_does_not_fit_is_named_and_nothing_is_filled(cli, tmp_path):
+    (path := tmp_path / "t.csv").write_text(people(4).replace("A. Turing", "A. Turnig"), "utf-8")
+    done = cli("fill", path, "--column", "short", "--output", tmp_path / "out.csv")
+    assert done.status == 2
+    assert 'row 3: nothing reproduces the examples. "A. Turnig" does not fit' in done.err
+    assert 'the other examples give "A. Turing"' in done.err
+    assert not (tmp_path / "out.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b"name,shorts\nA,B\n", "no column named 'short'. Did you mean 'shorts'?"),
+        (b"name,short,short\nA,B,\n", "2 columns are named 'short'"),
+        (b"name,short\nA,\n", "no row is filled"),
+        (b'name,short\nA,B\n"C,\nD,\n', "line 3: not valid CSV"),
+        (b"name,short\nA,B\nLee, Ann,x\n", "row 3 has 3 cells"),
+        (b"PK\x03\x04\x00\x00\x81\x8d", "save it as CSV"),
+    ],
+)
+def test_a_bad_table_gets_one_message(cli, tmp_path, content, message):
+    (path := tmp_path / "t.csv").write_bytes(content)
+    done = cli("fill", path, "--column", "short")
+    assert done.status == 2
+    assert done.err.startswith(f"error: {path}: ")
+    assert message in done.err
+
+
+def test_lists_and_pandas_give_the_same_column():
+    frame = pd.DataFrame(
+        {"id": range(5), "name": NAMES, "short": [*SHORT[:3], None, None]}, index=list("vwxyz")
+    )
+    filled = lpn.fill(frame, frame["short"])
+    assert filled.values.to_dict() == dict(zip("vwxyz", SHORT, strict=True))
+    assert (filled.sources, filled.unsure, filled.ask) == (("name",), {}, None)
+    assert lpn.fill(NAMES, SHORT[:3]).values == SHORT
+    with pytest.raises(lpn.InputError, match="the same index"):
+        lpn.fill(frame["name"], frame["short"][::-1])
+
+
+def test_a_row_that_the_examples_leave_open_is_unsure():
+    rows = [[name, name] for name in NAMES] + [["Ann Lee", "Bob Ray"], ["", ""], ["x" * 1001, ""]]
+    filled = lpn.fill(rows, SHORT[:3])
+    assert (list(filled.unsure), filled.ask) == ([5, 7], 5)
+    assert filled.values[6:] == [None, None]
+
+
+def test_a_late_example_that_the_first_search_did_not_see_is_fitted_too():
+    prices = [f"{n}.{n % 3}1" for n in range(11, 31)] + ["40.79", "50.88"]
+    filled = lpn.fill(prices, [str(round(float(each))) for each in prices[:-1]])
+    assert filled.values[-1] == "51"
+
+
+def test_the_readme_shows_what_its_first_command_prints(cli, monkeypatch):
+    monkeypatch.chdir(root := Path(__file__).parent.parent)
+    readme = (root / "README.md").read_text("utf-8")
+    command = next(line for line in readme.splitlines() if line.startswith("./run lpn "))
+    done = cli(*command.partition("#")[0].split()[2:])
+    filled = [line.split("  ")[-1].strip() for line in map(str.rstrip, done.out.splitlines()[4:9])]
+    assert all(each in readme for each in filled)

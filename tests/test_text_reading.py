@@ -1,0 +1,145 @@
+"""What is written by hand in the text model: facts about gaps, numbers, dates and pieces."""
+
+import decimal
+import itertools
+import random
+import re
+from datetime import datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lpn.domains.text import choices, dates, features, numbers
+from lpn.domains.text.constants import find_constants
+from lpn.domains.text.data.generator import draw_pairs
+from lpn.domains.text.pieces import find_pieces
+from lpn.domains.text.program import _rewritten
+
+quick = settings(max_examples=60, deadline=None, derandomize=True)
+rows = st.text("abZé7 ,-\0Ж", max_size=20)
+
+
+def facts_of(texts):
+    return features.gap_features([features.shape_of(each, ("ab",)) for each in texts], 32)
+
+
+@quick
+@given(rows, rows, rows)
+def test_a_rows_facts_do_not_depend_on_its_neighbours(before, row, after):
+    assert (facts_of([before, row, after])[1] == facts_of([row])[0]).all()
+
+
+@quick
+@given(rows)
+def test_gaps_are_counted_within_their_cell(row):
+    facts = facts_of([row])[0]
+    for gap in range(len(row) + 1):
+        before, after = row[:gap].rpartition("\0")[2], row[gap:].partition("\0")[0]
+        numbers_begun = len(re.findall(r"\d+", before))
+        assert facts[gap, 22] == min(numbers_begun, 7)
+        assert facts[gap, 23] == min(len(re.findall(r"\d+", before + after)) - numbers_begun, 7)
+        assert tuple(facts[gap, 30:32]) == (min(before.count(","), 7), min(after.count(","), 5))
+        assert tuple(facts[gap, 34:36]) == (min(len(before), 23), min(len(after), 11))
+        assert facts[gap, 38] == min(row[:gap].count("\0"), 11)
+
+
+def test_every_script_looks_alike():
+    assert features.symbols_of("Ada, 12 $") == features.symbols_of("Ωμέ, ١٢\xa0€")
+
+
+ROUNDINGS = {
+    "to the nearest": decimal.ROUND_HALF_UP,
+    "down to": decimal.ROUND_FLOOR,
+    "up to": decimal.ROUND_CEILING,
+    "towards zero to": decimal.ROUND_DOWN,
+    "away from zero to": decimal.ROUND_UP,
+}
+
+
+@quick
+@given(st.decimals(-(10**6), 10**6, places=3))
+def test_numbers_are_rounded_as_decimal_rounds_them(value):
+    for operation in (each for each in numbers.OPERATIONS if each.direction in ROUNDINGS):
+        step, scaled = decimal.Decimal(operation.step), value.scaleb(operation.power)
+        expected = (scaled / step).to_integral_value(ROUNDINGS[operation.direction]) * step
+        units = numbers.apply(operation, numbers.read(f"{value:f}").units)
+        assert numbers.write(units, 4, 1, ",") == f"{expected + 0:,.4f}"
+
+
+@quick
+@given(
+    st.datetimes(datetime(1800, 1, 1), datetime(2200, 1, 1)),
+    st.sampled_from(
+        ["%Y-%m-%dT%H:%M:%S", "%d %b %Y %I:%M:%S %p", "%d.%m.%Y, %H:%M:%S", "%a %b %d %H:%M:%S %Y"]
+    ),
+)
+def test_dates_are_written_as_strftime_writes_them(time, form):
+    (text,) = dates.MOMENT.findall(f"seen on {time:{form}}; id 12")
+    codes = {
+        "weekday": "%A",
+        "two-digit ISO week": "%V",
+        "ISO date": "%Y-%m-%d",
+        "hh:mm:ss p": "%I:%M:%S %p",
+    }
+    for field, code in codes.items():
+        assert (
+            dates.write(dates.read(text, True), dates.FIELDS.index(field), dates.Rounding())
+            == f"{time:{code}}"
+        )
+    end = time.replace(minute=time.minute // 15 * 15) + timedelta(minutes=15)
+    written = dates.write(
+        dates.read(text, True), dates.FIELDS.index("HH:mm"), dates.Rounding("end", 15)
+    )
+    assert written == f"{end:%H:%M}"
+
+
+def test_nothing_of_a_date_is_made_up():
+    def field(text, name, day_first=False):
+        moment = dates.read(text, day_first)
+        return moment and dates.write(moment, dates.FIELDS.index(name), dates.Rounding())
+
+    assert field("March 2020", "year") == "2020"
+    assert (
+        field("March 2020", "day") is field("10:30", "month") is field("Mar 30", "weekday") is None
+    )
+    assert field("2020-03-04", "H") is field("30/3/2002", "day") is None
+    assert field("30/3/2002", "day", day_first=True) == "30"
+    assert (field("1/2/68", "year"), field("1/2/69", "year")) == ("2068", "1969")
+
+
+def test_a_word_of_one_output_is_no_constant():
+    examples = [("Ann Lee", "Dr. Lee"), ("Bob Ray", "Dr. Ray"), ("Cy Smith", "Dr. Smiht")]
+    texts = [each.text for each in find_constants(examples)]
+    assert texts[:2] == ["", "Dr. "]
+    assert not [each for each in texts if "Smi" in each]
+
+
+def places(bits):
+    return [n for n in range(bits.bit_length()) if bits >> n & 1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_option_of_every_piece_writes_its_part_of_the_output(seed):
+    r, modes = random.Random(seed), set()
+    for _ in range(40):
+        pairs = draw_pairs(r, 3, 32)
+        constants, (row, output) = [each.text for each in find_constants(pairs)], pairs[0]
+        for piece in find_pieces(row, output, constants):
+            allowed = (
+                places(piece.options >> offset & (1 << count) - 1) or range(count)
+                for offset, count in zip(choices.OFFSETS, choices.COUNTS, strict=True)
+            )
+            for chosen in itertools.islice(
+                iter(lambda a=list(allowed): choices.Choices(*map(r.choice, a)), None), 3
+            ):
+                modes.add(chosen.mode)
+                if chosen.mode in (choices.NUMBER, choices.DATE):
+                    written = _rewritten(row, r.choice(places(piece.pointers)), chosen).text
+                else:
+                    case = list(choices.CASES.values())[chosen.case]
+                    spans = zip(places(piece.starts), places(piece.stops), strict=True)
+                    separator = constants[chosen.separator] if chosen.mode == choices.REPEAT else ""
+                    written = separator.join(case(row[low:high]) for low, high in spans)
+                assert written == output[piece.start : piece.end], (row, output, chosen)
+    assert modes == set(choices.MODES) - {choices.NOTHING}
