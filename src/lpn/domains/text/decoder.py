@@ -72,7 +72,7 @@ class _Context(NamedTuple):
 class _Slots(NamedTuple):
     """Log-probabilities. A start is chosen among all gaps, and the rest gap by gap."""
 
-    options: Choices[Float[Array, "slots _options"]]
+    options: Choices  # Each is an array of slots by options.
     start: ByGap
     missing: Float[Array, " slots"]
     found: Float[Array, " slots"]

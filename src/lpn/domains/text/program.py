@@ -33,7 +33,7 @@ class Part(NamedTuple):
 
     text: str
     spans: tuple[tuple[int, int], ...] = ()
-    choices: Choices[int] | None = None
+    choices: Choices | None = None
     swapped: bool = False
 
 
@@ -139,7 +139,7 @@ def _readable(pattern: re.Pattern[str], row: str) -> list[tuple[int, int, range]
     return list(readable(pattern, row))
 
 
-def _rewritten(row: str, pointer: int, chosen: Choices[int]) -> Part:
+def _rewritten(row: str, pointer: int, chosen: Choices) -> Part:
     """The number or date that the `pointer` leads to."""
     is_number = chosen.mode == choices.NUMBER
     for low, high, pointers in _readable(numbers.NUMBER if is_number else dates.MOMENT, row):
