@@ -29,6 +29,7 @@ def task_of(name, *pairs):
 def every_output(slots, slot, row, constants):
     """Each text that a slot can write, and its probability, from going through all choices."""
     p = jax.tree.map(lambda each: np.exp(np.asarray(each[slot], float)), slots)
+    options = {name: np.exp(slots.of(name)[slot]) for name in choices.Choices._fields}
 
     def spans_from(start, repeated):
         going = 1.0
@@ -40,28 +41,28 @@ def every_output(slots, slot, row, constants):
                 waiting *= p.wait[later]
             yield [row[start:stop]], chance * waiting
 
-    pieces = [("", p.found * p.options.mode[choices.NOTHING])]
+    pieces = [("", p.found * options["mode"][choices.NOTHING])]
     for start in range(len(row)):
         for mode in (choices.SPAN, choices.REPEAT):
             for parts, chance in spans_from(start, mode == choices.REPEAT):
-                chance *= p.start[start] * p.options.mode[mode]
-                for case, cased in zip(choices.CASES.values(), p.options.case, strict=True):
+                chance *= p.start[start] * options["mode"][mode]
+                for case, cased in zip(choices.CASES.values(), options["case"], strict=True):
                     joins = (
-                        zip(constants, p.options.separator, strict=False)
+                        zip(constants, options["separator"], strict=False)
                         if parts[1:]
                         else [("", 1)]
                     )
                     pieces += [
                         (s.join(map(case, parts)), chance * cased * joined) for s, joined in joins
                     ]
-    always, if_found, if_missing = p.options.condition
+    always, if_found, if_missing = options["condition"]
     for some, writes, skips in (
         (pieces, if_found, if_missing),
         ([("", p.missing)], if_missing, if_found),
     ):
         for text, chance in some:
             yield text, chance * skips
-            for constant, named in zip(constants, p.options.constant, strict=False):
+            for constant, named in zip(constants, options["constant"], strict=False):
                 yield constant + text, chance * named * (always + writes)
 
 

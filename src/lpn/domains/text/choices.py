@@ -1,11 +1,9 @@
 """What a slot of the latent chooses among. A slot writes a constant, and then a piece."""
 
 from itertools import accumulate
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from lpn.domains.text import dates, numbers
-
-T = TypeVar("T")
 
 MODES = NOTHING, SPAN, REPEAT, NUMBER, DATE = range(5)
 CONDITIONS = ALWAYS, IF_FOUND, IF_MISSING = range(3)
@@ -13,8 +11,8 @@ CASES = {"": str, "upper case": str.upper, "lower case": str.lower, "title case"
 MOST_CONSTANTS = 40
 
 
-class Choices(NamedTuple, Generic[T]):
-    """Something for each of a slot's choices, other than where its piece starts and stops.
+class Choices(NamedTuple):
+    """A number for each of a slot's choices, other than where its piece starts and stops.
 
     Attributes:
         mode: what the piece is.
@@ -31,18 +29,18 @@ class Choices(NamedTuple, Generic[T]):
         condition: whether the constant is written always, or depends on finding the piece's start.
     """
 
-    mode: T
-    case: T
-    separator: T
-    order: T
-    rounding: T
-    field: T
-    operation: T
-    decimals: T
-    width: T
-    grouping: T
-    constant: T
-    condition: T
+    mode: int
+    case: int
+    separator: int
+    order: int
+    rounding: int
+    field: int
+    operation: int
+    decimals: int
+    width: int
+    grouping: int
+    constant: int
+    condition: int
 
 
 COUNTS = Choices(

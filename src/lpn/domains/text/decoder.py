@@ -1,5 +1,6 @@
 """The decoder of text: each slot of the latent writes a constant, and then a piece of the row."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import equinox as eqx
@@ -10,7 +11,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, UInt8
 
 import lpn
 from lpn.domains.text import choices
-from lpn.domains.text.choices import COUNTS, MOST_CONSTANTS, OFFSETS, Choices
+from lpn.domains.text.choices import COUNTS, MOST_CONSTANTS, OFFSETS
 from lpn.domains.text.features import EDGE
 from lpn.domains.text.graphs import (
     NEVER,
@@ -31,7 +32,7 @@ ByGap = Float[Array, "slots gaps"]
 UNREACHABLE = -100.0  # The score of an output that no latent could write.
 _TINY = 1e-30
 _QUERIES = 3  # Where to start, to stop, and to start again.
-_GROUP_OF = np.repeat(np.eye(len(COUNTS), dtype=np.float32), COUNTS, 0)
+_IS_OF_CHOICE = np.repeat(np.eye(len(COUNTS), dtype=bool), COUNTS, 1)
 
 
 class Plan(NamedTuple):
@@ -72,7 +73,7 @@ class _Context(NamedTuple):
 class _Slots(NamedTuple):
     """Log-probabilities. A start is chosen among all gaps, and the rest gap by gap."""
 
-    options: Choices  # Each is an array of slots by options.
+    options: Float[Array, "slots options"]
     start: ByGap
     missing: Float[Array, " slots"]
     found: Float[Array, " slots"]
@@ -80,6 +81,10 @@ class _Slots(NamedTuple):
     go_on: ByGap
     resume: ByGap
     wait: ByGap
+
+    def of(self, choice: str) -> Float[Array, "slots _options"]:
+        first = getattr(OFFSETS, choice)
+        return self.options[:, first : first + getattr(COUNTS, choice)]
 
 
 class TextDecoder(lpn.Decoder):
@@ -123,10 +128,11 @@ class TextDecoder(lpn.Decoder):
             jax.nn.one_hot(y.constants, MOST_CONSTANTS, dtype=jnp.float32),
         )
 
+    @eqx.filter_jit  # A search calls it in several places, and traces it once.
     @jax.default_matmul_precision("highest")
     def conditioned_log_prob(self, context: _Context, z: Latent) -> Score:
         slots = self._slots(context.row, z)
-        condition, constant = slots.options.condition, slots.options.constant
+        condition, constant = slots.of("condition"), slots.of("constant")
 
         def one_slot(reached: Reached, slot: tuple[Array, ...]) -> tuple[Reached, None]:
             pieces, uses, no_constant, no_piece, found, missing, when = slot
@@ -145,7 +151,7 @@ class TextDecoder(lpn.Decoder):
             _piece_log_probs(slots, context),
             constant @ context.constants.T,
             constant[:, 0],
-            slots.options.mode[:, choices.NOTHING],
+            slots.of("mode")[:, choices.NOTHING],
             slots.found,
             slots.missing,
             condition,
@@ -156,14 +162,14 @@ class TextDecoder(lpn.Decoder):
 
     @jax.default_matmul_precision("highest")
     def generate(self, x: Gaps, z: Latent) -> Plan:
-        """The likeliest of each choice. `program.steps_of` turns it into text."""
+        """The likeliest of each choice. `Program` turns it into text."""
         slots = self._slots(self._read(x), z)
         start, found = slots.start.argmax(1), slots.found > slots.missing
         later = jnp.arange(len(x)) > start[:, None]
         ends = jnp.where(later, slots.stop + _before(slots.go_on * later), NEVER)
         # Past the cell's end, a stop is certain but too late.
         ends = jnp.where(_before((later & (slots.stop == 0)) * 1.0) > 0, NEVER, ends)
-        chosen = jnp.stack([each.argmax(1) for each in slots.options], 1)
+        chosen = _by_choice(slots.options).argmax(2) - np.array(OFFSETS)
         copies = jnp.isin(chosen[:, 0], jnp.array([choices.SPAN, choices.REPEAT]))
         certainty = jnp.where(copies, slots.start.max(1) + ends.max(1), 0)
         return Plan(
@@ -181,7 +187,7 @@ class TextDecoder(lpn.Decoder):
     def _slots(self, row: _Row, z: Latent) -> _Slots:
         slots = z.reshape(-1, self.shortcut.in_features)
         out = jax.vmap(self.ask)(slots) + 0.2 * jax.vmap(self.shortcut)(slots)
-        *logits, queries = jnp.split(out, [*OFFSETS[1:], choices.OPTIONS], 1)
+        logits, queries = jnp.split(out, [choices.OPTIONS], 1)
         queries = queries.reshape(len(out), _QUERIES, -1).swapaxes(0, 1)
         start, stop, resume = 0.5 * queries[..., 1:] @ row.keys.T
         missing, stop_bias, resume_bias = 3 * queries[..., :1] - 2
@@ -191,7 +197,7 @@ class TextDecoder(lpn.Decoder):
         stop, resume = stop + stop_bias, resume + resume_bias
         stops, resumes = jax.nn.log_sigmoid(stop), jax.nn.log_sigmoid(resume)
         return _Slots(
-            Choices(*(jax.nn.log_softmax(3 * each) for each in logits)),
+            _log_softmax_by_choice(3 * logits),
             start - total,
             (missing - total)[:, 0],
             (found - total)[:, 0],
@@ -200,6 +206,16 @@ class TextDecoder(lpn.Decoder):
             jnp.where(row.open, resumes, -50),
             jnp.where(row.open, resumes - resume, 0),
         )
+
+
+def _by_choice(options: Float[Array, "slots options"]) -> Float[Array, "slots choices options"]:
+    return jnp.where(_IS_OF_CHOICE, options[:, None], -jnp.inf)
+
+
+def _log_softmax_by_choice(logits: Float[Array, "slots options"]) -> Float[Array, "slots options"]:
+    """All choices at once, which compiles faster than one by one."""
+    logits -= jax.lax.stop_gradient(_by_choice(logits).max(2)) @ _IS_OF_CHOICE
+    return logits - jnp.log(jnp.exp(logits) @ _IS_OF_CHOICE.T) @ _IS_OF_CHOICE
 
 
 def _before(values: ByGap) -> ByGap:
@@ -212,15 +228,16 @@ def _piece_log_probs(slots: _Slots, context: _Context) -> Float[Array, "slots pi
     modes = context.options[:, : COUNTS.mode]
     is_span, is_repeat = modes[:, choices.SPAN] > 0, modes[:, choices.REPEAT] > 0
     total = jnp.log(jnp.exp(slots.start) @ pointers.T + _TINY)
-    for offset, count, log_probs in list(zip(OFFSETS, COUNTS, slots.options, strict=True))[1:-2]:
-        allowed = context.options[:, offset : offset + count]
-        total += jnp.log(jnp.exp(log_probs) @ allowed.T + ~allowed.any(1) + _TINY)
+    chances = jnp.exp(slots.options)
+    for first, end in pairwise(OFFSETS[1:-1]):  # The piece's choices, after its mode.
+        allowed = context.options[:, first:end]
+        total += jnp.log(chances[:, first:end] @ allowed.T + ~allowed.any(1) + _TINY)
 
     gone, waited = _before(slots.go_on), _before(slots.wait)
     spans = (slots.stop + gone) @ stops.T - (gone + slots.go_on) @ starts.T
     again = (slots.resume + waited) @ (starts * (1 - pointers)).T - waited @ stops.T
-    again += slots.wait.sum(1, keepdims=True) + slots.options.mode[:, choices.REPEAT, None]
-    mode = slots.options.mode @ modes.T
+    again += slots.wait.sum(1, keepdims=True) + slots.of("mode")[:, choices.REPEAT, None]
+    mode = slots.of("mode") @ modes.T
     # A repeated piece that finds no second start writes a plain span.
     copied = spans + jnp.where(is_repeat, again, jnp.logaddexp(mode, again))
     return total + jnp.where(is_span | is_repeat, copied, mode)
