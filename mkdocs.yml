@@ -10,6 +10,7 @@ theme:
 nav:
   - Start here: index.md
   - Tutorials:
+      - Fill a table: text.md
       - Solve your files: solving.md
       - Write and compare an optimizer: writing-strategies.md
       - Bring your own data: your-data.md
@@ -22,6 +23,7 @@ nav:
       - Speed, GPU and TPU: scaling.md
       - File formats and limits: files.md
       - Bundled models: models.md
+      - The text model: text-model.md
       - The rules model: rules.md
       - The paper's experiments: experiments.md
       - The paper's claims: results.md

@@ -78,11 +78,9 @@ def main(folder: str, split: str = "development", *names: str) -> None:
         if (gain := 100.0 * solved - 100.0 * first).any():
             low, high = bootstrap([gain], np.mean, method="percentile", rng=0).confidence_interval
             line += f"{gain.mean():+.1f} points ({low:+.1f} to {high:+.1f}); "
-        shares = (100 * each.mean() for each in (solved[syntactic], solved[~syntactic], solved))
-        print(
-            line + "% solved: syntactic {:.1f}, others {:.1f}, all {:.1f}".format(*shares),
-            flush=True,
-        )
+        groups = {"syntactic": solved[syntactic], "others": solved[~syntactic], "all": solved}
+        shares = [f"{key} {100 * each.mean():.1f}" for key, each in groups.items() if len(each)]
+        print(f"{line}% solved: {', '.join(shares)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import json
 import runpy
 import sys
 from pathlib import Path
@@ -67,3 +68,16 @@ def test_parts_of_rules(last_number, tmp_path):
         tmp_path / "t.json", [t for t in arc_tasks(1, "training") if t.id == "b1948b0a"]
     )
     assert last_number("parts_of_rules.py", tmp_path / "t.json", 3, 4) == 100
+
+
+@pytest.mark.ci
+def test_text_benchmarks_keeps_the_reserved_tasks_apart(last_number, tmp_path):
+    names = ["Ada Lovelace", "Alan Turing", "Grace Hopper", "Emmy Noether"]
+    for number, last in enumerate(["Noether", "not her name", "Noether"]):
+        (folder := tmp_path / f"Name.{number}").mkdir()
+        pairs = zip(names, ["Lovelace", "Turing", "Hopper", last], strict=True)
+        examples = [{"Input": [name], "Output": output} for name, output in pairs]
+        (folder / "spec.json").write_text(json.dumps({"Examples": examples}))
+        (folder / "meta.json").write_text(json.dumps({"Features": ["Substring"]}))
+    assert last_number("text_benchmarks.py", tmp_path, "development", "default") == 100
+    assert last_number("text_benchmarks.py", tmp_path, "reserved", "default") == 0

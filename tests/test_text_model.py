@@ -53,7 +53,10 @@ def every_output(slots, slot, row, constants):
                         else [("", 1)]
                     )
                     pieces += [
-                        (s.join(map(case, parts)), chance * cased * joined) for s, joined in joins
+                        (s.join(map(case, parts)), chance * cased * joined)
+                        for s, joined in joins
+                        # A lattice leaves out spans that are cut, only to be put together again.
+                        if s or not parts[1:] or "".join(parts) not in row
                     ]
     always, if_found, if_missing = options["condition"]
     for some, writes, skips in (
@@ -194,6 +197,13 @@ def test_an_input_that_is_too_long_stops_only_its_task(model):
 def test_a_latent_is_not_run_without_its_constants(model):
     with pytest.raises(lpn.InputError, match=r"lpn\.fill"):
         lpn.run_latent(model, np.zeros(256), ["Ann Lee"])
+
+
+def test_a_word_that_the_examples_share_by_chance_is_copied(model):
+    shown = [(f"{name}, Paris", f"Paris: {name}") for name in ("Ann", "Bob", "Cy")]
+    task = task_of("chance", *shown, ("Di, Rome", "Rome: Di"))
+    (answer,) = lpn.solve(model, [task], budget=model.budget("auto"))
+    assert answer.attempts[0][0] == "Rome: Di"
 
 
 def test_the_domain_keeps_the_contract(model):

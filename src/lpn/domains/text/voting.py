@@ -17,6 +17,8 @@ from lpn.domains.text.program import Latents, Output, run_latents
 _DISSENT = 0.1  # The share of the vote for other outputs that makes a row unsure.
 _LEAST_CERTAINTY = math.log(0.7)
 
+_RUN = re.compile(rb"(.)\1+", re.DOTALL)
+
 
 class Cell(NamedTuple):
     """The `output` for a row, the next likeliest, and why it is a guess; "" if it is none."""
@@ -95,6 +97,3 @@ class Vote:
 def form_of(text: str) -> bytes:
     """Its symbols, with each run of one as a single one."""
     return _RUN.sub(rb"\1", symbols_of(text))
-
-
-_RUN = re.compile(rb"(.)\1+", re.DOTALL)
