@@ -234,12 +234,6 @@ def test_masked_pairs_change_nothing_whatever_they_hold(tmp_path, budget):
     assert padded.card.lineage[0].pairs == 5 * 15
 
 
-def test_a_batch_is_a_triple_until_it_has_a_mask():
-    assert tuple(lpn.Batch(1, 2)) == (1, 2, None) and lpn.Batch(1, 2).mask is None
-    masked = jax.tree.map(abs, lpn.Batch(1, 2, mask=-3)._replace(programs=4))
-    assert isinstance(masked, lpn.Batch) and (masked.programs, masked.mask) == (4, 3)
-
-
 def test_muon_takes_a_users_matrices_by_any_name_and_every_weight_decays():
     matrix = jnp.array([[3.0, 1.0], [1.0, 0.5]])
     weights = lpn.Model(Mixer(matrix, matrix), Plain()), matrix

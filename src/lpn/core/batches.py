@@ -1,7 +1,6 @@
 """Training batches, as a function of the seed and the step alone, so that runs resume exactly."""
 
 import abc
-import collections
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -13,13 +12,7 @@ VALIDATION_TASKS = 256
 VALIDATION_SEED = 2**31
 
 
-class _Triple(NamedTuple):
-    inputs: Any
-    outputs: Any
-    programs: Integer[np.ndarray, " tasks"] | None = None
-
-
-class Batch(_Triple):
+class Batch(NamedTuple):
     """The tasks of one training step.
 
     Attributes:
@@ -30,18 +23,10 @@ class Batch(_Triple):
             needs at least 2. What the padding holds does not matter.
     """
 
-    __slots__ = ()
+    inputs: Any
+    outputs: Any
+    programs: Integer[np.ndarray, " tasks"] | None = None
     mask: Bool[np.ndarray, "tasks pairs"] | None = None
-
-    def __new__(cls, inputs: Any, outputs: Any, programs: Any = None, mask: Any = None) -> "Batch":
-        # Without a mask it stays a triple, which callers unpack.
-        if mask is None:
-            return super().__new__(cls, inputs, outputs, programs)
-        return _MaskedBatch(inputs, outputs, programs, mask)
-
-
-class _MaskedBatch(collections.namedtuple("Batch", "inputs outputs programs mask"), Batch):  # pyright: ignore[reportGeneralTypeIssues]
-    __slots__ = ()
 
 
 class Source(abc.ABC):
