@@ -1,4 +1,4 @@
-"""Describes the public interface. After adding to it, record that with
+"""Describes the public interface. After changing it, record that with
 
 python tests/public_api.py
 """
@@ -21,7 +21,6 @@ from lpn.experiments.catalogue import EXPERIMENTS
 from lpn.training.config import preset_names
 
 RECORD = Path(__file__).with_name("public_api.json")
-RECORDED_NAMES = set(json.loads(RECORD.read_text()))
 MODULES = lpn, lpn.plot, lpn.testing, lpn_strategies
 
 
@@ -30,20 +29,10 @@ def public_objects():
     for module in MODULES:
         for name in module.__all__:
             yield f"{module.__name__}.{name}", (thing := getattr(module, name))
-            for member, value in members(f"{module.__name__}.{name}", thing).items():
+            for member, value in vars(thing).items() if inspect.isclass(thing) else ():
                 is_code = callable(value) or isinstance(value, property)
                 if is_code and (member == "__call__" or not member.startswith("_")):
                     yield f"{module.__name__}.{name}.{member}", value
-
-
-def members(name, thing):
-    """A class's own, and recorded ones that it now inherits."""
-    if not inspect.isclass(thing):
-        return {}
-    recorded = (member for member in dir(thing) if f"{name}.{member}" in RECORDED_NAMES)
-    return {member: inspect.getattr_static(thing, member) for member in recorded} | dict(
-        vars(thing)
-    )
 
 
 def arguments(thing):
@@ -85,7 +74,5 @@ def describe():
 
 
 if __name__ == "__main__":
-    record = json.loads(RECORD.read_text()) if RECORD.exists() else {}
-    for name, parts in describe().items():  # It only ever adds.
-        record[name] = " ".join(dict.fromkeys([*record.get(name, "").split(), *parts]))
+    record = {name: " ".join(parts) for name, parts in describe().items()}
     RECORD.write_text(json.dumps(record, indent=0, sort_keys=True) + "\n")

@@ -1,4 +1,4 @@
-"""A program written against a release keeps working in every later one."""
+"""The public interface changes only on purpose."""
 
 import ast
 import inspect
@@ -17,12 +17,10 @@ def facts(described):
 RECORDED = facts({k: v.split() for k, v in json.loads(public_api.RECORD.read_text()).items()})
 
 
-def test_no_public_name_argument_or_flag_has_gone():
-    assert RECORDED - facts(public_api.describe()) == set()
-
-
-def test_every_addition_is_recorded():
-    added = facts(public_api.describe()) - RECORDED
+def test_every_change_is_recorded():
+    described = facts(public_api.describe())
+    assert RECORDED - described == set(), "Give the upgrade step in docs/changelog.md"
+    added = described - RECORDED
     # Other tests register strategies of their own.
     assert {fact for fact in added if fact[0] != "strategies"} == set(), public_api.__doc__
 
