@@ -155,17 +155,14 @@ def _show(
             note,
         )
     stdout.print(grid, "")
-    for n in (
-        dict.fromkeys([*first[:_ROWS_EXPLAINED], *[filled.ask] * (filled.ask is not None)])
-        if explain
-        else ()
-    ):
+    asked = [] if filled.ask is None else [filled.ask]
+    for n in dict.fromkeys(first[:_ROWS_EXPLAINED] + asked) if explain else ():
         stdout.print(plain(f"Row {n + table.first_row}:", "bold"))
         for line in filled.explain(n).splitlines():
             stdout.print(plain(f"  {line}"), soft_wrap=True)
     answer = filled.answer
     lines = [
-        f"Score of the examples: {answer.initial_score:.2f} before search, {answer.score + 0:.2f} "
+        f"Score of the examples: {answer.initial_score:z.2f} before search, {answer.score:z.2f} "
         f"after {answer.evaluations:,} evaluations",
         f"Filled {len(cells):,} row(s) from {len(examples):,} example(s); {len(doubts):,} unsure",
         *(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
 from lpn._support.errors import Argument, InputError
 from lpn.core.encoder import Encoder
@@ -18,6 +18,8 @@ from lpn.search.wrapper import Wrapper
 
 Networks = tuple[Encoder, Decoder]
 Program = Float[Array, " program"]
+Start = str | Latent  # "encoder", "prior" or a latent.
+Limit = Int[Array, ""]
 
 
 class Flops(NamedTuple):
@@ -60,10 +62,10 @@ class Adaptation(abc.ABC):
         method: Any,
         pairs: Spec,
         budget: Budget,
-        start: Any,
-        limit: Any = None,
+        start: Start,
+        limit: Limit | None = None,
     ) -> tuple[Latent, Result]:
-        """The program before, and the Result. `start` is "encoder", "prior" or a latent."""
+        """The program before, and the Result."""
 
     @abc.abstractmethod
     def unpack(self, decoder: Decoder, program: Program) -> tuple[Decoder, Latent]:
@@ -71,8 +73,8 @@ class Adaptation(abc.ABC):
 
     @abc.abstractmethod
     def step_flops(
-        self, networks: Networks, x: Any, y: Any, pairs: int, counts: Any
-    ) -> tuple[Any, UnitFlops]:
+        self, networks: Networks, x: PyTree, y: PyTree, pairs: int, counts: Any
+    ) -> tuple[PyTree, UnitFlops]:
         """From one pair's shapes: the latent's, and the cost of one of each thing in `counts`."""
 
     def has_limit(self, method: Method) -> bool:
@@ -84,11 +86,13 @@ class Adaptation(abc.ABC):
         return False
 
     def prepare(
-        self, networks: Networks, method: Any, pairs: Spec, budget: Budget, start: Any
+        self, networks: Networks, method: Any, pairs: Spec, budget: Budget, start: Start
     ) -> tuple[Latent, Search]:
         raise NotImplementedError
 
-    def start(self, networks: Networks, pairs: Spec, key: Any, start: Any) -> tuple[Latent, Spec]:
+    def start(
+        self, networks: Networks, pairs: Spec, key: PRNGKeyArray, start: Start
+    ) -> tuple[Latent, Spec]:
         """The latent that `start` stands for, and the pairs with their posterior."""
         raise NotImplementedError
 
@@ -117,8 +121,8 @@ class LatentSearch(Adaptation):
         method: Strategy,
         pairs: Spec,
         budget: Budget,
-        start: Any,
-        limit: Any = None,
+        start: Start,
+        limit: Limit | None = None,
     ) -> tuple[Latent, Result]:
         z0, search = self.prepare(networks, method, pairs, budget, start)
         if limit is None:
@@ -127,13 +131,15 @@ class LatentSearch(Adaptation):
         return z0, search.result(search.advance(search.start(z0), 0, limit))
 
     def prepare(
-        self, networks: Networks, method: Strategy, pairs: Spec, budget: Budget, start: Any
+        self, networks: Networks, method: Strategy, pairs: Spec, budget: Budget, start: Start
     ) -> tuple[Latent, Search]:
         start_key, search_key = jax.random.split(budget.key)
         z0, spec = self.start(networks, pairs, start_key, start)
         return z0, Search(method, networks[1], spec, Budget(budget.evaluations, search_key))
 
-    def start(self, networks: Networks, pairs: Spec, key: Any, start: Any) -> tuple[Latent, Spec]:
+    def start(
+        self, networks: Networks, pairs: Spec, key: PRNGKeyArray, start: Start
+    ) -> tuple[Latent, Spec]:
         spec = encoded(networks[0], pairs)
         posterior = spec.require_posterior("solving")
         shape = posterior.mean.shape[1:]
@@ -151,8 +157,8 @@ class LatentSearch(Adaptation):
         return decoder, program
 
     def step_flops(
-        self, networks: Networks, x: Any, y: Any, pairs: int, counts: Any
-    ) -> tuple[Any, UnitFlops]:
+        self, networks: Networks, x: PyTree, y: PyTree, pairs: int, counts: Any
+    ) -> tuple[PyTree, UnitFlops]:
         encoder, decoder = networks
         z = jax.eval_shape(lambda x, y: encoder(x, y).mean, x, y)
         return z, UnitFlops(*(pairs * each for each in unit_flops(decoder, x, y, z, counts)))

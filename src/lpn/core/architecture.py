@@ -1,12 +1,18 @@
 """`lpn.Architecture`: a kind of model."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from lpn._support.errors import InputError
 from lpn._support.settings import Settings
 
 if TYPE_CHECKING:
+    from jaxtyping import PRNGKeyArray, PyTree
+
     from lpn.core.adaptation import Adaptation
+    from lpn.core.encoder import Encoder
+    from lpn.core.model import Model
+    from lpn.search import Decoder
 
 
 class Architecture(Settings, frozen=True, tag_field="kind"):
@@ -30,14 +36,14 @@ class Architecture(Settings, frozen=True, tag_field="kind"):
     tasks_at_once: ClassVar[int | None] = None
     readable: ClassVar[bool] = False
 
-    def build(self, key: Any) -> tuple[Any, Any]:
+    def build(self, key: "PRNGKeyArray") -> tuple["Encoder", "Decoder"]:
         """An untrained Encoder and Decoder, from a JAX random `key`.
 
         Loading traces it, to learn the weights' shapes before it sets any memory aside.
         """
         raise InputError(f"{type(self).__name__} has no build method")
 
-    def muon_weights(self, networks: Any) -> Any:
+    def muon_weights(self, networks: "PyTree") -> "PyTree":
         """The pytree `networks`, with True for each weight that Muon should train, not Adam.
 
         By default these are the matrices, but for Equinox's embedding tables.
@@ -45,7 +51,7 @@ class Architecture(Settings, frozen=True, tag_field="kind"):
         import equinox as eqx
         import jax
 
-        def choose(part: Any) -> Any:
+        def choose(part: object) -> "PyTree":
             if isinstance(part, eqx.nn.Embedding):
                 return jax.tree.map(lambda _: False, part)
             return getattr(part, "ndim", 0) == 2
@@ -55,7 +61,7 @@ class Architecture(Settings, frozen=True, tag_field="kind"):
     def most_inputs(self, elements: int) -> int | None:
         """How many inputs of as many `elements` a device may take at once, if memory is tight."""
 
-    def deliberation(self, model: Any) -> Any:
+    def deliberation(self, model: "Model") -> Callable | None:
         """How the `model` solves a task, if not by a vote of its readings.
 
         That is a generator function of the task, its views, its budget and whether search starts

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from lpn.core.kinds import get_domain
 from lpn.core.tasks import Answer, Task
 
 
-def require_list(argument: str, items: Any, kind: type) -> None:
+def require_list(argument: str, items: object, kind: type) -> None:
     expected = f"a list of {kind.__name__}s"
     if isinstance(items, str) or not isinstance(items, Sequence | np.ndarray):
         raise wrong_type(argument, expected, items)
@@ -31,7 +30,7 @@ def require_distinct(argument: str, ids: Iterable[str]) -> None:
             raise InputError(Argument(argument), message, ": rename them with dataclasses.replace")
 
 
-def answers_by_id(tasks: Any, answers: Any) -> dict[str, Answer]:
+def answers_by_id(tasks: Sequence[Task], answers: Sequence[Answer]) -> dict[str, Answer]:
     require_list("tasks", tasks, Task)
     require_list("answers", answers, Answer)
     require_distinct("tasks", (task.id for task in tasks))

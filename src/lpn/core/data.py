@@ -1,7 +1,7 @@
 """Kinds of training data, and generators of tasks."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar
+from collections.abc import Callable, Sequence
+from typing import Annotated, ClassVar
 
 import msgspec
 import numpy as np
@@ -95,7 +95,9 @@ class RandomData(Generator, frozen=True, tag="random"):
     """Tasks from the domain's own `draw`."""
 
 
-def generated_tasks(name: str, draw: Any, count: int, seed: int) -> list[Task]:
+def generated_tasks(
+    name: str, draw: Callable[[np.random.Generator], Sequence[Pair]], count: int, seed: int
+) -> list[Task]:
     """`draw(rng)` gives the pairs of one task. The last is its query."""
     tasks, seed = [], whole("seed", seed)
     for index in range(whole("count", count)):

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from html import escape
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, cast
 
 import msgspec
 import numpy as np
@@ -17,17 +17,24 @@ from lpn._support.text import printable
 from lpn.core.batches import Batch
 from lpn.core.files.values import ValueReader
 from lpn.core.reading import Reading, Verdict, stacked
-from lpn.core.tasks import Pair, Task
+from lpn.core.tasks import Input, Output, Pair, Task
+
+if TYPE_CHECKING:  # Commands that only read files do not wait for these.
+    from jaxtyping import PyTree
+    from matplotlib.axes import Axes
+
+    from lpn.search import Decoder, Latent
 
 TaskSets = dict[str, Callable[[int | None], list[Task]]]
 
 
-class Domain(msgspec.Struct, frozen=True):
+class Domain(msgspec.Struct, Generic[Input, Output], frozen=True):
     """A kind of data: how its values become arrays, are judged, stored and shown.
 
-    A value is one input or output. Every method has a default that suits numbers and arrays of one
-    shape, so override only what differs. A ValueError from `check` or `from_json` refuses a value,
-    and one from `to_arrays` or `readings` leaves that task unanswered.
+    A value is one input or output. A subclass may name their types, as in `Domain[str, int]`. Every
+    method has a default that suits numbers and arrays of one shape, so override only what differs.
+    A ValueError from `check` or `from_json` refuses a value, and one from `to_arrays` or `readings`
+    leaves that task unanswered.
 
     Attributes:
         tolerance: how far a float may be from the right one and still count as right.
@@ -40,22 +47,22 @@ class Domain(msgspec.Struct, frozen=True):
     tolerance: ClassVar[float] = 1e-3
     most_demonstrations: ClassVar[int] = 1024
     most_views: ClassVar[int] = 1
-    no_answer: ClassVar[Any] = None
+    no_answer: ClassVar[object] = None
     file_data: ClassVar[str] = "task-files"
 
-    def to_arrays(self, value: Any) -> Any:
+    def to_arrays(self, value: Input) -> "PyTree":
         """An input `value` as the networks take it: a pytree of NumPy arrays of fixed shapes."""
         return np.asarray(value)
 
-    def target_arrays(self, value: Any) -> Any:
+    def target_arrays(self, value: Output) -> "PyTree":
         """`to_arrays` for an output `value`, to override if outputs are of another type."""
-        return self.to_arrays(value)
+        return self.to_arrays(cast(Input, value))
 
-    def from_arrays(self, decoded: Any) -> Any:
+    def from_arrays(self, decoded: "PyTree") -> Output:
         """The output value in `decoded`, which is what `decode` gave, in NumPy."""
         return decoded
 
-    def draw(self, rng: np.random.Generator, pairs: int) -> Sequence[tuple[Any, Any]]:
+    def draw(self, rng: np.random.Generator, pairs: int) -> Sequence[tuple[Input, Output]]:
         """As many (input, output) as `pairs`, of one new program drawn with `rng`."""
         raise InputError(f"{type(self).__name__} has no draw method, so it needs tasks in files")
 
@@ -87,12 +94,12 @@ class Domain(msgspec.Struct, frozen=True):
         share = 1 - wrong / max(solution.size, 1)
         return Verdict(not wrong, share=share, note=f"{wrong} of {solution.size} wrong")
 
-    def check(self, value: Any) -> None:
+    def check(self, value: Input | Output) -> None:
         """Raises ValueError for a `value` that is not of this domain."""
 
     # Solving.
 
-    def for_decoder(self, decoder: Any) -> "Domain":
+    def for_decoder(self, decoder: "Decoder") -> "Domain":
         """This domain with whatever it needs to know of a model's `decoder`, such as a limit."""
         return self
 
@@ -111,16 +118,16 @@ class Domain(msgspec.Struct, frozen=True):
         outputs = stacked([self.target_arrays(y) for _, y in pairs])
         return [Reading(inputs, outputs, rows < count, tuple(map(self.to_arrays, task.queries)))]
 
-    def decode(self, decoder: Any, x: Any, z: Any) -> Any:
+    def decode(self, decoder: Any, x: "PyTree", z: "Latent") -> "PyTree":
         """Runs the latent `z` on a query's arrays `x`, with the `decoder`. It is compiled."""
         if not hasattr(decoder, "generate"):
             raise InputError(f"to answer, {type(decoder).__name__} needs a method generate(x, z)")
         return decoder.generate(x, z)
 
-    def more_room(self, x: Any, decoded: Sequence[Any]) -> Any:
+    def more_room(self, x: "PyTree", decoded: Sequence["PyTree"]) -> "PyTree | None":
         """The query's arrays `x` padded further, if an output in `decoded` did not fit; or None."""
 
-    def alternatives(self, decoded: Any) -> list[Any]:
+    def alternatives(self, decoded: "PyTree") -> list[Output]:
         """Outputs near the one in `decoded`, for a second attempt where search gives no other."""
         return []
 
@@ -134,11 +141,11 @@ class Domain(msgspec.Struct, frozen=True):
 
     # Files.
 
-    def to_json(self, value: Any) -> Any:
+    def to_json(self, value: Input | Output) -> object:
         """A `value` as plain lists, numbers and strings."""
         return json.loads(json.dumps(value, default=lambda array: array.tolist()))
 
-    def from_json(self, plain: Any) -> Any:
+    def from_json(self, plain: object) -> Any:
         """The value that `to_json` made `plain` of. By default, lists of numbers become arrays."""
         if isinstance(plain, dict):
             return {name: self.from_json(part) for name, part in plain.items()}
@@ -158,41 +165,41 @@ class Domain(msgspec.Struct, frozen=True):
     def read_file(self, path: Path) -> list[Task] | None:
         """The tasks at `path` in a format of your own, such as CSV; None leaves it to JSON."""
 
-    def read_submission(self, path: Path) -> dict[str, list[tuple[Any, ...]]] | None:
+    def read_submission(self, path: Path) -> dict[str, list[tuple[Output, ...]]] | None:
         """Likewise for a submission at `path`: by task id, two attempts at each query."""
 
     def task_sets(self) -> TaskSets:
         """Sets that are read by name. Each takes how many tasks are wanted, or None."""
         return {}
 
-    def describe(self, values: Sequence[Any]) -> dict[str, Any]:
+    def describe(self, values: Sequence[Input | Output]) -> dict[str, object]:
         """Facts about all the `values` of a set, by name, for `lpn data describe`."""
         return {}
 
     # Pictures.
 
-    def to_text(self, value: Any) -> str:
+    def to_text(self, value: Input | Output) -> str:
         """A `value` in a few words, which the other pictures show by default."""
         if isinstance(value, np.ndarray | np.number | float):
             return np.array2string(np.asarray(value), precision=3, threshold=60, max_line_width=60)
         return textwrap.shorten(str(value), 120)
 
-    def to_terminal(self, value: Any, console: Console) -> list[Text]:
+    def to_terminal(self, value: Input | Output, console: Console) -> list[Text]:
         """The lines that show a `value` on a Rich `console`."""
         return [Text(printable(line)) for line in self.to_text(value).split("\n")]
 
-    def to_html(self, value: Any) -> str:
+    def to_html(self, value: Input | Output) -> str:
         """A `value` for a notebook."""
         return f"<pre>{escape(self.to_text(value))}</pre>"
 
-    def to_axes(self, value: Any, axes: Any, solution: Any = None) -> None:
+    def to_axes(self, value: Input | Output, axes: "Axes", solution: Output | None = None) -> None:
         """Draws a `value` on matplotlib `axes`, marking where it differs from any `solution`."""
         lines = (textwrap.fill(printable(line), 20) for line in self.to_text(value).split("\n"))
         style = {"family": "monospace", "fontsize": 8, "parse_math": False}
         axes.text(0.5, 0.95, "\n".join(lines), ha="center", va="top", **style)
 
 
-def _is_numbers(value: Any) -> bool:
+def _is_numbers(value: object) -> bool:
     """Whether it is a number, or an array or even lists of them."""
     try:
         return np.asarray(value).dtype.kind in "biuf"

@@ -1,9 +1,9 @@
 """The half of a model that reads examples."""
 
 import abc
-from typing import Any
 
 import equinox as eqx
+from jaxtyping import PyTree
 
 from lpn.search import Posterior
 
@@ -12,7 +12,7 @@ class Encoder(eqx.Module):
     """Guesses the latent program behind one pair."""
 
     @abc.abstractmethod
-    def __call__(self, x: Any, y: Any) -> Posterior:
+    def __call__(self, x: PyTree, y: PyTree) -> Posterior:
         """q(z | x, y), with a mean and log-variance of shape `(latent,)`.
 
         Args:

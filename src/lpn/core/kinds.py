@@ -1,7 +1,6 @@
 """Domains, and kinds of model and of training data, by name."""
 
 import pkgutil
-from typing import Any
 
 from lpn._support.errors import InputError, wrong_type
 from lpn._support.registry import Registry
@@ -30,7 +29,7 @@ def register(name: str, strategy: type | str) -> None:
 
     if not isinstance(name, str):
         raise wrong_type("name", "a string", name)
-    registries: list[Registry[Any]] = [DOMAINS, MODELS, DATA]
+    registries: list[Registry] = [DOMAINS, MODELS, DATA]
     for registry in registries:
         if isinstance(strategy, type) and issubclass(strategy, registry.base):
             return registry.register(name, strategy)
@@ -41,7 +40,7 @@ def register(name: str, strategy: type | str) -> None:
     STRATEGIES.register(name, strategy)
 
 
-def get_domain(domain: Any = None) -> Domain:
+def get_domain(domain: object = None) -> Domain:
     """A Domain as it is, or by its name. None stands for the default."""
     if isinstance(domain, Domain):
         return domain

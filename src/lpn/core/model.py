@@ -129,7 +129,7 @@ def resolved_name(strategy: Any, model: Model) -> Any:
     return model.architecture.adaptation.default_method if strategy == "auto" else strategy
 
 
-def require_model(model: Any, argument: str = "model") -> None:
+def require_model(model: object, argument: str = "model") -> None:
     if not isinstance(model, Model):
         raise wrong_type(argument, "a Model, as from lpn.load", model)
 

@@ -7,10 +7,13 @@ An input or an output is whatever its domain makes it. A grid is a NumPy uint8 a
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from html import escape
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from jaxtyping import Float
+
+Input = TypeVar("Input")
+Output = TypeVar("Output")
 
 
 class Pair(NamedTuple):
@@ -21,7 +24,7 @@ class Pair(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class Task(Generic[Input, Output]):
     """Demonstrations of one program, and the query inputs to run it on.
 
     Attributes:
@@ -33,8 +36,8 @@ class Task:
 
     id: str
     demonstrations: tuple[Pair, ...]
-    queries: tuple[Any, ...]
-    solutions: tuple[Any, ...] | None = None
+    queries: tuple[Input, ...]
+    solutions: tuple[Output, ...] | None = None
 
     def _repr_html_(self) -> str:
         shown = 10  # a pair list can have a thousand demonstrations
@@ -68,7 +71,7 @@ class Explanation(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Answer:
+class Answer(Generic[Output]):
     """What `lpn.solve` made of one task.
 
     Attributes:
@@ -95,8 +98,8 @@ class Answer:
     """
 
     task_id: str
-    attempts: tuple[tuple[Any, Any], ...] = ()
-    before_search: tuple[Any, ...] = ()
+    attempts: tuple[tuple[Output, Output], ...] = ()
+    before_search: tuple[Output, ...] = ()
     _: KW_ONLY
     score: float | None = None
     initial_score: float | None = None
@@ -131,7 +134,7 @@ def solved_pairs(task: Task) -> list[Pair]:
     return [*task.demonstrations, *(Pair(*pair) for pair in queries)]
 
 
-def _html(title: str, note: str, groups: Iterable[Mapping[str, Any]], domain: str | None) -> str:
+def _html(title: str, note: str, groups: Iterable[Mapping[str, object]], domain: str | None) -> str:
     """A heading over groups of captioned values. A group stays together when the line wraps."""
     from lpn.core.kinds import get_domain
 

@@ -4,10 +4,11 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import numpy as np
+from jaxtyping import PyTree
 
 from lpn._support.compiling import compile_program
 from lpn._support.devices import backend, gather, pad_tasks, shard, task_mesh
@@ -23,11 +24,11 @@ class Chunk(NamedTuple):
     elements: int
 
 
-def elements_of(tree: Any) -> int:
+def elements_of(tree: PyTree) -> int:
     return sum(np.size(leaf) for leaf in jax.tree.leaves(tree))
 
 
-def shapes_of(tree: Any) -> tuple:
+def shapes_of(tree: PyTree) -> tuple:
     leaves, structure = jax.tree.flatten(tree)
     return structure, *((np.shape(leaf), np.result_type(leaf)) for leaf in leaves)
 
@@ -43,14 +44,14 @@ def per_device(inputs: int, elements: int, model: Model) -> int:
     return max(1, min(most, room // (inputs * elements)))
 
 
-def unstacked(tree: Any, count: int) -> list:
+def unstacked(tree: PyTree, count: int) -> list:
     return [jax.tree.map(lambda leaf, row=row: leaf[row], tree) for row in range(count)]
 
 
 class Chunker:
     def __init__(self, model: Model) -> None:
         self.model, self.mesh = model, task_mesh()
-        self.compiled: dict[Any, Any] = {}
+        self.compiled: dict[tuple, Callable] = {}
         self.compile_seconds, self.few = 0.0, False
 
     def expect(self, rows: int) -> None:
@@ -61,7 +62,7 @@ class Chunker:
         """
         self.few = rows <= self.mesh.size
 
-    def plan(self, rows: Sequence[Any], sizes: Sequence[tuple[int, int]]) -> list[Chunk]:
+    def plan(self, rows: Sequence[PyTree], sizes: Sequence[tuple[int, int]]) -> list[Chunk]:
         """The smallest rows first. A row's size is its count of inputs, and their elements each."""
         groups = defaultdict(list)
         for place, row in enumerate(rows):
@@ -75,13 +76,21 @@ class Chunker:
         return chunks
 
     def call(
-        self, program: Any, shared: Any, rows: Sequence[Any] | Mapping[int, Any], chunk: Chunk
+        self,
+        program: Callable,
+        shared: PyTree,
+        rows: Sequence[PyTree] | Mapping[int, PyTree],
+        chunk: Chunk,
     ) -> list:
         """The result of `program(shared, rows, mesh)` for each of the chunk's rows."""
         return self.begin(program, shared, rows, chunk)()
 
     def begin(
-        self, program: Any, shared: Any, rows: Sequence[Any] | Mapping[int, Any], chunk: Chunk
+        self,
+        program: Callable,
+        shared: PyTree,
+        rows: Sequence[PyTree] | Mapping[int, PyTree],
+        chunk: Chunk,
     ) -> Callable[[], list]:
         """What to call for the results of `call`, on which the devices work meanwhile."""
         padded = stacked([rows[place] for place in pad_tasks(np.array(chunk.places), chunk.size)])

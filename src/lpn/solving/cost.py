@@ -1,9 +1,8 @@
 """What solving costs in floating-point operations. It is counted from shapes, and runs nothing."""
 
-from typing import Any
-
 import jax
 import numpy as np
+from jaxtyping import PyTree
 
 from lpn._support.flops import count_flops
 from lpn.core.adaptation import Flops
@@ -15,7 +14,7 @@ from lpn.solving.chunks import shapes_of
 from lpn.solving.rounds import first_reading
 
 
-def pair_flops(model: Model, x: Any, y: Any, pairs: int) -> Flops:
+def pair_flops(model: Model, x: PyTree, y: PyTree, pairs: int) -> Flops:
     """For a task of as many `pairs`, whose arrays are like `x` and `y`."""
     networks, domain = (model.encoder, model.decoder), model.domain
     a_step = Answer("", gradients=1)

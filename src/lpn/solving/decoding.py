@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from jaxtyping import PyTree
 
 from lpn._support.devices import replicate
 from lpn._support.errors import Argument, InputError, wrong_type
@@ -12,7 +13,7 @@ from lpn.solving.chunks import Chunker, elements_of, unstacked
 from lpn.solving.compiled import Decoding, decode_chunk
 
 
-def run_latent(model: Model, latent: Any, inputs: Sequence[Any]) -> list[Any]:
+def run_latent(model: Model, latent: Any, inputs: Sequence[object]) -> list:
     """The output that a latent program gives for each input.
 
     Args:
@@ -43,7 +44,7 @@ def run_latent(model: Model, latent: Any, inputs: Sequence[Any]) -> list[Any]:
         raise InputError(Argument("latent"), message) from error
 
 
-def checked_latents(argument: str, given: Any, count: int, model: Model) -> np.ndarray:
+def checked_latents(argument: str, given: object, count: int, model: Model) -> np.ndarray:
     """`(count, latent)`, from that or from one latent for all."""
     if model.in_context:
         raise InputError(Argument(argument), " cannot be used: an in-context model has no latent")
@@ -61,7 +62,9 @@ def checked_latents(argument: str, given: Any, count: int, model: Model) -> np.n
     return np.broadcast_to(floats, (count, latents.shape[-1]))
 
 
-def decode_queries(chunker: Chunker, shared: Decoding, queries: Sequence[tuple]) -> list[list[Any]]:
+def decode_queries(
+    chunker: Chunker, shared: Decoding, queries: Sequence[tuple]
+) -> list[list[PyTree]]:
     """For each (x, programs), what each program decodes; again where an output needs more room."""
     waiting, done = dict(enumerate(queries)), {}
     while waiting:

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from jax.sharding import Mesh
+from jaxtyping import Array, Float
 
 from lpn._support.devices import replicate
 from lpn._support.keys import with_keys, without_keys
-from lpn.search import Budget, Latent, Spec
+from lpn.search import Budget, Latent, Result, Spec
 from lpn.search.pieces import Search
 from lpn.solving.chunks import Chunk, Chunker
 from lpn.solving.compiled import Searching, SearchInput, for_each_task, search_arguments
@@ -18,9 +19,9 @@ _FIRST_PIECE = 32
 
 
 class _Paused(NamedTuple):
-    z0: Any
+    z0: Float[Array | np.ndarray, "*tasks latent"]
     spec: Spec
-    key: Any
+    key: Array | np.ndarray
     progress: Any
 
 
@@ -49,7 +50,7 @@ def search_in_pieces(
         begin, end = end, min(2 * end, max(end, shared.evaluations))
 
 
-def _start(shared: Searching, tasks: SearchInput, mesh: Mesh) -> Any:
+def _start(shared: Searching, tasks: SearchInput, mesh: Mesh) -> _Paused:
     def one(shared: Searching, task: SearchInput) -> _Paused:
         z0, search = shared.adaptation.prepare(*search_arguments(shared, task))
         search = dataclasses.replace(search, limit=shared.limit)
@@ -58,7 +59,7 @@ def _start(shared: Searching, tasks: SearchInput, mesh: Mesh) -> Any:
     return for_each_task(one, mesh, shared, tasks)
 
 
-def _advance(piece: tuple, tasks: Any, mesh: Mesh) -> Any:
+def _advance(piece: tuple, tasks: _Paused, mesh: Mesh) -> tuple[_Paused, Result]:
     def one(piece: tuple, task: _Paused) -> tuple:
         shared, begin, end = piece
         z0, spec, key, progress = with_keys(task)

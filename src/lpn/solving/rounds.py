@@ -7,7 +7,10 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
 
 from lpn._support.errors import InputError, LpnError
 from lpn.core.domain import Domain
@@ -29,11 +32,11 @@ class Request(NamedTuple):
 
     reading: Reading
     search: bool = True
-    start: Any = None
+    start: Float[np.ndarray, " _latent"] | None = None
 
 
 # It yields requests, and is sent an Outcome or a latent for each. With none, it only waits.
-Rounds = Generator[list[Request], list[Any], Answer]
+Rounds = Generator[list[Request], list, Answer]
 Deliberate = Callable[[Task, int, int, bool], Rounds]
 
 

@@ -5,17 +5,18 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import equinox as eqx
 import jax
 import numpy as np
+from jaxtyping import Bool, Float
 
 from lpn._support.devices import replicate
 from lpn._support.fingerprints import fingerprint
 from lpn.core.model import Model
 from lpn.core.reading import Reading
-from lpn.search import Budget
+from lpn.search import Budget, Result
 from lpn.search.strategy import Method
 from lpn.solving.chunks import Chunk, Chunker, elements_of, shapes_of
 from lpn.solving.compiled import (
@@ -35,8 +36,8 @@ _CHUNKS_PAUSED = 16  # Their progress waits in memory.
 class Outputs(NamedTuple):
     """One query's outputs: from z0, and after search from the likeliest down."""
 
-    before: Any
-    ranked: list[Any]
+    before: object
+    ranked: list[object]
 
 
 class Outcome(NamedTuple):
@@ -50,10 +51,10 @@ class Outcome(NamedTuple):
         start: the latent that the search began at.
     """
 
-    result: Any
-    mask: Any
+    result: Result
+    mask: Bool[np.ndarray, " _pairs"]
     outputs: Iterable[Outputs]
-    start: Any = None
+    start: Float[np.ndarray, " _latent"]
 
 
 class Runner:
@@ -122,7 +123,7 @@ class Runner:
             found = search_in_pieces(self.chunker, self.search, rows, paused)
             yield from (each for each in found if each[0])
 
-    def search_input(self, reading: Reading, start: Any) -> SearchInput:
+    def search_input(self, reading: Reading, start: np.ndarray | None) -> SearchInput:
         content = reading[:4] if reading.content is None else reading.content
         content_hash = np.uint32(int(fingerprint(*content)[:8], 16))
         return SearchInput(*reading[:3], self.key_data, content_hash, start)
@@ -144,7 +145,7 @@ class Runner:
             for reading, (z0, result) in zip(readings, searched, strict=True)
         ]
 
-    def _within_budget(self, result: Any) -> Any:
+    def _within_budget(self, result: Result) -> Result:
         if self.search.limit is None:
             return result
         rows = self.evaluations + 1

@@ -5,10 +5,10 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import equinox as eqx
 import jax
+import numpy as np
 
 from lpn._support.errors import Argument, InputError, unknown_name, whole, wrong_type
 from lpn._support.fingerprints import fingerprint
@@ -43,7 +43,7 @@ def solve(
     budget: int | Budget = 100,
     *,
     init: str = "encoder",
-    start: Any = None,
+    start: object = None,
     seed: int = 0,
     views: int = 1,
     journal: str | Path | None = None,
@@ -66,7 +66,7 @@ def solve(
         on_answer: called with each answer as soon as it is known.
     """
     require_model(model)
-    method: Any = model.strategy("auto") if strategy is None else strategy
+    method = model.strategy("auto") if strategy is None else strategy
     return Solver(model, method, budget, init, seed, views).solve(tasks, journal, on_answer, start)
 
 
@@ -110,7 +110,7 @@ class Solver:
         tasks: Sequence[Task],
         journal_path: str | Path | None = None,
         on_answer: Callable[[Answer], None] | None = None,
-        start: Any = None,
+        start: object = None,
     ) -> list[Answer]:
         require_list("tasks", tasks, Task)
         most, starts = self.domain.most_demonstrations, [None] * len(tasks)
@@ -155,7 +155,7 @@ class Solver:
                 self._seconds_left = seconds * (len(keys) / done - 1)
             yield index, answer
 
-    def _rounds(self, task: Task, start: Any) -> Rounds:
+    def _rounds(self, task: Task, start: np.ndarray | None) -> Rounds:
         """Whatever goes wrong with one task is its error. A `start` goes to the first request."""
         from_encoder = self.runner.search.init == "encoder" and start is None
         nameless = dataclasses.replace(task, id="")

@@ -12,7 +12,7 @@ from lpn.core.tasks import Answer, Explanation
 _ARRAYS = ("trace", "latent", "pair_scores", "voters")
 
 
-def to_plain(answer: Answer, domain: Domain) -> dict[str, Any]:
+def to_plain(answer: Answer, domain: Domain) -> dict[str, object]:
     return vars(answer) | {
         **{name: _plain_array(getattr(answer, name)) for name in _ARRAYS},
         "attempts": [list(map(domain.to_json, both)) for both in answer.attempts],
@@ -23,13 +23,13 @@ def to_plain(answer: Answer, domain: Domain) -> dict[str, Any]:
 
 def from_plain(task_id: str, stored: dict[str, Any], domain: Domain) -> Answer:
     fields: dict[str, Any] = stored | {
-        **{name: stored.get(name) and _array(*stored[name]) for name in _ARRAYS},
+        **{name: stored[name] and _array(*stored[name]) for name in _ARRAYS},
         "task_id": task_id,
         "attempts": tuple(tuple(map(domain.from_json, both)) for both in stored["attempts"]),
         "before_search": tuple(map(domain.from_json, stored["before_search"])),
         "diagnostics": {name: _array(*each) for name, each in stored["diagnostics"].items()},
         "explanations": tuple(
-            tuple(Explanation(*each) for each in both) for both in stored.get("explanations", ())
+            tuple(Explanation(*each) for each in both) for both in stored["explanations"]
         ),
     }
     return Answer(**fields)

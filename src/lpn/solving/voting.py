@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
-from typing import Any
+from itertools import chain, repeat
 
 import numpy as np
+from jaxtyping import Array, ArrayLike
 
 from lpn.core.files.summary import value_bytes
-from lpn.core.tasks import Answer
+from lpn.core.tasks import Answer, Output
 from lpn.solving.runner import Outcome
 
 # A fallback counts this much of the one above it: enough to fill an attempt or break a tie.
@@ -38,17 +38,17 @@ def combine(task_id: str, outcomes: Sequence[Outcome]) -> Answer:
         gradients=sum(int(result.gradients) for result in results),
         revisits=sum(int(result.revisits) for result in results),
         trace=np.mean([result.trace for result in results], 0),
-        latent=results[0].z.copy(),
+        latent=np.array(results[0].z),
         pair_scores=None
         if results[0].pair_scores is None
-        else results[0].pair_scores[outcomes[0].mask],
-        diagnostics={name: values.copy() for name, values in results[0].diagnostics.items()},
+        else np.asarray(results[0].pair_scores)[outcomes[0].mask],
+        diagnostics={name: np.array(values) for name, values in results[0].diagnostics.items()},
         hessian_products=sum(int(result.hessian_products) for result in results),
         jacobian_products=sum(int(result.jacobian_products) for result in results),
     )
 
 
-def rank(votes: Iterable[tuple[Any, float]]) -> list[Any]:
+def rank(votes: Iterable[tuple[Output, float]]) -> list[Output]:
     """The distinct outputs, by their total weight. Of equals, the first to be voted for wins."""
     values, totals = {}, defaultdict(float)
     for value, weight in votes:
@@ -57,14 +57,13 @@ def rank(votes: Iterable[tuple[Any, float]]) -> list[Any]:
     return [values[key] for key in sorted(totals, key=lambda key: -totals[key])]
 
 
-def _preferred(values: list[Any], weights: Any) -> list[Any]:
+def _preferred(values: list[Output], weights: Array | np.ndarray | None) -> list[Output]:
     """One reading's distinct outputs, in order unless its strategy gave the first ones weights."""
-    return rank(
-        zip_longest(values, [] if weights is None else weights[: len(values)], fillvalue=0.0)
-    )
+    given = [] if weights is None else weights
+    return rank(zip(values, chain(map(float, given), repeat(0.0)), strict=False))
 
 
-def _trust(scores_per_pair: list[Any]) -> list[float]:
+def _trust(scores_per_pair: Sequence[ArrayLike]) -> list[float]:
     """A reading counts as far as its latent explains the demonstrations."""
     scores = np.maximum(np.array(scores_per_pair, float), -1e30)
     return np.exp(scores - scores.max()).tolist()

@@ -17,7 +17,7 @@ TASK_COLUMNS = ("task_id", "task")  # A pair's "id" or "name" is its own.
 EXPECTED = 'a task ("train" and "test") or a list of pairs ("input" and "output")'
 
 
-def holds_submission(value: Any) -> bool:
+def holds_submission(value: object) -> bool:
     """Kaggle's {id: [{"attempt_1": output, "attempt_2": output}, ...]}."""
     return any(
         isinstance(entry, dict) and ("attempt_1" in entry or "attempt_2" in entry)
@@ -37,7 +37,7 @@ class TaskReader:
         self.values = values
         self.skipped: list[str] = []  # why each pair list that was left out has no demonstrations
 
-    def holds_tasks(self, value: Any, levels: int = limits.WRAPPING_LEVELS) -> bool:
+    def holds_tasks(self, value: object, levels: int = limits.WRAPPING_LEVELS) -> bool:
         if _is_task(value) or self._pair_list(value) is not None:
             return True
         if not levels or not isinstance(value, list | dict):
@@ -45,11 +45,11 @@ class TaskReader:
         children = value.values() if isinstance(value, dict) else value
         return any(self.holds_tasks(child, levels - 1) for child in islice(children, GLANCE))
 
-    def holds_solutions(self, value: Any) -> bool:
+    def holds_solutions(self, value: object) -> bool:
         """Kaggle's {id: [output, ...]}."""
         return any(isinstance(entry, self.values.json_types) for entry in _first_entries(value))
 
-    def why_no_tasks(self, value: Any) -> str:
+    def why_no_tasks(self, value: object) -> str:
         if holds_submission(value):
             return "holds a submission, not tasks"
         if self.holds_solutions(value):
@@ -100,8 +100,8 @@ class TaskReader:
             self._pair(pair, f"{place}, train pair {number}")
             for number, pair in enumerate(_section(value, "train", "demonstrations", place), 1)
         )
-        queries: list[Any] = []
-        solutions: list[Any] = []
+        queries: list[object] = []
+        solutions: list[object] = []
         for number, pair in enumerate(_section(value, "test", "queries", place), 1):
             queries.append(self._value(pair, "input", f"{place}, test pair {number}"))
             if not self.values.is_blank(pair.get("output")):
@@ -112,7 +112,7 @@ class TaskReader:
             warnings.warn(message, stacklevel=2)
         return Task(name, demonstrations, tuple(queries), tuple(solutions) if solved else None)
 
-    def _task_from_pairs(self, values: list[Any], name: str, place: str) -> Task | None:
+    def _task_from_pairs(self, values: list[object], name: str, place: str) -> Task | None:
         pairs = [self._pair(pair, f"{place}, pair {n}") for n, pair in enumerate(values, 1)]
         reasons = list(map(self.values.why_skipped, pairs))
         kept = [pair for pair, reason in zip(pairs, reasons, strict=True) if not reason]
@@ -130,22 +130,22 @@ class TaskReader:
             return None
         return Task(name, tuple(kept[:-1]), (kept[-1].input,), (kept[-1].output,))
 
-    def _pair(self, value: Any, place: str) -> Pair:
+    def _pair(self, value: object, place: str) -> Pair:
         if isinstance(value, list) and len(value) == 2:
             value = {"input": value[0], "output": value[1]}
         return Pair(self._value(value, "input", place), self._value(value, "output", place))
 
-    def _value(self, pair: Any, key: str, place: str) -> Any:
+    def _value(self, pair: object, key: str, place: str) -> Any:
         if not isinstance(pair, dict) or key not in pair:
             raise InputError(f'{place}: expected an object with "{key}", found {describe(pair)}')
         return self.values.read(pair[key], f"{place}, {key}", mend=True)
 
-    def _is_pair(self, value: Any) -> bool:
+    def _is_pair(self, value: object) -> bool:
         return isinstance(value, dict) and any(
             isinstance(value.get(key), self.values.json_types) for key in ("input", "output")
         )
 
-    def _pair_list(self, value: Any) -> list[Any] | None:
+    def _pair_list(self, value: object) -> list[object] | None:
         if isinstance(value, dict) and isinstance(value.get("examples"), list):
             return value["examples"]
         if isinstance(value, list) and any(map(self._is_pair, value[:GLANCE])):
@@ -153,9 +153,9 @@ class TaskReader:
         return None
 
 
-def _pairs_by_task(rows: Any, place: str) -> dict[str, list[Any]]:
+def _pairs_by_task(rows: Any, place: str) -> dict[str, list[object]]:
     """Empty unless the rows have a column that names their task."""
-    groups: dict[str, list[Any]] = {}
+    groups: dict[str, list[object]] = {}
     for column in TASK_COLUMNS if isinstance(rows, list) else ():
         ids = [_own_id(row, [column]) for row in rows]
         if any(ids):
@@ -176,7 +176,7 @@ def _sections_by_task(value: dict[str, Any], name: str, place: str) -> dict[str,
     return {each: {"train": train.get(each), "test": test.get(each)} for each in train | test}
 
 
-def _section(task: dict[str, Any], key: str, meaning: str, place: str) -> list[Any]:
+def _section(task: dict[str, Any], key: str, meaning: str, place: str) -> list:
     pairs = task.get(key)
     if not pairs:
         state = "empty" if key in task else "missing"
@@ -186,18 +186,18 @@ def _section(task: dict[str, Any], key: str, meaning: str, place: str) -> list[A
     return pairs
 
 
-def _is_task(value: Any) -> bool:
+def _is_task(value: object) -> bool:
     """In arckit's files "train" is a split, and holds an object of tasks instead of a list."""
     return isinstance(value, dict) and any(
         isinstance(value.get(key), list) for key in ("train", "test")
     )
 
 
-def _own_id(value: Any, keys: Sequence[str] = ID_KEYS) -> str | None:
+def _own_id(value: object, keys: Sequence[str] = ID_KEYS) -> str | None:
     names = (value.get(key) for key in keys) if isinstance(value, dict) else ()
     return next((str(name) for name in names if type(name) in (str, int)), None)
 
 
-def _first_entries(value: Any) -> list[Any]:
+def _first_entries(value: object) -> list[object]:
     lists = value.values() if isinstance(value, dict) else ()
     return [entries[0] for entries in lists if isinstance(entries, list) and entries]

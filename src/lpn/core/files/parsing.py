@@ -6,14 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from lpn._support.errors import InputError
 
 NOT_SPACE = re.compile(r"\S")
 
 
-def parse_values(content: bytes, label: str) -> dict[int, Any]:
+def parse_values(content: bytes, label: str) -> dict[int, object]:
     """Each top-level value by the line on which it starts: one for JSON, many for JSON Lines."""
     try:
         with _collector_paused():
@@ -43,9 +42,9 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _values_by_line(text: str) -> dict[int, Any]:
+def _values_by_line(text: str) -> dict[int, object]:
     decoder = json.JSONDecoder(object_pairs_hook=_object_with_unique_keys)
-    values: dict[int, Any] = {}
+    values: dict[int, object] = {}
     line, start, end = 1, 0, 0
     while found := NOT_SPACE.search(text, end):
         line += text.count("\n", start, found.start())
@@ -58,7 +57,7 @@ def _values_by_line(text: str) -> dict[int, Any]:
     return values
 
 
-def _object_with_unique_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object_with_unique_keys(items: list[tuple[str, object]]) -> dict[str, object]:
     """The json module would keep the last of two tasks with one id, and say nothing."""
     result = dict(items)
     if len(result) < len(items):

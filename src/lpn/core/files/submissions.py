@@ -22,7 +22,7 @@ _MOST_QUERIES = 1000
 
 def read_submission(
     path: str | Path, domain: Domain | None = None
-) -> dict[str, list[tuple[Any, ...]]]:
+) -> dict[str, list[tuple[object, ...]]]:
     """Each task's two attempts at each query. An absent, null or empty attempt is None."""
     path, domain = Path(path), get_domain(domain)
     if (own := domain.read_submission(path)) is not None:
@@ -47,7 +47,7 @@ def read_submission(
     return submission
 
 
-def _is_of_one_task(value: Any) -> bool:
+def _is_of_one_task(value: object) -> bool:
     return isinstance(value, list) and layouts.holds_submission({"": list(filter(None, value))})
 
 
@@ -64,7 +64,7 @@ def _file_for_each_task(documents: Iterable[Document], folder: Path) -> dict[str
     return by_id
 
 
-def _queries(entries: Any, place: str, reader: ValueReader) -> list[tuple[Any, ...]]:
+def _queries(entries: object, place: str, reader: ValueReader) -> list[tuple[object, ...]]:
     if not isinstance(entries, list | None):
         raise InputError(f"{place}: expected a list of queries, found {describe(entries)}")
     queries = {}
@@ -88,7 +88,7 @@ def _own_index(entry: Any, position: int) -> int:
     return position
 
 
-def _attempts(query: Any, place: str, reader: ValueReader) -> tuple[Any, ...]:
+def _attempts(query: object, place: str, reader: ValueReader) -> tuple[object, ...]:
     if not query:
         return None, None
     if not isinstance(query, dict) or not any(key in query for key in ATTEMPT_KEYS):
@@ -109,7 +109,9 @@ def _attempt(plain: Any, place: str, reader: ValueReader) -> Any:
         return None
 
 
-def read_solutions(source: str | Path, domain: Domain | None = None) -> dict[str, tuple[Any, ...]]:
+def read_solutions(
+    source: str | Path, domain: Domain | None = None
+) -> dict[str, tuple[object, ...]]:
     """The right outputs by task id, from a Kaggle solutions file or whatever `read_tasks` reads."""
     gathered = TaskSet(domain := get_domain(domain))
     if (tasks := named_set(source, domain)) is not None:
@@ -127,7 +129,7 @@ def read_solutions(source: str | Path, domain: Domain | None = None) -> dict[str
     return _solutions_of(gathered.finish(), source)
 
 
-def _solutions_of(tasks: list[Task], source: str | Path) -> dict[str, tuple[Any, ...]]:
+def _solutions_of(tasks: list[Task], source: str | Path) -> dict[str, tuple[object, ...]]:
     solutions = {task.id: task.solutions for task in tasks if task.solutions is not None}
     if not solutions:
         raise InputError(f"{source}: its tasks have no test outputs to score against")

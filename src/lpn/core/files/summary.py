@@ -38,7 +38,7 @@ def content_hash(task: Task) -> str:
     return hashlib.sha256(b"".join(sorted(parts))).hexdigest()
 
 
-def value_bytes(value: Any) -> bytes:
+def value_bytes(value: object) -> bytes:
     """Equal for equal inputs or outputs of one domain."""
     if isinstance(value, np.ndarray):
         return repr(value.shape).encode() + value.tobytes()
@@ -49,6 +49,6 @@ def value_bytes(value: Any) -> bytes:
     return repr(value).encode()
 
 
-def _values(task: Task) -> list[Any]:
+def _values(task: Task) -> list[object]:
     demonstrated = [value for pair in task.demonstrations for value in pair]
     return [*demonstrated, *task.queries, *(task.solutions or ())]

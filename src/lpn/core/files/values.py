@@ -27,7 +27,7 @@ class ValueReader:
         self.domain = domain
         self.mended: Counter[str] = Counter()
 
-    def read(self, plain: Any, place: str, *, mend: bool = False) -> Any:
+    def read(self, plain: object, place: str, *, mend: bool = False) -> Any:
         """The value in `plain`, or an InputError that begins with `place`.
 
         With `mend`, as for tasks but not for submissions, it may put up with a fault.
@@ -41,7 +41,7 @@ class ValueReader:
             raise InputError(f"{place}: {type(error).__name__}: {error}") from error
         return value
 
-    def is_blank(self, plain: Any) -> bool:
+    def is_blank(self, plain: object) -> bool:
         """Whether `plain` is how files say that there is no value."""
         return plain is None
 
@@ -49,7 +49,7 @@ class ValueReader:
         """What leaves a `pair` of a pair list out, in words that follow "pairs"; or None."""
 
 
-def describe(value: Any) -> str:
+def describe(value: object) -> str:
     """A short name for a JSON value of any size or depth."""
     if isinstance(value, list):
         return "a list" if value else "an empty list"

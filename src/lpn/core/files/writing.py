@@ -10,7 +10,6 @@ import warnings
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from lpn._support.errors import InputError
 from lpn._support.files import require_path, write_atomically, write_together
@@ -96,7 +95,7 @@ def check_tasks_path(path: str | Path) -> None:
         raise InputError(f"{path}: tasks are written to a folder or {', '.join(TASK_SUFFIXES)}")
 
 
-def write_csv(path: str | Path, rows: Sequence[Mapping[str, Any]]) -> None:
+def write_csv(path: str | Path, rows: Sequence[Mapping[str, object]]) -> None:
     """One line for each row, under the first row's keys."""
     text = io.StringIO()
     writer = csv.DictWriter(text, list(rows[0]) if rows else [])
@@ -105,14 +104,14 @@ def write_csv(path: str | Path, rows: Sequence[Mapping[str, Any]]) -> None:
     write_atomically(path, text.getvalue())
 
 
-def _inert(value: Any) -> Any:
+def _inert(value: object) -> object:
     """A spreadsheet would run text such as =1+1 as a formula, and a terminal obey its escapes."""
     if not isinstance(value, str):
         return value
     return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
 
 
-def _attempt_json(attempt: Any, domain: Domain, task: Task) -> Any:
+def _attempt_json(attempt: object, domain: Domain, task: Task) -> object:
     """One value that is not of the domain would make the whole file unreadable."""
     try:
         domain.check(domain.from_json(plain := domain.to_json(attempt)))
@@ -122,7 +121,7 @@ def _attempt_json(attempt: Any, domain: Domain, task: Task) -> Any:
     return plain
 
 
-def _task_json(task: Task, domain: Domain) -> dict[str, Any]:
+def _task_json(task: Task, domain: Domain) -> dict[str, object]:
     train = [
         {"input": domain.to_json(x), "output": domain.to_json(y)} for x, y in task.demonstrations
     ]
@@ -132,7 +131,7 @@ def _task_json(task: Task, domain: Domain) -> dict[str, Any]:
     return {"train": train, "test": test}
 
 
-def _json_line(value: Any) -> bytes:
+def _json_line(value: object) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode() + b"\n"
 
 

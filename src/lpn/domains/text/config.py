@@ -43,4 +43,5 @@ class TextConfig(lpn.Architecture, frozen=True, tag="text-slots"):
         return TextEncoder(self.slots, *sizes, first), TextDecoder(*sizes, second)
 
     def deliberation(self, model: lpn.Model) -> Callable:
+        assert isinstance(model.decoder, TextDecoder)
         return partial(deliberate, model.decoder, self.searches)

@@ -121,10 +121,10 @@ class TextDecoder(lpn.Decoder):
         return _Context(
             self._read(x),
             jnp.asarray(y.last),
-            incidence(jnp.asarray(y.pieces.nodes)),
-            unpacked(jnp.asarray(y.options), choices.PIECE_OPTIONS),
-            unpacked(jnp.asarray(y.gaps), len(x)).swapaxes(0, 1),
-            incidence(jnp.asarray(y.uses.nodes)),
+            incidence(y.pieces.nodes),
+            unpacked(y.options, choices.PIECE_OPTIONS),
+            unpacked(y.gaps, len(x)).swapaxes(0, 1),
+            incidence(y.uses.nodes),
             jax.nn.one_hot(y.constants, MOST_CONSTANTS, dtype=jnp.float32),
         )
 
@@ -182,7 +182,7 @@ class TextDecoder(lpn.Decoder):
         )
 
     def _read(self, x: Gaps) -> _Row:
-        return _Row(self.reader(x), x[:, 1] != EDGE)
+        return _Row(self.reader(x), jnp.not_equal(x[:, 1], EDGE))
 
     def _slots(self, row: _Row, z: Latent) -> _Slots:
         slots = z.reshape(-1, self.shortcut.in_features)

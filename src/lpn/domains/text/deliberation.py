@@ -12,7 +12,7 @@ from lpn.domains.text.features import joined
 from lpn.domains.text.program import Latents
 from lpn.domains.text.voting import Vote, form_of
 
-_EXAMPLES_SEARCHED = (4, 8, 16)  # In each round. A later one adds examples that did not fit.
+_FIRST_EXAMPLES, _MOST_EXAMPLES = 4, 16  # A later round adds examples that did not fit.
 _COUNTS = ("evaluations", "gradients", "revisits", "hessian_products", "jacobian_products")
 _SHRINK, _NOISE = 0.5, 0.9  # Of the farthest starts. Chosen on the development tasks.
 
@@ -23,8 +23,8 @@ def deliberate(
     examples, rows = examples_of(task.demonstrations), list(map(joined, task.queries))
     size_for([*rows, *(row for row, _ in examples)])  # Refuses a row that is too long, at once.
     context, searched, spent = Context.of(examples, rows), [], []
-    waiting, unsearched = _varied_first(examples), None
-    for most in _EXAMPLES_SEARCHED:
+    waiting, most, unsearched = _varied_first(examples), _FIRST_EXAMPLES, None
+    while True:
         searched += waiting[: most - len(searched)]
         reading = context.reading(searched)
         starts, results = yield from _search(reading, searches, budget, from_encoder)
@@ -32,9 +32,11 @@ def deliberate(
         unsearched = unsearched or Vote(decoder, examples, rows, starts)
         vote = Vote(decoder, examples, rows, np.array([each.z for each in results]))
         misfits = _varied_first([examples[place] for place in vote.misfits])
-        if not (budget and (waiting := [each for each in misfits if each not in searched])):
+        waiting, most = [each for each in misfits if each not in searched], 2 * most
+        if not (budget and waiting and most <= _MOST_EXAMPLES):
             break
     cells, won, fits = vote.cells(rows), results[vote.winner], not vote.misfits
+    counts: dict = {name: sum(int(getattr(each, name)) for each in spent) for name in _COUNTS}
     return lpn.Answer(
         task.id,
         tuple((cell.output.text, cell.second.text) for cell in cells),
@@ -42,9 +44,9 @@ def deliberate(
         score=float(won.score),
         initial_score=float(results[0].initial_score),
         trace=np.max([each.trace for each in results], 0),
-        latent=won.z,
+        latent=vote.latents[vote.winner],
         voters=vote.latents,
-        diagnostics=won.diagnostics,
+        diagnostics={name: np.array(each) for name, each in won.diagnostics.items()},
         explanations=tuple(
             (
                 lpn.Explanation("\n".join(explain(cell.output, row)), fits, cell.doubt),
@@ -52,7 +54,7 @@ def deliberate(
             )
             for cell, row in zip(cells, rows, strict=True)
         ),
-        **{name: sum(int(getattr(each, name)) for each in spent) for name in _COUNTS},
+        **counts,
     )
 
 

@@ -25,7 +25,7 @@ class Query(NamedTuple):
     text: Bytes
 
 
-class Text(lpn.Domain, frozen=True):
+class Text(lpn.Domain[Cells, str], frozen=True):
     """An input is a string, or a list of them for several columns. An output is a string."""
 
     most_demonstrations: ClassVar[int] = 10**6  # A few are searched, and all are checked.

@@ -76,7 +76,7 @@ class TextEncoder(lpn.Encoder):
 
     def _shares(self, y: Lattice, modes: Float[Array, "pieces modes"]) -> tuple[Array, Array]:
         """How likely each slot is to write each piece, and each constant. Slots fill in order."""
-        piece_edges, use_edges = incidence(y.pieces.nodes), incidence(y.uses.nodes)  # pyright: ignore[reportArgumentType]
+        piece_edges, use_edges = incidence(y.pieces.nodes), incidence(y.uses.nodes)
         ended = jnp.arange(NODES) == y.last
 
         def one_slot(reached: Reached, weights: tuple[Array, Array]) -> tuple[Reached, None]:
@@ -90,7 +90,7 @@ class TextEncoder(lpn.Encoder):
             return jnp.where(total > NEVER / 2, total, 0)
 
         pieces = jax.vmap(self.weigh_piece)(jnp.concatenate([y.pieces.traits, modes], 1))
-        uses = jax.vmap(self.weigh_use)(y.uses.traits)
+        uses = jax.vmap(self.weigh_use)(jnp.asarray(y.uses.traits))
         weights = (
             jnp.tile(2 * learned - _COST_WEIGHT * edges.traits[:, 0], (self.slots, 1))
             for learned, edges in ((pieces, y.pieces), (uses, y.uses))

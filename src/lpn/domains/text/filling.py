@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 import lpn
 from lpn.domains.text.context import LONGEST, Example
 from lpn.domains.text.decoder import TextDecoder
@@ -117,7 +119,7 @@ def fill(
         if errors := [answer.error for answer in answers if answer.error]:
             raise lpn.InputError(errors[0])
         return [
-            (answer, Vote(decoder, each, queries, answer.voters))
+            (answer, Vote(decoder, each, queries, np.asarray(answer.voters)))
             for answer, each in zip(answers, some, strict=True)
         ]
 

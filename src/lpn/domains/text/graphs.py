@@ -9,7 +9,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, UInt8
 from lpn.domains.text.features import SIZES
 from lpn.domains.text.lattice import NODES
 
-Gaps = UInt8[Array, "gaps facts"]
+Gaps = UInt8[Array | np.ndarray, "gaps facts"]
 Reached = Float[Array, " nodes"]  # The log-weight of having written the output up to each node.
 
 NEVER = -1e9  # Finite, so that no gradient is NaN.
@@ -30,7 +30,7 @@ class Reader(eqx.Module):
         self.mix = eqx.nn.Linear(hidden, width, key=second)
 
     def __call__(self, gaps: Gaps) -> Float[Array, "gaps width"]:
-        one_hot = (gaps.astype(jnp.float32) @ _FACT_OF == _VALUE_OF).astype(jnp.float32)
+        one_hot = (jnp.asarray(gaps, jnp.float32) @ _FACT_OF == _VALUE_OF).astype(jnp.float32)
         hidden = 3 * jax.vmap(self.embed)(one_hot)
         return normalised(
             jax.vmap(self.mix)(jax.nn.silu(hidden)) + hidden[:, : self.mix.out_features]
@@ -41,13 +41,15 @@ def normalised(values: Float[Array, "*rows width"]) -> Float[Array, "*rows width
     return values * jax.lax.rsqrt((values**2).mean(-1, keepdims=True) + 1e-6)
 
 
-def unpacked(bits: UInt8[Array, "*rows width"], count: int) -> Float[Array, "*rows count"]:
+def unpacked(
+    bits: UInt8[Array | np.ndarray, "*rows width"], count: int
+) -> Float[Array, "*rows count"]:
     return jnp.unpackbits(bits, axis=-1, count=count, bitorder="little").astype(jnp.float32)
 
 
-def incidence(nodes: Int[Array, "edges 2"]) -> Bool[Array, "2 edges nodes"]:
+def incidence(nodes: Int[Array | np.ndarray, "edges 2"]) -> Bool[Array, "2 edges nodes"]:
     """Which node each edge leaves, and which it enters."""
-    return nodes.T[..., None] == jnp.arange(NODES)
+    return jnp.arange(NODES) == nodes.T[..., None]
 
 
 def at_start() -> Reached:

@@ -55,7 +55,7 @@ def run_latents(
 ) -> list[list[Output]]:
     """For each row, each latent's output."""
     # Rows of one shape get the same choices, so the networks see only one of them.
-    alike = defaultdict(lambda: defaultdict(list))
+    alike: dict[int, dict[tuple, list[int]]] = defaultdict(lambda: defaultdict(list))
     for place, row in enumerate(rows):
         alike[size_for([row])][shape_of(row, context.landmarks)].append(place)
     outputs: list[list[Output]] = [[] for _ in rows]
@@ -76,8 +76,8 @@ def run_latents(
 @eqx.filter_jit
 def _plans(
     decoder: TextDecoder,
-    gaps: UInt8[Array, "rows gaps facts"],
-    latents: Float[Array, "latents latent"],
+    gaps: UInt8[Array | np.ndarray, "rows gaps facts"],
+    latents: Float[Array | np.ndarray, "latents latent"],
 ) -> Plan:
     return jax.vmap(lambda z: jax.vmap(lambda x: decoder.generate(x, z))(gaps))(latents)
 

@@ -27,9 +27,9 @@ _DAYS = (
     "<month>/<day>/<year>|<day>/<month>/<year>|<two-digit month>/<two-digit day>/<year>|<ISO date>"
     "|<day> <month's short name> <year>|<month's name> <day>, <year>|<month's name> <year>"
     "|<weekday>, <month's name> <ordinal day>|<year>|<month's name>|<month's short name>|<weekday>"
-    "|<short weekday>|Q<quarter> <year>|<year><two-digit month><two-digit day>|W<two-digit ISO week>"
-    "|<two-digit day>.<two-digit month>.<two-digit year>|<year>-<two-digit month>"
-    "|<day>|<month>"
+    "|<short weekday>|Q<quarter> <year>|<year><two-digit month><two-digit day>|"
+    "W<two-digit ISO week>|<two-digit day>.<two-digit month>.<two-digit year>"
+    "|<year>-<two-digit month>|<day>|<month>"
 ).split("|")
 
 
