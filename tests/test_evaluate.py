@@ -7,10 +7,15 @@ from hypothesis import strategies as st
 
 import lpn
 from lpn._support.errors import InputError
-from lpn.analysis.scores import bootstrap_interval, score_answers, score_submission, wilson_interval
 from lpn.core.files.submissions import read_submission
 from lpn.core.files.writing import write_submission
 from lpn.core.tasks import Answer, Pair, Task
+from lpn.evaluation.scores import (
+    bootstrap_interval,
+    score_answers,
+    score_submission,
+    wilson_interval,
+)
 
 RIGHT = np.array([[1, 1], [1, 1]], np.uint8)
 NEAR = np.array([[1, 1], [1, 0]], np.uint8)

@@ -17,12 +17,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lpn
-from lpn.analysis.suite import catalogue, running, targets
-from lpn.analysis.suite.entrants import entrants_of
-from lpn.analysis.suite.records import REFERENCE, read_records
-from lpn.analysis.suite.searching import Split
-from lpn.analysis.suite.standings import standings
-from lpn.analysis.tuning import TRIALS, best_trial, every_option, with_values
+from lpn.evaluation.suite import catalogue, running, targets
+from lpn.evaluation.suite.entrants import entrants_of
+from lpn.evaluation.suite.records import REFERENCE, read_records
+from lpn.evaluation.suite.searching import Split
+from lpn.evaluation.suite.standings import standings
+from lpn.evaluation.tuning import TRIALS, best_trial, every_option, with_values
 
 STORED = Path(__file__).parent / "formats" / "v2" / "suite"
 HOSTILE = "=1+1 <b>[bold]|$x$"

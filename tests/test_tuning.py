@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lpn
-from lpn.analysis.tuning import best_trial, every_option, run_trials, tunable_options, with_values
+from lpn.evaluation.tuning import best_trial, every_option, run_trials, tunable_options, with_values
 
 CURVES = Path(__file__).parent / "formats" / "v2" / "curve-perceptrons.safetensors"
 

@@ -30,8 +30,8 @@ def command(
     """Measure the speed of search and training on this machine, with no compilation cache."""
     start_jax(device_per_core=True, own_code=runs_own_code(plugins, [strategy or ""]), cache=False)
 
-    from lpn.analysis.bench import bench
     from lpn.core.checkpoint import load
+    from lpn.evaluation.bench import bench
     from lpn.training.config import read_config
     from lpn.training.setup import starting_model
 

@@ -78,13 +78,13 @@ def command(
     start_jax(device_per_core=True, own_code=runs_own_code(plugins, strategies or []))
 
     from lpn._support.fingerprints import fingerprint
-    from lpn.analysis.compare import compare, variants
     from lpn.cli.progress import progress
     from lpn.core.checkpoint import load
+    from lpn.evaluation.compare import compare, variants
 
     own_domains = run_plugins(plugins)
     if suite:
-        from lpn.analysis.suite.catalogue import problem_names
+        from lpn.evaluation.suite.catalogue import problem_names
 
         chosen: list[Any] = split_commas(",".join(problems or problem_names(quick=quick)))
         if model or sources:

@@ -30,8 +30,8 @@ def command(
     start_jax()
 
     from lpn._support.figures import check_picture_path
-    from lpn.analysis.diagnosis import diagnose
     from lpn.core.checkpoint import load
+    from lpn.evaluation.diagnosis import diagnose
 
     check_picture_path(out)
     own_domains, small = run_plugins(plugins), names_own_strategy([strategy])

@@ -36,7 +36,7 @@ NoReference = Annotated[
 
 def own_problem(name: str, model: Any, tasks: list[Any], **settings: Any) -> Any:
     """Every fourth task is for tuning."""
-    from lpn.analysis.suite.problem import SuiteProblem
+    from lpn.evaluation.suite.problem import SuiteProblem
 
     test = [task for place, task in enumerate(tasks) if place % 4]
     label = f"own:{Path(name).stem}"
@@ -46,9 +46,9 @@ def own_problem(name: str, model: Any, tasks: list[Any], **settings: Any) -> Any
 def run_and_show(
     strategies: list[str], problems: list[Any], folder: Path, *, as_json: bool, **settings: Any
 ) -> None:
-    from lpn.analysis.suite.entrants import entrants_of
-    from lpn.analysis.suite.running import run_suite
-    from lpn.analysis.tuning import tunable_options
+    from lpn.evaluation.suite.entrants import entrants_of
+    from lpn.evaluation.suite.running import run_suite
+    from lpn.evaluation.tuning import tunable_options
 
     entrants = entrants_of(strategies)
     for (name, code), strategy, tuned in entrants:
@@ -128,7 +128,7 @@ def _print_problems(results: Any, given: list[str]) -> None:
 
 
 def _print_ranking(results: Any, given: list[str]) -> None:
-    from lpn.analysis.suite.wording import accuracy_text, rank_text, unranked_text
+    from lpn.evaluation.suite.wording import accuracy_text, rank_text, unranked_text
 
     table = _table("Rank", "Strategy", "Accuracy %", "")
     for row in results.ranking():

@@ -41,8 +41,8 @@ def command(
     """
     start_jax(device_per_core=True, own_code=runs_own_code(plugins, []))
 
-    from lpn.analysis.tune import tune
     from lpn.core.checkpoint import load, own_file, save
+    from lpn.evaluation.tune import tune
 
     run_plugins(plugins)
     network = load(model)
@@ -65,7 +65,7 @@ def command(
 
 
 def _show(name: str, trials: list[Any]) -> None:
-    from lpn.analysis.tuning import best_trial
+    from lpn.evaluation.tuning import best_trial
 
     best = best_trial(trials)
     found = ", ".join(f"{option}={value:g}" for option, value in best.options.items())

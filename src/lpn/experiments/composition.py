@@ -7,10 +7,10 @@ import functools
 
 import numpy as np
 
-from lpn.analysis.plots.answers import plot_answers
 from lpn.core.tasks import Task
 from lpn.domains.grids.data.generated import generated_tasks
 from lpn.domains.grids.values import Grid
+from lpn.evaluation.plots.answers import plot_answers
 from lpn.experiments.lab import Lab
 from lpn.experiments.report import Findings, Row, Table
 

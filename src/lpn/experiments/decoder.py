@@ -1,9 +1,9 @@
 """Can the decoder learn a single re-ARC program? Appendix B.3."""
 
-from lpn.analysis.plots.training import plot_training
 from lpn.domains.grids.data.arc_sets import arc_tasks
 from lpn.domains.grids.data.config import ReArcData
 from lpn.domains.grids.data.rearc import rearc_tasks
+from lpn.evaluation.plots.training import plot_training
 from lpn.experiments.lab import Lab
 from lpn.experiments.recipes import PRESET
 from lpn.experiments.report import Findings, Row, Table, cells

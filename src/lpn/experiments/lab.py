@@ -10,11 +10,11 @@ import msgspec
 
 from lpn._support.errors import InputError, LpnError, spelt, unknown_name
 from lpn._support.fingerprints import fingerprint
-from lpn.analysis.scores import score_answers
 from lpn.core.checkpoint import MODEL_FILE, load
 from lpn.core.model import Model
 from lpn.core.tasks import Answer, Task
 from lpn.domains.grids.data.config import PatternData, StringData
+from lpn.evaluation.scores import score_answers
 from lpn.experiments.recipes import BASELINES, IN_CONTEXT, METHODS, PRESET, REDUCED
 from lpn.solving.solve import Solver
 from lpn.training.config import TrainConfig, read_config

@@ -24,10 +24,10 @@ from lpn._support.devices import (
     task_mesh,
 )
 from lpn._support.flops import count_flops
-from lpn.analysis.bench import matmul_peak
 from lpn.domains.grids.canvas import to_canvases
 from lpn.domains.grids.data.bucketed import stack_tasks
 from lpn.domains.grids.data.guard import solved_pairs
+from lpn.evaluation.bench import matmul_peak
 from lpn.experiments.papers_code import PapersModel
 from lpn.training.loss import Loss
 from lpn.training.optimizer import make_optimizer

@@ -13,10 +13,16 @@ from lpn._support.devices import backend, describe_hardware, describe_processor
 from lpn._support.errors import InputError, whole, wrong_type
 from lpn._support.files import require_path
 from lpn._support.provenance import Provenance
-from lpn.analysis.suite.catalogue import VERSION, problem_names, reference_strategies, suite_problem
-from lpn.analysis.suite.entrants import Entrant, Strategies, entrants_of
-from lpn.analysis.suite.problem import SuiteProblem
-from lpn.analysis.suite.records import (
+from lpn.core.checks import require_distinct
+from lpn.evaluation.suite.catalogue import (
+    VERSION,
+    problem_names,
+    reference_strategies,
+    suite_problem,
+)
+from lpn.evaluation.suite.entrants import Entrant, Strategies, entrants_of
+from lpn.evaluation.suite.problem import SuiteProblem
+from lpn.evaluation.suite.records import (
     REFERENCE,
     Environment,
     Measured,
@@ -25,10 +31,10 @@ from lpn.analysis.suite.records import (
     Record,
     read_records,
 )
-from lpn.analysis.suite.results import SuiteResults
-from lpn.analysis.suite.reuse import merged, told_apart
-from lpn.analysis.suite.searching import Split
-from lpn.analysis.tuning import (
+from lpn.evaluation.suite.results import SuiteResults
+from lpn.evaluation.suite.reuse import merged, told_apart
+from lpn.evaluation.suite.searching import Split
+from lpn.evaluation.tuning import (
     Options,
     best_trial,
     every_option,
@@ -36,7 +42,6 @@ from lpn.analysis.tuning import (
     tunable_options,
     with_values,
 )
-from lpn.core.checks import require_distinct
 from lpn.search.registry import get_strategy
 from lpn.training.setup import source_commit
 

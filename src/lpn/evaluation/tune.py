@@ -8,11 +8,11 @@ import numpy as np
 
 from lpn._support.errors import InputError, whole
 from lpn._support.expressions import parse_call
-from lpn.analysis.scores import score_answers
-from lpn.analysis.tuning import TRIALS, Options, Trial, best_trial, run_trials, tunable_options
 from lpn.core.checks import require_distinct, require_list
 from lpn.core.model import Model, require_model, resolved_name
 from lpn.core.tasks import Task
+from lpn.evaluation.scores import score_answers
+from lpn.evaluation.tuning import TRIALS, Options, Trial, best_trial, run_trials, tunable_options
 from lpn.search.registry import build_strategy, may_name_code
 from lpn.solving.solve import check_pairing, solve
 

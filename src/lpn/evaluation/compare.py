@@ -12,11 +12,11 @@ import numpy as np
 from lpn._support.errors import InputError, unknown_name, whole, wrong_type
 from lpn._support.fingerprints import fingerprint
 from lpn._support.journal import Journal
-from lpn.analysis.comparison import Comparison, Run
-from lpn.analysis.scores import score_answers
 from lpn.core.checks import require_distinct, require_list
 from lpn.core.model import Model, require_model
 from lpn.core.tasks import Task
+from lpn.evaluation.comparison import Comparison, Run
+from lpn.evaluation.scores import score_answers
 from lpn.search.problem import MOST_EVALUATIONS
 from lpn.search.registry import with_options
 from lpn.search.stored_wrappers import is_built_like, plain_name, with_inner_options

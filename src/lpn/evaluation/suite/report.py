@@ -6,11 +6,11 @@ from pathlib import Path
 
 from lpn._support.files import write_atomically
 from lpn._support.text import printable
-from lpn.analysis.plots.suite import plot_problem, plot_ranking
-from lpn.analysis.suite.records import Record, file_name
-from lpn.analysis.suite.results import NO_SEARCH, Row, SuiteResults
-from lpn.analysis.suite.wording import accuracy_text, rank_text, unranked_text
-from lpn.analysis.tuning import TRIALS, best_trial
+from lpn.evaluation.plots.suite import plot_problem, plot_ranking
+from lpn.evaluation.suite.records import Record, file_name
+from lpn.evaluation.suite.results import NO_SEARCH, Row, SuiteResults
+from lpn.evaluation.suite.wording import accuracy_text, rank_text, unranked_text
+from lpn.evaluation.tuning import TRIALS, best_trial
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&#!~$]|(?<![a-z])_|_(?![a-z])")
 _TARGETS_SHOWN = (1.0, 0.1, 0.01)

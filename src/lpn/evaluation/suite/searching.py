@@ -10,10 +10,10 @@ import numpy as np
 
 from lpn._support.errors import InputError
 from lpn._support.flops import largest_array
-from lpn.analysis.suite.problem import SuiteProblem
-from lpn.analysis.suite.records import Measured, Progress
-from lpn.analysis.suite.targets import progress_of
 from lpn.core.tasks import Task
+from lpn.evaluation.suite.problem import SuiteProblem
+from lpn.evaluation.suite.records import Measured, Progress
+from lpn.evaluation.suite.targets import progress_of
 from lpn.search import Budget, Spec, Strategy
 from lpn.solving.chunks import Chunker
 from lpn.solving.cost import SearchCost

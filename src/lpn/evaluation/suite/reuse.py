@@ -7,7 +7,7 @@ import msgspec
 
 from lpn._support.errors import InputError
 from lpn._support.fingerprints import fingerprint
-from lpn.analysis.suite.records import Record, read_records, require_records
+from lpn.evaluation.suite.records import Record, read_records, require_records
 
 
 def merged(folder: Path | None, others: Sequence[Path]) -> list[Record]:

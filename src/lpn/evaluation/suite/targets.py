@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Float, Shaped
 
-from lpn.analysis.suite.records import Progress
+from lpn.evaluation.suite.records import Progress
 
 _PER_DECADE = 5
 _WORST = 1e30  # Stands in for the loss of a score that is not finite.

@@ -14,11 +14,11 @@ import numpy as np
 
 from lpn._support.errors import unknown_name
 from lpn._support.files import require_path
-from lpn.analysis.scores import wilson_interval
-from lpn.analysis.suite.records import Key, Measured, Record
-from lpn.analysis.suite.standings import ByTask, standings
-from lpn.analysis.suite.targets import TARGETS, expected_running_time
 from lpn.core.files.writing import write_csv
+from lpn.evaluation.scores import wilson_interval
+from lpn.evaluation.suite.records import Key, Measured, Record
+from lpn.evaluation.suite.standings import ByTask, standings
+from lpn.evaluation.suite.targets import TARGETS, expected_running_time
 
 NO_SEARCH = "no search"
 Row = dict[str, Any]
@@ -122,8 +122,8 @@ class SuiteResults:
 
     def save(self, folder: str | Path) -> None:
         """Writes the tables as CSV, report.md with its figures, and iohprofiler/ in `folder`."""
-        from lpn.analysis.suite.iohprofiler import write_iohprofiler
-        from lpn.analysis.suite.report import write_report
+        from lpn.evaluation.suite.iohprofiler import write_iohprofiler
+        from lpn.evaluation.suite.report import write_report
 
         folder = require_path(folder, "folder")
         write_csv(folder / "tasks.csv", self.task_rows())

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float
 
-from lpn.analysis.scores import CONFIDENCE, wilson_interval
+from lpn.evaluation.scores import CONFIDENCE, wilson_interval
 
 _RESAMPLES = 2000
 _TAILS = (1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2

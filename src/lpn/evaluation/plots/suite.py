@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lpn._support.figures import literal, save_figure
-from lpn.analysis.suite.records import Record
-from lpn.analysis.suite.targets import share_reached
+from lpn.evaluation.suite.records import Record
+from lpn.evaluation.suite.targets import share_reached
 
 _COSTS = {"evaluations": "Evaluations", "flops": "FLOPs a task", "seconds": "Seconds a task"}
 Rows = Sequence[Mapping[str, Any]]

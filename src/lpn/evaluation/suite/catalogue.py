@@ -8,13 +8,13 @@ from typing import Any
 from lpn._support.errors import InputError, unknown_name, wrong_type
 from lpn._support.expressions import parse_call
 from lpn._support.settings import Settings, parse_kind, parse_settings
-from lpn.analysis.suite.landscapes import Landscape
-from lpn.analysis.suite.problem import BUDGETS, SuiteProblem
 from lpn.core.checkpoint import load
 from lpn.core.data import Generator
 from lpn.core.domain import Domain
 from lpn.core.kinds import DATA
 from lpn.core.tasks import Task
+from lpn.evaluation.suite.landscapes import Landscape
+from lpn.evaluation.suite.problem import BUDGETS, SuiteProblem
 
 VERSION = 1
 _TUNING_SEED, _TEST_SEED = 1001, 1002

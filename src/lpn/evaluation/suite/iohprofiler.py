@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from lpn._support.files import write_together
-from lpn.analysis.suite.records import ProblemFacts, Record, file_name
+from lpn.evaluation.suite.records import ProblemFacts, Record, file_name
 
 _FIRST_OWN_NUMBER, _OWN_NUMBERS = 1000, 64_000  # iohinspector keeps a number in 16 bits.
 

@@ -10,8 +10,8 @@ import msgspec
 import numpy as np
 
 from lpn._support.files import write_atomically
-from lpn.analysis.scores import bootstrap_interval, wilson_interval
 from lpn.core.files.writing import write_csv
+from lpn.evaluation.scores import bootstrap_interval, wilson_interval
 
 _MEANS = ("top2", "top1_before_search", "score", "evaluations", "gradients", "flops", "seconds")
 
@@ -109,7 +109,7 @@ class Comparison:
 
     def save(self, folder: str | Path) -> None:
         """Writes comparison.csv, comparison.json and comparison.png in `folder`."""
-        from lpn.analysis.plots.comparison import plot_comparison
+        from lpn.evaluation.plots.comparison import plot_comparison
 
         folder = Path(folder)
         write_csv(folder / "comparison.csv", self.rows())

@@ -11,11 +11,11 @@ import numpy as np
 from jaxtyping import Float
 
 from lpn._support.errors import InputError, whole, wrong_type
-from lpn.analysis.plots.diagnosis import plot_diagnosis
 from lpn.core.checks import check_values
 from lpn.core.model import Model, require_model
 from lpn.core.reading import Reading, Verdict
 from lpn.core.tasks import Task
+from lpn.evaluation.plots.diagnosis import plot_diagnosis
 from lpn.search import Budget, Strategy
 from lpn.search.objective import begin
 from lpn.search.result import conclude

@@ -14,7 +14,7 @@ from lpn._support.files import write_atomically
 from lpn._support.fingerprints import fingerprint
 from lpn._support.provenance import Provenance
 from lpn._support.settings import Count, Natural, Share, parse_settings
-from lpn.analysis.tuning import Trial
+from lpn.evaluation.tuning import Trial
 
 FORMAT_VERSION = 2  # Version 1 has no provenance.
 REFERENCE = Path(__file__).with_name("reference")

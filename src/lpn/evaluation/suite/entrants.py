@@ -7,8 +7,8 @@ from lpn._support.errors import InputError, wrong_type
 from lpn._support.expressions import parse_call, split_commas
 from lpn._support.fingerprints import fingerprint, is_users
 from lpn._support.provenance import Provenance
-from lpn.analysis.suite.records import Key
 from lpn.core.checks import require_list
+from lpn.evaluation.suite.records import Key
 from lpn.search.registry import build_latent_search
 from lpn.search.strategy import Strategy, parts_of, require_strategy
 
