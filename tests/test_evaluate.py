@@ -1,4 +1,6 @@
 import json
+import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -136,6 +138,29 @@ def test_faulty_submissions(tmp_path, queries, cause):
         read_submission(tmp_path / "s.json")
 
 
+def test_evaluate_gives_a_record_of_what_solving_gives_for_each_task_with_solutions():
+    model, strategy = lpn.load("pattern"), lpn.get_strategy("gradient")
+    first, second, third = lpn.pattern_tasks(3)
+    wide = replace(second, queries=(np.zeros((1, 40), np.uint8),))
+    tasks = [first, wide, replace(third, solutions=None)]
+    found = lpn.evaluate(model, tasks, strategy, 2, seed=1)
+    answers = lpn.solve(model, tasks, strategy, 2, seed=1)
+    assert [answer.score for answer in found.answers] == [answer.score for answer in answers]
+    assert [(row.score, row.evaluations, row.top1) for row in found.rows] == [
+        (answers[0].score, 2, 1),
+        (None, 0, 0),
+    ]
+    assert list(found.not_run) == [wide.id] and found.seconds > 0
+    assert found.to_frame()["gradients"].tolist() == [answers[0].gradients, 0]
+    assert "50.0 (9, 91)" in repr(found)
+
+
+def test_a_data_frame_says_that_it_needs_pandas(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(InputError, match="pip install pandas"):
+        lpn.Scores(()).to_frame()
+
+
 def test_a_comparisons_intervals_are_over_tasks_and_its_difference_is_paired():
     def run(strategy, seed, top1):
         costs = dict.fromkeys(("score", "evaluations", "gradients", "flops", "seconds"), 0.0)
@@ -155,7 +180,10 @@ def test_a_comparisons_intervals_are_over_tasks_and_its_difference_is_paired():
     runs = [
         run(name, seed, top1) for name, top1 in {"a": first, "b": second}.items() for seed in (0, 1)
     ]
-    base, better = lpn.Comparison(tuple(map(str, range(400))), tuple(runs)).rows()
+    comparison = lpn.Comparison(tuple(map(str, range(400))), tuple(runs))
+    base, better = comparison.rows()
+    assert comparison.to_frame().to_dict("records") == [base, better]
+    assert "+10.0 (+7, +13)" in repr(comparison) and "+10.0 (+7" in comparison._repr_html_()
     for row, name, mean in [
         (base, "top1", 0.5),
         (better, "top1", 0.6),

@@ -17,7 +17,7 @@ QUICK = "--limit", 1, "--budget", 0
 WRITERS = [
     (claim_folder, "run", ("train", "pattern", "--out")),
     (claim_folder, "out", ("compare", "--out")),
-    (claim_folder, "trial", ("trial", "--minutes", 1, "--out")),
+    (claim_folder, "timed", ("train", "pattern", "--minutes", 1, "--out")),
     (claim_file, "m.safetensors", ("convert", "pattern", "-o")),
     (claim_folder, "tasks", ("data", "convert", "pattern", "-o")),
     (claim_file, "t.json", ("data", "generate", "pattern", "-o")),

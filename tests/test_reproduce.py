@@ -77,9 +77,9 @@ def test_flops_are_near_twice_the_weights_times_the_tokens(tmp_path):
 
 def test_a_table_sets_our_mean_and_spread_above_the_papers():
     row = Row("Grad 1", [[10.0, 20.0]], cells("3.2 (2.7) 99.5"))
-    assert Table("", ["a", "b"], [row]).lines()[1:] == [
-        ["Grad 1", "15.0 (5.0)", "-"],
-        ["  paper", "3.2 (2.7)", "99.5"],
+    assert Table("", ["a", "b"], [row]).as_text().rows == [
+        ("Grad 1", "15.0 (5.0)", "-"),
+        ("  paper", "3.2 (2.7)", "99.5"),
     ]
 
 
@@ -161,10 +161,10 @@ def test_a_given_model_is_tried_on_other_densities_and_numbers_of_demonstrations
 
     def solve_without_search(lab, model, tasks, strategy, budget, *rest):
         budgets.append(budget)  # The searches themselves would take ten minutes.
-        return lpn.solve(model, tasks, budget=0)
+        return lpn.evaluate(model, tasks, budget=0)
 
     budgets = []
-    monkeypatch.setattr(Lab, "solve", solve_without_search)
+    monkeypatch.setattr(Lab, "evaluate", solve_without_search)
     model, given = lpn.load("pattern-paper"), {"model": "pattern-paper", "scale": 0.01}
     shifted = reproduce("ood", tmp_path, **given)
     expected = [unsearched(density=density) for density in (0.5, 0.75, 1.0)]

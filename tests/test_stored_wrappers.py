@@ -9,7 +9,7 @@ from test_checkpoint import with_card
 from test_training import train
 
 import lpn
-from lpn.analysis.compare import variants
+from lpn.evaluation.compare import variants
 from lpn.training.setup import phase_loss
 
 WRAPPER = "early-stopping(subspace(cmaes(step_size=2), size=3))"
@@ -83,10 +83,10 @@ def test_a_wrong_option_is_still_named(model, text, message):
 
 def test_a_sweep_reaches_the_strategy_inside_the_wrapper(model):
     sweep = {"cmaes": {"population": [8]}}
-    ((_, _, inside),) = variants(model, {"cmaes": model.strategy("cmaes")}, sweep)
-    ((_, _, bare),) = variants(model, {"cmaes": lpn.get_strategy("cmaes")}, sweep)
-    assert eqx.tree_equal(inside, wrapped("population=8, step_size=2"))
-    assert eqx.tree_equal(bare, lpn.get_strategy("cmaes(population=8)"))
+    (inside,) = variants(model, {"cmaes": model.strategy("cmaes")}, sweep)
+    (bare,) = variants(model, {"cmaes": lpn.get_strategy("cmaes")}, sweep)
+    assert eqx.tree_equal(inside.strategy, wrapped("population=8, step_size=2"))
+    assert eqx.tree_equal(bare.strategy, lpn.get_strategy("cmaes(population=8)"))
 
 
 @pytest.mark.ci

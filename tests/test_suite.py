@@ -17,12 +17,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lpn
+from lpn.evaluation.hyperparameters import every_option, with_values
 from lpn.evaluation.suite import catalogue, running, targets
 from lpn.evaluation.suite.entrants import entrants_of
 from lpn.evaluation.suite.records import REFERENCE, read_records
 from lpn.evaluation.suite.searching import Split
 from lpn.evaluation.suite.standings import standings
-from lpn.evaluation.tuning import TRIALS, best_trial, every_option, with_values
+from lpn.evaluation.tuner import TRIALS, best_trial
 
 STORED = Path(__file__).parent / "formats" / "v2" / "suite"
 HOSTILE = "=1+1 <b>[bold]|$x$"
@@ -53,7 +54,7 @@ def results(bowl, folder):
 @given(st.lists(LOSSES, min_size=1, max_size=5))
 def test_running_times_from_the_short_record_are_those_of_the_whole_curves(curves):
     curves = [np.minimum.accumulate([float(f"{x:.5g}") for x in curve]) for curve in curves]
-    runs, hits = list(map(targets.progress_of, curves)), 0
+    runs, hits = list(map(targets.loss_curve, curves)), 0
     for target in targets.TARGETS:
         spent = sum(min(len(curve), (curve > target).sum() + 1) for curve in curves)
         successes = sum(curve[-1] <= target for curve in curves)
@@ -110,6 +111,11 @@ def test_a_result_is_what_solving_gives_with_the_options_that_won_on_the_tuning_
     scores, accuracy = solved(bowl.test_tasks, 12)
     np.testing.assert_allclose(record.at(12).score, scores, rtol=1e-3, atol=1e-6)
     assert np.mean(record.at(12).accuracy) == accuracy
+
+
+def test_results_print_as_their_ranking_and_become_a_data_frame(results):
+    assert HOSTILE in repr(results) and "&lt;b&gt;[bold]" in results._repr_html_()
+    assert results.to_frame()["accuracy"].tolist() == [row["accuracy"] for row in results.rows()]
 
 
 def test_a_folder_is_added_to_and_nothing_is_run_twice(bowl, folder, tmp_path):

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lpn
-from lpn.evaluation.tuning import best_trial, every_option, run_trials, tunable_options, with_values
+from lpn.evaluation.hyperparameters import every_option, tunable_options, with_values
+from lpn.evaluation.tuner import Merit, best_trial, run_trials
 
 CURVES = Path(__file__).parent / "formats" / "v2" / "curve-perceptrons.safetensors"
 
@@ -17,9 +18,9 @@ CURVES = Path(__file__).parent / "formats" / "v2" / "curve-perceptrons.safetenso
 @given(st.floats(1 / 50, 50))
 def test_eight_trials_come_within_a_factor_of_a_half_of_one_best_value(best):
     def measure(options):
-        return 0.5, -abs(math.log(options["rate"] / best))
+        return Merit(0.5, -abs(math.log(options["rate"] / best)))
 
-    trials = run_trials({"rate": 1.0}, measure)
+    trials = run_trials([{"rate": 1.0}], measure)
     assert len(trials) == len({trial.options["rate"] for trial in trials}) == 8
     assert 1 / 1.5 < best_trial(trials).options["rate"] / best < 1.5
 
@@ -27,11 +28,17 @@ def test_eight_trials_come_within_a_factor_of_a_half_of_one_best_value(best):
 def test_accuracy_decides_before_the_score_and_a_refused_value_never_wins():
     def measure(options):
         lpn.require(options["rate"] < 5, "too large")
-        return options["rate"] / 10, -options["rate"]
+        return Merit(options["rate"] / 10, -options["rate"])
 
-    trials = run_trials({"rate": 1.0}, measure, 3)
+    trials = run_trials([{"rate": 1.0}], measure, 3)
     assert [trial.accuracy for trial in trials] == [0.1, 0.3, None]
     assert best_trial(trials).options == {"rate": 3}
+
+
+def test_given_settings_come_first_and_the_search_goes_on_from_the_best_of_them():
+    grid = [{"rate": 1.0}, {"rate": 100.0}, {"rate": 10.0}]
+    trials = run_trials(grid, lambda options: Merit(0.5, options["rate"]), 4)
+    assert [trial.options for trial in trials] == [*grid, {"rate": 300}]
 
 
 def test_options_are_found_and_set_at_any_depth():

@@ -1,14 +1,5 @@
 from . import plot, testing
 from ._support.errors import InputError, LpnError
-from .analysis.compare import compare
-from .analysis.comparison import Comparison, Run
-from .analysis.diagnosis import Diagnosis, diagnose
-from .analysis.scores import Scores, TaskScore, score_answers
-from .analysis.suite.catalogue import suite_problem
-from .analysis.suite.problem import SuiteProblem
-from .analysis.suite.results import SuiteResults
-from .analysis.suite.running import run_suite
-from .analysis.tune import tune
 from .core.architecture import Architecture
 from .core.batches import Batch, Source
 from .core.checkpoint import load, save
@@ -30,6 +21,18 @@ from .domains.grids.rules.program import Program
 from .domains.grids.rules.scene import Scene
 from .domains.grids.rules.vocabulary import register_sense
 from .domains.text.filling import Filled, NothingFits, fill
+from .evaluation.compare import compare
+from .evaluation.comparison import Comparison
+from .evaluation.diagnose import diagnose
+from .evaluation.diagnosis import Diagnosis
+from .evaluation.evaluate import Evaluation, TaskRecord, evaluate
+from .evaluation.runs import Run
+from .evaluation.scores import Scores, TaskScore, score_answers
+from .evaluation.suite.catalogue import suite_problem
+from .evaluation.suite.problem import SuiteProblem
+from .evaluation.suite.results import SuiteResults
+from .evaluation.suite.running import run_suite
+from .evaluation.tune import tune
 from .search import (
     AskTell,
     Budget,
@@ -78,6 +81,7 @@ __all__ = [
     "Diagnosis",
     "Domain",
     "Encoder",
+    "Evaluation",
     "Explanation",
     "Filled",
     "Generator",
@@ -111,6 +115,7 @@ __all__ = [
     "SuiteProblem",
     "SuiteResults",
     "Task",
+    "TaskRecord",
     "TaskScore",
     "TrainConfig",
     "TrainingRecord",
@@ -120,6 +125,7 @@ __all__ = [
     "build_model",
     "compare",
     "diagnose",
+    "evaluate",
     "fill",
     "flops_spent",
     "get_strategy",

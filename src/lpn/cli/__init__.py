@@ -1,44 +1,62 @@
 """The `lpn` command. Each command is a file that parses, calls the library and prints."""
 
-import importlib
+import importlib.metadata
+import itertools
 import sys
 import warnings
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from lpn._support.errors import InputError, LpnError, spelt
 from lpn.cli.cache import drop_unreadable
 from lpn.cli.terminal import as_flag, report, showing_notices, stderr
 
 # Commands import jax and matplotlib inside their functions, so that --help is instant.
-COMMANDS = (
-    "fill",
-    "search",
-    "train",
-    "strategies",
-    "compare",
-    "tune",
-    "diagnose",
-    "score",
-    "data",
-    "plot",
-    "bench",
-    "reproduce",
-    "trial",
-    "convert",
-    "versus",
-)
+COMMANDS_BY_JOB = {
+    "Solve": ("search", "fill", "score"),
+    "Compare strategies": ("strategies", "compare", "tune", "diagnose"),
+    "Make models and tasks": ("train", "convert", "data", "plot"),
+    "Measure lpn itself": ("reproduce", "bench"),
+}
+
+
+class _GroupedByJob(TyperGroup):
+    """Typer's own help panels need Rich's markup, which would read the brackets in our help."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for job, names in COMMANDS_BY_JOB.items():
+            rows = [(f"{name:10}", self.commands[name].get_short_help_str(90)) for name in names]
+            with formatter.section(job):
+                formatter.write_dl(rows)
+
+
+def _print_version(asked: bool) -> bool:
+    if asked:
+        print(f"lpn {importlib.metadata.version('lpn')}")
+        raise typer.Exit
+    return asked
+
+
+def _lpn(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Latent Program Networks: search for the program behind a few examples."""
 
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        help="Latent Program Networks: search for the program behind a few examples.",
+        cls=_GroupedByJob,
+        callback=_lpn,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for name in COMMANDS:
+    for name in itertools.chain(*COMMANDS_BY_JOB.values()):
         command = importlib.import_module(f"lpn.cli.{name}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)

@@ -1,15 +1,18 @@
 """`lpn bench`."""
 
+from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import typer
-from rich.table import Table
 
+from lpn._support.errors import InputError
 from lpn.cli import options
 from lpn.cli.defaults import choices
 from lpn.cli.plugins import Plugins, run_plugins, runs_own_code
 from lpn.cli.runtime import start_jax
-from lpn.cli.terminal import plain, print_json, stdout
+from lpn.cli.terminal import plain, print_json, stderr, stdout
+from lpn.evaluation.tables import TextTable
 
 
 def command(
@@ -22,12 +25,28 @@ def command(
         str | None, typer.Option(help="[default: gradient, or ttt for an in-context model]")
     ] = None,
     budget: Annotated[int, typer.Option(min=0)] = 20,
-    batch: Annotated[int, typer.Option(min=1, help="Tasks in a training step.")] = 16,
+    batch: Annotated[
+        int, typer.Option(min=1, help="Tasks in a training step, or a --versus job.")
+    ] = 16,
     limit: options.Limit = 32,
+    repeats: Annotated[int, typer.Option(min=1, help="Each time is the least of these.")] = 3,
+    versus: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="CHECKOUT",
+            help="Instead, run this clone of github.com/clement-bonnet/lpn against lpn on a CPU.",
+        ),
+    ] = None,
     as_json: options.AsJson = False,
     plugins: Plugins = None,
 ) -> None:
     """Measure the speed of search and training on this machine, with no compilation cache."""
+    if versus:
+        if sources:
+            raise InputError("TASKS do not go with --versus")
+        given = {"model": model, "preset": preset, "strategy": strategy, "plugin": plugins}
+        options.refuse_flags("does not go with --versus", **given)
+        return _against_papers_code(versus, batch, repeats, as_json=as_json)
     start_jax(device_per_core=True, own_code=runs_own_code(plugins, [strategy or ""]), cache=False)
 
     from lpn.core.checkpoint import load
@@ -40,29 +59,55 @@ def command(
     network = starting_model(read_config(preset), None) if preset else load(name)
     tasks = options.choose_tasks(sources, network, 1, limit)
     strategy = strategy or ("ttt" if network.in_context else "gradient")
-    result = bench(network, tasks, network.strategy(strategy), budget, batch)
+    result = bench(network, tasks, network.strategy(strategy), budget, batch, repeats)
     wrapper = network.wrapper(strategy)
     if as_json:
         settings = {"model": name, "strategy": strategy, "wrapper": wrapper, "budget": budget}
-        print_json(settings | result)
+        print_json(settings | msgspec.to_builtins(result))
         return
     strategy = options.with_wrapper(strategy, wrapper)
-    search, training = result["search"], result["training"]
-    stdout.print(plain(f"Model {name} on {result['hardware']}; {strategy} at budget {budget}"))
-    table = Table(box=None)
-    for title in ("", "Search", "Training"):
-        table.add_column(title, justify="right" if title else "left")
-    for title, key, form in (
+    stdout.print(plain(f"Model {name} on {result.hardware}; {strategy} at budget {budget}"))
+    table, parts = TextTable("", "Search", "Training"), (result.search, result.training)
+    for title, field, form in (
         ("Seconds to compile", "compile_seconds", ".1f"),
         ("Evaluations a second", "evaluations_per_second", ",.0f"),
         ("Answers a second", "answers_per_second", ",.1f"),
         ("Pairs a second", "pairs_per_second", ",.0f"),
         ("Share of the matmul peak", "share_of_peak", ".0%"),
     ):
-        table.add_row(
-            title, *(format(p[key], form) if key in p else "" for p in (search, training))
-        )
+        values = (getattr(part, field, None) for part in parts)
+        table.add_row(title, *("" if value is None else format(value, form) for value in values))
     stdout.print(table)
-    stdout.print(f"Matmul peak: {result['matmul_peak_flops_per_second'] / 1e9:,.0f} GFLOP/s")
-    if memory := result["peak_memory_bytes"]:
-        stdout.print(f"Peak memory: {memory / 1e9:.2f} GB")
+    stdout.print(f"Matmul peak: {result.matmul_peak_flops_per_second / 1e9:,.0f} GFLOP/s")
+    if result.peak_memory_bytes:
+        stdout.print(f"Peak memory: {result.peak_memory_bytes / 1e9:.2f} GB")
+
+
+def _against_papers_code(checkout: Path, tasks: int, repeats: int, *, as_json: bool) -> None:
+    import jax
+
+    # Its code computes in float32, and lpn on an accelerator does not.
+    jax.config.update("jax_platforms", "cpu")
+    start_jax(device_per_core=True, cache=False)
+
+    from lpn.experiments.versus import versus
+
+    result = versus(checkout, tasks, repeats, lambda line: stderr.print(plain(line)))
+    if as_json:
+        return print_json(msgspec.to_builtins(result))
+    table = TextTable(f"{result.tasks} tasks", "Its code", "Its code by task", "lpn", "Ratios")
+    for race in result.races:
+        timings = race.theirs, race.theirs_by_task, race.ours
+        ratios = ", ".join(f"{each.seconds / race.ours.seconds:.1f}" for each in timings[:2])
+        cells = (f"{each.seconds:.3g} s ({each.share_of_peak:.0%})" for each in timings)
+        table.add_row(race.job, *cells, ratios)
+    stdout.print(table)
+    agreed, peak = result.agreement, result.matmul_peak_flops_per_second / 1e9
+    for line in (
+        f"In brackets: the share of the matmul peak, {peak:,.0f} GFLOP/s.",
+        f"On {result.hardware}, with jax {result.jax}.",
+        f"{agreed.equal_grids} of {agreed.pairs} generated grids are equal. Log-likelihoods differ "
+        f"by {agreed.log_likelihood_difference:.0e} at most, and posteriors by "
+        f"{agreed.posterior_difference:.0e}.",
+    ):
+        stdout.print(plain(line), soft_wrap=True)

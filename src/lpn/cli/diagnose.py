@@ -10,7 +10,7 @@ from lpn._support.errors import unknown_name
 from lpn.cli import options
 from lpn.cli.defaults import choices
 from lpn.cli.outputs import claimed
-from lpn.cli.plugins import Plugins, names_own_strategy, run_plugins
+from lpn.cli.plugins import Plugins, run_plugins
 from lpn.cli.runtime import start_jax
 from lpn.cli.terminal import plain, stdout
 
@@ -31,17 +31,17 @@ def command(
 
     from lpn._support.figures import check_picture_path
     from lpn.core.checkpoint import load
-    from lpn.evaluation.diagnosis import diagnose
+    from lpn.evaluation.diagnose import diagnose
 
     check_picture_path(out)
-    own_domains, small = run_plugins(plugins), names_own_strategy([strategy])
-    model = model or choices.default_model(sources, own_domains, network=small)
+    own_domains = run_plugins(plugins)
+    model = model or choices.default_model(sources, own_domains)
     network = load(model)
     tasks = {each.id: each for each in options.choose_tasks(sources, network, 1, None)}
     if task is not None and task not in tasks:
         raise unknown_name("task", task, tasks)
     chosen = tasks[next(iter(tasks)) if task is None else task]
-    start = init.value if init else choices.default_start(sources, network, in_context=False)
+    start = init or choices.default_start(sources, network, in_context=False)
     name = options.with_wrapper(strategy, network.wrapper(strategy))
     title = f"Task {chosen.id}, model {model}, {name} from the {start}"
     with claimed(out):

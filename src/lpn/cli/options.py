@@ -1,19 +1,17 @@
 """What `lpn search`, `compare` and `bench` ask for in the same way."""
 
-import enum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from lpn._support.errors import InputError
 from lpn.cli.defaults.choices import familiar_tasks
 
-
-class Init(enum.StrEnum):
-    encoder = "encoder"
-    prior = "prior"
-
+if TYPE_CHECKING:
+    from lpn.core.domain import Domain
+    from lpn.core.model import Model
+    from lpn.core.tasks import Task
 
 Sources = Annotated[
     list[str] | None,
@@ -26,11 +24,11 @@ ModelName = Annotated[
     str | None,
     typer.Option(
         metavar="NAME|PATH",
-        help="[default: pattern for Pattern, else rules; arc in bench and for own strategies]",
+        help="[default: pattern for Pattern, else rules; arc in bench]",
     ),
 ]
 Start = Annotated[
-    Init | None,
+    Literal["encoder", "prior"] | None,
     typer.Option(help="Where search starts.  [default: encoder; for Pattern with no TASKS, prior]"),
 ]
 Limit = Annotated[int | None, typer.Option(min=1, help="Take only the first N tasks.")]
@@ -43,7 +41,13 @@ def with_wrapper(strategy: str, wrapper: str | None) -> str:
     return f"{strategy} as {wrapper}" if wrapper else strategy
 
 
-def check_output(path: Path, domain: Any) -> None:
+def refuse_flags(reason: str, **flags: object) -> None:
+    """Raises for the first of the `flags` that was given."""
+    for name in (name for name, value in flags.items() if value):
+        raise InputError(f"--{name.replace('_', '-')} {reason}")
+
+
+def check_output(path: Path, domain: "Domain") -> None:
     """Refuses, before the work starts, a path whose file holds other data."""
     from lpn.core.files.submissions import read_submission
 
@@ -59,8 +63,8 @@ def check_output(path: Path, domain: Any) -> None:
 
 
 def choose_tasks(
-    sources: list[str] | None, model: Any, every: int, limit: int | None, usual: int = 64
-) -> list[Any]:
+    sources: list[str] | None, model: "Model", every: int, limit: int | None, usual: int = 64
+) -> "list[Task]":
     """A generator gives as many as are asked for. With no `sources`, that is the model's own."""
     from lpn.core.files.task_sets import named_set, read_tasks
 

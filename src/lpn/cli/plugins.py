@@ -1,6 +1,5 @@
 """`--plugin` and `--domain`: a user's own code, and the kind of data that a command reads."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -48,11 +47,3 @@ def chosen_domain(files: list[Path] | None, name: str | None) -> "Domain":
     if name is None and len(own) > 1:
         raise InputError(f"the plugins have the domains {', '.join(own)}: choose one with --domain")
     return get_domain(name or next(iter(own), None))
-
-
-def names_own_strategy(texts: list[str]) -> bool:
-    """Whether any is or holds a strategy from a file or from another package."""
-    words = {word for text in texts for word in re.findall(r"[\w.-]+", text)}
-    return any(":" in text for text in texts) or not words.isdisjoint(
-        entry_points("lpn.strategies")
-    )

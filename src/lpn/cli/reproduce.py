@@ -1,18 +1,18 @@
 """`lpn reproduce`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 import typer
-from rich.table import Table
 
 from lpn._support.expressions import split_commas
 from lpn.cli import options
 from lpn.cli.runtime import start_jax
 from lpn.cli.terminal import plain, print_json, stderr, stdout
+from lpn.evaluation.tables import TextTable
 from lpn.experiments.catalogue import EXPERIMENTS
-from lpn.experiments.report import PAPERS
+from lpn.experiments.report import Report
 
 
 def command(
@@ -67,25 +67,19 @@ def _list_experiments(as_json: bool) -> None:
         return print_json(
             {n: {"in_paper": e.in_paper, "title": e.title} for n, e in EXPERIMENTS.items()}
         )
-    table = Table("Name", "In the paper", "Experiment", box=None, padding=(0, 2, 0, 0))
+    table = TextTable("Name", "In the paper", "Experiment", labels=3)
     for name, experiment in EXPERIMENTS.items():
-        table.add_row(plain(name, "bold"), experiment.in_paper, experiment.title)
+        table.add_row(name, experiment.in_paper, experiment.title)
     stdout.print(table)
 
 
-def _print_report(report: Any) -> None:
+def _print_report(report: Report) -> None:
     stdout.print(plain(report.title, "bold"))
     for caveat in report.caveats:
         stdout.print(plain(caveat, "yellow"), soft_wrap=True)
-    for each in report.tables:
-        heading, *lines = each.lines()
-        table = Table(box=None, padding=(0, 1, 0, 0), pad_edge=False)
-        for index, title in enumerate(heading):
-            table.add_column(plain(title), justify="right" if index else "left", overflow="fold")
-        for line in lines:
-            table.add_row(*map(plain, line), style="dim" if line[0] == PAPERS else None)
-        stdout.print(f"\n{each.title} ({each.unit})")
-        stdout.print(table)
+    for table in report.tables:
+        stdout.print(f"\n{table.title} ({table.unit})")
+        stdout.print(table.as_text())
     stdout.print()
     for line in [
         report.method,

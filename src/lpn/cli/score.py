@@ -35,9 +35,9 @@ def command(
     domain: DomainName = None,
 ) -> None:
     """Score a submission against the right answers."""
-    from lpn.analysis.scores import score_submission
     from lpn.core.files.submissions import read_solutions, read_submission
     from lpn.core.files.writing import write_csv
+    from lpn.evaluation.scores import score_submission
 
     if csv and csv.suffix.lower() != ".csv":  # So that a slip cannot replace a submission.
         raise InputError(f"{csv}: --csv takes a name that ends in .csv")

@@ -14,7 +14,7 @@ from lpn._support.expressions import parse_assignments
 from lpn.cli import options
 from lpn.cli.defaults import choices
 from lpn.cli.outputs import LateFailures, claimed
-from lpn.cli.plugins import Plugins, names_own_strategy, run_plugins, runs_own_code
+from lpn.cli.plugins import Plugins, run_plugins, runs_own_code
 from lpn.cli.runtime import Coordinator, Processes, ProcessId, discard, progress_file, start_jax
 from lpn.cli.terminal import percent, plain, print_json, report, stderr, stdout
 
@@ -95,8 +95,7 @@ def command(
     from lpn.solving.solve import Solver
 
     own_domains = run_plugins(plugins)
-    small = names_own_strategy([strategy, *(option or ())]) and not explain
-    network = load(model := model or choices.default_model(sources, own_domains, network=small))
+    network = load(model := model or choices.default_model(sources, own_domains))
     if explain and not network.architecture.readable:
         raise InputError(
             f"--explain needs a model whose programs can be read, as rules or text; not {model}"
@@ -169,7 +168,7 @@ def _solve_with_progress(solver: Any, tasks: list, journal: Path, workers: int) 
 
 
 def _summarise(tasks: list, answers: list, began: float) -> dict[str, Any]:
-    from lpn.analysis.scores import score_answers
+    from lpn.evaluation.scores import score_answers
 
     def mean(name: str) -> float | None:
         values = [getattr(answer, name) for answer in answers if answer.error is None]
@@ -196,7 +195,7 @@ def _summarise(tasks: list, answers: list, began: float) -> dict[str, Any]:
 
 def _rows(tasks: list, answers: list) -> Any:
     """What is known of each task, with null for numbers that are not finite."""
-    from lpn.analysis.scores import score_answers
+    from lpn.evaluation.scores import score_answers
 
     scored = {row.task_id: row for row in score_answers(tasks, answers).rows}
     rows = [

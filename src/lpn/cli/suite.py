@@ -3,17 +3,25 @@
 import time
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.table import Table
 
+from lpn._support.expressions import split_commas
+from lpn.cli import options
+from lpn.cli.defaults import choices
 from lpn.cli.outputs import LateFailures, claimed
 from lpn.cli.progress import progress
 from lpn.cli.terminal import plain, print_json, report, stderr, stdout
+from lpn.evaluation.tables import TextTable
+
+if TYPE_CHECKING:
+    from lpn.evaluation.suite.problem import SuiteProblem
+    from lpn.evaluation.suite.records import Key, Record
+    from lpn.evaluation.suite.results import SuiteResults
 
 DEFAULT_FOLDER = Path("suite-results")
-OWN_TASKS = 172  # About as many as a problem of the suite has.
+_OWN_TASKS = 172  # About as many as a problem of the suite has.
 
 Suite = Annotated[
     bool, typer.Option("--suite", help="Tune and test on the benchmark suite, and rank.")
@@ -34,26 +42,60 @@ NoReference = Annotated[
 ]
 
 
-def own_problem(name: str, model: Any, tasks: list[Any], **settings: Any) -> Any:
-    """Every fourth task is for tuning."""
-    from lpn.evaluation.suite.problem import SuiteProblem
+def problem_texts(given: list[str] | None, *, quick: bool) -> list[str]:
+    from lpn.evaluation.suite.catalogue import problem_names
 
-    test = [task for place, task in enumerate(tasks) if place % 4]
-    label = f"own:{Path(name).stem}"
-    return SuiteProblem(label, model, tasks[::4], test, model_name=Path(name).name, **settings)
+    return split_commas(",".join(given or problem_names(quick=quick)))
+
+
+def own_problem(
+    name: str,
+    sources: list[str] | None,
+    init: str | None,
+    budgets: list[int] | None,
+    every: int,
+    limit: int | None,
+) -> "SuiteProblem":
+    """Every fourth task is for tuning."""
+    from lpn.core.checkpoint import load
+    from lpn.evaluation.suite.problem import BUDGETS, SuiteProblem
+
+    model = load(name)
+    if sources:
+        tasks = options.choose_tasks(sources, model, every, limit)
+    else:
+        tasks = choices.fresh_tasks(model, (limit or _OWN_TASKS) * every)[::every]
+    return SuiteProblem(
+        f"own:{Path(name).stem}",
+        model,
+        tuning_tasks=tasks[::4],
+        test_tasks=[task for place, task in enumerate(tasks) if place % 4],
+        init=init or choices.default_start(sources, model, in_context=False),
+        budgets=BUDGETS if budgets is None else budgets,
+        model_name=Path(name).name,
+    )
 
 
 def run_and_show(
-    strategies: list[str], problems: list[Any], folder: Path, *, as_json: bool, **settings: Any
+    strategies: list[str],
+    problems: "list[str | SuiteProblem]",
+    folder: Path,
+    *,
+    seeds: int,
+    merge: list[Path],
+    reference: bool,
+    as_json: bool,
 ) -> None:
+    from lpn.evaluation.hyperparameters import tunable_options
     from lpn.evaluation.suite.entrants import entrants_of
     from lpn.evaluation.suite.running import run_suite
-    from lpn.evaluation.tuning import tunable_options
+    from lpn.evaluation.suite.standings import ranking_table, unranked_text
 
     entrants = entrants_of(strategies)
-    for (name, code), strategy, tuned in entrants:
-        if code and tuned and not tunable_options(strategy):
-            report(stderr, "warning", f"{name} is not tuned: it has no positive lpn.hyperparameter")
+    for entrant in entrants:
+        if entrant.key.digest and entrant.tuned and not tunable_options(entrant.strategy):
+            message = f"{entrant.key.name} is not tuned: it has no positive lpn.hyperparameter"
+            report(stderr, "warning", message)
     failures, began, advance = LateFailures(), time.monotonic(), None
     with claimed(folder=folder):
         with ExitStack() as bars:
@@ -66,7 +108,13 @@ def run_and_show(
                     advance((time.monotonic() - began) * (total / done - 1))
 
             results = run_suite(
-                strategies, problems, folder=folder, on_progress=on_progress, **settings
+                strategies,
+                problems,
+                folder=folder,
+                seeds=seeds,
+                merge=merge,
+                reference=reference,
+                on_progress=on_progress,
             )
         with failures.held_back():
             results.save(folder)
@@ -74,8 +122,12 @@ def run_and_show(
     if as_json:
         print_json(results.to_json())
     else:
-        _print_problems(results, [*given])
-        _print_ranking(results, [*given])
+        stdout.print(_problems_table(results, [*given]))
+        stdout.print("Without search, and then at each of the problem's budgets.\n")
+        stdout.print(ranking_table(results.ranking(), marked=given))
+        stdout.print("The mean over budgets and problems. In brackets: 95% intervals.")
+        if results.unranked:
+            stdout.print(plain(unranked_text(results.unranked)))
         if not failures:
             stdout.print(plain(f"Report: {folder / 'report.md'}"), soft_wrap=True)
     ran_nowhere = [_report_refusals(label, records) for label, records in given.items()]
@@ -83,7 +135,7 @@ def run_and_show(
     raise typer.Exit(int(any(ran_nowhere)))
 
 
-def _records_by_label(results: Any, keys: set[Any]) -> dict[str, list[Any]]:
+def _records_by_label(results: "SuiteResults", keys: "set[Key]") -> "dict[str, list[Record]]":
     """On the ranked problems. Earlier versions of an edited strategy have other keys."""
     found = {}
     for problem in results.problems:
@@ -93,7 +145,7 @@ def _records_by_label(results: Any, keys: set[Any]) -> dict[str, list[Any]]:
     return found
 
 
-def _report_refusals(label: str, records: list[Any]) -> bool:
+def _report_refusals(label: str, records: "list[Record]") -> bool:
     """Whether it ran nowhere, which is an error."""
     nowhere, places = all(record.not_run for record in records), {}
     for record in records:
@@ -105,37 +157,15 @@ def _report_refusals(label: str, records: list[Any]) -> bool:
     return nowhere
 
 
-def _table(*left: str) -> Table:
-    table = Table(box=None, padding=(0, 2, 0, 0))
-    for title in left:
-        table.add_column(title, overflow="fold")
-    return table
-
-
-def _print_problems(results: Any, given: list[str]) -> None:
+def _problems_table(results: "SuiteResults", given: list[str]) -> TextTable:
     """On each: the winner, and the strategies that were asked for."""
-    table, rows = _table("Problem", "Rank", "Strategy", "Accuracy %"), results.rows()
+    table, rows = TextTable("Problem", "Rank", "Strategy", "Accuracy %", labels=4), results.rows()
     for problem in results.problems:
         start, *searches = (row for row in rows if row["problem"] == problem)
         for place, standing in enumerate(results.ranking(problem)):
             if place == 0 or standing["strategy"] in given:
                 own = [row for row in searches if row["strategy"] == standing["strategy"]]
                 figures = " ".join(f"{100 * row['accuracy']:3.0f}" for row in (start, *own))
-                name = plain("" if place else problem)
-                table.add_row(name, str(standing["rank"]), plain(standing["strategy"]), figures)
-    stdout.print(table)
-    stdout.print("Without search, and then at each of the problem's budgets.\n")
-
-
-def _print_ranking(results: Any, given: list[str]) -> None:
-    from lpn.evaluation.suite.wording import accuracy_text, rank_text, unranked_text
-
-    table = _table("Rank", "Strategy", "Accuracy %", "")
-    for row in results.ranking():
-        own = row["strategy"] in given
-        cells = rank_text(row), plain(row["strategy"]), accuracy_text(row), "<" * own
-        table.add_row(*cells, style="bold" if own else None)
-    stdout.print(table)
-    stdout.print("The mean over budgets and problems. In brackets: 95% intervals.")
-    if results.unranked:
-        stdout.print(plain(unranked_text(results.unranked)))
+                name = "" if place else problem
+                table.add_row(name, str(standing["rank"]), standing["strategy"], figures)
+    return table

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lpn.cli.outputs import claimed, refuse_existing
 from lpn.cli.terminal import plain, print_json, stdout
+
+if TYPE_CHECKING:
+    from lpn.core.domain import Domain
+    from lpn.core.tasks import Task
 
 Sources = Annotated[
     list[str],
@@ -22,7 +26,9 @@ Demonstrations = Annotated[int, typer.Option(min=1, help="Demonstrations in each
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 
-def write(output: Path, make: Callable[[], list[Any]], as_json: bool, domain: Any = None) -> None:
+def write(
+    output: Path, make: "Callable[[], list[Task]]", as_json: bool, domain: "Domain | None" = None
+) -> None:
     from lpn.core.files.writing import by_file_name, check_tasks_path, is_folder, write_tasks
 
     check_tasks_path(output)

@@ -1,13 +1,16 @@
 """`lpn train`."""
 
+import math
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from lpn._support.errors import InputError
 from lpn._support.expressions import parse_assignments
+from lpn.cli.outputs import claimed
 from lpn.cli.plugins import Plugins, run_plugins
 from lpn.cli.runtime import Coordinator, Processes, ProcessId, start_jax
 from lpn.cli.terminal import plain, stderr, stdout
@@ -20,6 +23,9 @@ def command(
     ],
     out: Annotated[Path, typer.Option(help="The run folder.")],
     steps: Annotated[int | None, typer.Option(min=1, help="Phases scale with it.")] = None,
+    minutes: Annotated[
+        float | None, typer.Option(help="Take only as many of the steps as fit in this time.")
+    ] = None,
     checkpoint_every: Annotated[int | None, typer.Option(min=1, help="In steps.")] = None,
     settings: Annotated[
         list[str] | None,
@@ -41,12 +47,17 @@ def command(
     """Train a model. Ctrl-C saves first."""
     flags = {"steps": steps, "checkpoint_every": checkpoint_every}
     overrides = parse_assignments(settings or ()) | {k: v for k, v in flags.items() if v}
+    if minutes is not None and not (math.isfinite(minutes) and minutes > 0):
+        raise InputError(f"--minutes must be above 0, not {minutes}")
+    if minutes and coordinator:
+        raise InputError("--minutes is for one host: several must agree on --steps")
     start_jax(coordinator, processes, process_id)
 
     from lpn._support.devices import is_main_process
     from lpn.core.checkpoint import MODEL_FILE, load
     from lpn.training.config import on_files, read_config
-    from lpn.training.loop import train
+    from lpn.training.loop import LogRow, train
+    from lpn.training.pace import fitted_to_time
 
     run_plugins(plugins)
     weights = load(start) if start else None
@@ -57,8 +68,12 @@ def command(
         kind = plan.model or (weights.card.config if weights else None)
         overrides = {"data": on_files(plan, tasks, kind.domain if kind else None)} | overrides
     config = read_config(preset, overrides)
+    if minutes:
+        with claimed(folder=out):
+            stderr.print(f"Fitting the steps to {minutes:g} minutes")
+            config = fitted_to_time(config, out, 60 * minutes, weights)
 
-    def show(row: dict[str, Any]) -> None:
+    def show(row: LogRow) -> None:
         if is_main_process():
             values = [f"{name} {row[name]:.4g}" for name in list(row)[2:]]
             place = f"step {row['step']}/{config.steps}", f"{row['seconds']:.0f} s"

@@ -1,7 +1,7 @@
 """`lpn tune`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -13,8 +13,9 @@ from lpn.cli.outputs import claimed, refuse_existing
 from lpn.cli.plugins import Plugins, run_plugins, runs_own_code
 from lpn.cli.runtime import start_jax
 from lpn.cli.terminal import percent, plain, stdout
+from lpn.evaluation.tuner import TRIALS, Trial, best_trial
 
-_USUAL_TASKS = 128
+_FRESH_TASKS = 128
 _SEED = 1  # So that they are not the tasks which `lpn search` and `lpn compare` generate.
 
 
@@ -26,7 +27,7 @@ def command(
         typer.Option("--strategies", "--strategy", help="Their names.  [default: auto,gradient]"),
     ] = None,
     budget: Annotated[int, typer.Option(min=1, help="Evaluations for each task.")] = 100,
-    trials: Annotated[int, typer.Option(min=1, help="Settings to try for each strategy.")] = 8,
+    trials: Annotated[int, typer.Option(min=1, help="Settings to try for each strategy.")] = TRIALS,
     init: options.Start = None,
     limit: options.Limit = None,
     every: options.Every = 1,
@@ -52,8 +53,8 @@ def command(
     if sources:
         tasks = options.choose_tasks(sources, network, every, limit)
     else:
-        tasks = choices.fresh_tasks(network, (limit or _USUAL_TASKS) * every, _SEED)[::every]
-    start = init.value if init else choices.default_start(sources, network, in_context=False)
+        tasks = choices.fresh_tasks(network, (limit or _FRESH_TASKS) * every, _SEED)[::every]
+    start = init or choices.default_start(sources, network, in_context=False)
     names = split_commas(",".join(strategies or ["auto,gradient"]))
     heading = f"Model {model}, {len(tasks)} tasks, starting from the {start}, budget {budget}"
     with claimed(out):
@@ -64,9 +65,7 @@ def command(
     stdout.print(plain(f"Saved to {out}. Measure the gain on other tasks."), soft_wrap=True)
 
 
-def _show(name: str, trials: list[Any]) -> None:
-    from lpn.evaluation.tuning import best_trial
-
+def _show(name: str, trials: list[Trial]) -> None:
     best = best_trial(trials)
     found = ", ".join(f"{option}={value:g}" for option, value in best.options.items())
     gain = f"top-1 from {percent(trials[0].accuracy)} to {percent(best.accuracy)}"

@@ -80,10 +80,6 @@ class Generator(Data, frozen=True):
         """Fresh tasks of the `domain` at each of the `steps`, from the `seed`."""
         return _GeneratedSource(self, domain, seed)
 
-    def _usual_tasks(self, domain: Domain, name: str, count: int, seed: int) -> list[Task]:
-        """For a command that is given none."""
-        return self.draw_tasks(domain, name, count, seed)
-
     def _pairs(self, domain: Domain, rng: np.random.Generator, count: int) -> list[Pair]:
         pairs = [Pair(*pair) for pair in self.draw(domain, rng, count)]
         if len(pairs) != count:

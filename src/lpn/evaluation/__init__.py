@@ -1,1 +1,1 @@
-"""Measuring: scores, comparisons, benchmarks and their plots."""
+"""Measuring strategies and models: `evaluate`, and the comparisons, tuning and suite on it."""

@@ -7,10 +7,10 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import jax
 import jax.numpy as jnp
+import msgspec
 import numpy as np
 
 from lpn._support.devices import backend, describe_hardware, pad_tasks, replicate, shard, task_mesh
@@ -20,6 +20,7 @@ from lpn.core.batches import Batch
 from lpn.core.model import Model
 from lpn.core.reading import Reading, stacked
 from lpn.core.tasks import Task
+from lpn.evaluation.evaluate import evaluate_with
 from lpn.networks.layers import compute_dtype
 from lpn.search.strategy import Method
 from lpn.solving.chunks import shapes_of
@@ -35,10 +36,34 @@ from lpn.training.step import place, train_step
 _TRAINING_PAIRS = 3
 
 
+class SearchSpeed(msgspec.Struct, frozen=True, kw_only=True):
+    compile_seconds: float
+    evaluations_per_second: float
+    answers_per_second: float
+    flops_per_second: float
+    share_of_peak: float
+
+
+class TrainingSpeed(msgspec.Struct, frozen=True, kw_only=True):
+    compile_seconds: float
+    side: int | None
+    pairs_per_second: float
+    flops_per_second: float
+    share_of_peak: float
+
+
+class Speed(msgspec.Struct, frozen=True, kw_only=True):
+    hardware: str
+    matmul_peak_flops_per_second: float
+    search: SearchSpeed
+    training: TrainingSpeed
+    peak_memory_bytes: int | None
+
+
 def bench(
-    model: Model, tasks: Sequence[Task], strategy: Method, budget: int, batch: int
-) -> dict[str, Any]:
-    """Rates are after compiling, from the fastest of a few repeats."""
+    model: Model, tasks: Sequence[Task], strategy: Method, budget: int, batch: int, repeats: int
+) -> Speed:
+    """Rates are after compiling, from the fastest of the `repeats`."""
     readings = {}
     for task in tasks:
         with contextlib.suppress(ValueError):
@@ -46,17 +71,14 @@ def bench(
     if not readings:
         raise InputError("none of the tasks fits the model")
     peak = matmul_peak()
-    search = _bench_search(model, list(readings), strategy, budget)
-    training = _bench_training(model, list(readings.values()), batch)
-    for part in (search, training):
-        part["share_of_peak"] = part["flops_per_second"] / peak
-    return {
-        "hardware": describe_hardware(),
-        "matmul_peak_flops_per_second": peak,
-        "peak_memory_bytes": peak_memory(),
-        "search": search,
-        "training": training,
-    }
+    solver = Solver(model, strategy, budget, "encoder", seed=0, views=1)
+    return Speed(
+        hardware=describe_hardware(),
+        matmul_peak_flops_per_second=peak,
+        search=_search_speed(solver, list(readings), repeats, peak),
+        training=_training_speed(model, list(readings.values()), batch, repeats, peak),
+        peak_memory_bytes=peak_memory(),
+    )
 
 
 def matmul_peak() -> float:
@@ -64,7 +86,7 @@ def matmul_peak() -> float:
     mesh, size = task_mesh(), 1024 if backend() == "cpu" else 8192
     matrices = shard(jnp.ones((mesh.size, size, size), compute_dtype("auto")), mesh)
     square = jax.jit(lambda x: x @ x)
-    return mesh.size * 2 * size**3 / _fastest(lambda: square(matrices), repeats=8)
+    return mesh.size * 2 * size**3 / least_seconds([lambda: square(matrices)], repeats=8)[0]
 
 
 def peak_memory() -> int | None:
@@ -79,19 +101,22 @@ def peak_memory() -> int | None:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
-def _bench_search(model: Model, tasks: list[Task], strategy: Method, budget: int) -> dict[str, Any]:
-    solver = Solver(model, strategy, budget, "encoder", seed=0, views=1)
-    answers = solver.solve(tasks)
-    seconds = _fastest(lambda: solver.solve(tasks), repeats=2)
-    return {
-        "compile_seconds": solver.runner.compile_seconds,
-        "evaluations_per_second": sum(answer.evaluations for answer in answers) / seconds,
-        "answers_per_second": len(tasks) / seconds,
-        "flops_per_second": sum(map(SearchCost(model), tasks, answers)) / seconds,
-    }
+def _search_speed(solver: Solver, tasks: list[Task], repeats: int, peak: float) -> SearchSpeed:
+    first, *others = (evaluate_with(solver, tasks) for _ in range(1 + repeats))
+    seconds = min(each.seconds for each in others)
+    flops = sum(map(SearchCost(solver.model), tasks, first.answers))
+    return SearchSpeed(
+        compile_seconds=first.compile_seconds,
+        evaluations_per_second=sum(answer.evaluations for answer in first.answers) / seconds,
+        answers_per_second=len(tasks) / seconds,
+        flops_per_second=flops / seconds,
+        share_of_peak=flops / seconds / peak,
+    )
 
 
-def _bench_training(model: Model, readings: list[Reading], batch: int) -> dict[str, Any]:
+def _training_speed(
+    model: Model, readings: list[Reading], batch: int, repeats: int, peak: float
+) -> TrainingSpeed:
     """Grad 0 steps with AdamW, in the shape that most tasks have and on the search's devices."""
     by_shape = defaultdict(list)
     for reading in readings:
@@ -106,19 +131,23 @@ def _bench_training(model: Model, readings: list[Reading], batch: int) -> dict[s
     began = time.perf_counter()
     step = train_step.lower(*arguments).compile()  # pyright: ignore[reportFunctionMemberAccess]
     compile_seconds = time.perf_counter() - began
-    seconds = _fastest(lambda: step(*arguments), repeats=4)
-    return {
-        "compile_seconds": compile_seconds,
-        "side": next(iter(jax.tree.leaves(chosen)[0].shape[2:]), None),
-        "pairs_per_second": batch * _TRAINING_PAIRS / seconds,
-        "flops_per_second": count_flops(train_step, *arguments) * mesh.size / seconds,
-    }
+    (seconds,) = least_seconds([lambda: step(*arguments)], 1 + repeats)
+    flops = count_flops(train_step, *arguments) * mesh.size
+    return TrainingSpeed(
+        compile_seconds=compile_seconds,
+        side=next(iter(jax.tree.leaves(chosen)[0].shape[2:]), None),
+        pairs_per_second=batch * _TRAINING_PAIRS / seconds,
+        flops_per_second=flops / seconds,
+        share_of_peak=flops / seconds / peak,
+    )
 
 
-def _fastest(function: Callable[[], Any], repeats: int) -> float:
-    best = math.inf
+def least_seconds(jobs: Sequence[Callable[[], object]], repeats: int) -> list[float]:
+    """The jobs run in turns, so that other work on the machine slows them alike."""
+    least = [math.inf] * len(jobs)
     for _ in range(repeats):
-        began = time.perf_counter()
-        jax.block_until_ready(function())
-        best = min(best, time.perf_counter() - began)
-    return best
+        for index, job in enumerate(jobs):
+            began = time.perf_counter()
+            jax.block_until_ready(job())
+            least[index] = min(least[index], time.perf_counter() - began)
+    return least

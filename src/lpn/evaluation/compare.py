@@ -1,10 +1,9 @@
 """`lpn.compare`."""
 
 import itertools
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -12,11 +11,11 @@ import numpy as np
 from lpn._support.errors import InputError, unknown_name, whole, wrong_type
 from lpn._support.fingerprints import fingerprint
 from lpn._support.journal import Journal
-from lpn.core.checks import require_distinct, require_list
 from lpn.core.model import Model, require_model
 from lpn.core.tasks import Task
-from lpn.evaluation.comparison import Comparison, Run
-from lpn.evaluation.scores import score_answers
+from lpn.evaluation.comparison import Comparison
+from lpn.evaluation.evaluate import Evaluation, evaluate_with, require_any_run, require_solved_tasks
+from lpn.evaluation.runs import Run
 from lpn.search.problem import MOST_EVALUATIONS
 from lpn.search.registry import with_options
 from lpn.search.stored_wrappers import is_built_like, plain_name, with_inner_options
@@ -24,7 +23,16 @@ from lpn.search.strategy import Method
 from lpn.solving.cost import SearchCost
 from lpn.solving.solve import Solver, check_pairing
 
-Sweep = Mapping[str, Mapping[str, Sequence[Any]]]
+Sweep = Mapping[str, Mapping[str, Sequence[object]]]
+
+
+class Variant(NamedTuple):
+    """A strategy under one combination of its swept `options`, which are given as text."""
+
+    label: str
+    options: str
+    strategy: Method
+    wrapper: str | None
 
 
 def compare(
@@ -56,16 +64,13 @@ def compare(
         on_run: called after each run.
     """
     require_model(model)
-    require_list("tasks", tasks, Task)
+    require_solved_tasks("a comparison", tasks)
     if not isinstance(strategies, Mapping):
         raise wrong_type("strategies", "a dict of Strategies by label", strategies)
     budgets = _whole_numbers("budgets", budgets, 0, MOST_EVALUATIONS)
     seeds = _whole_numbers("seeds", seeds, None, None)
-    if not (tasks and strategies and budgets and seeds):
-        raise InputError("a comparison needs at least one task, strategy, budget and seed")
-    if unsolved := [task.id for task in tasks if task.solutions is None]:
-        raise InputError(f"a comparison needs solutions, and task {unsolved[0]} has none")
-    require_distinct("tasks", (task.id for task in tasks))
+    if not (strategies and budgets and seeds):
+        raise InputError("a comparison needs at least one strategy, budget and seed")
     if in_context is not None:
         require_model(in_context, "in_context")
     costs, searching = {}, SearchCost(model)
@@ -82,21 +87,15 @@ def compare(
     settings = itertools.product(tried, sorted(set(budgets)), seeds)
     # With one budget nothing is gained, and a loop of a known length is a little faster.
     shared = max(budgets) if len(set(budgets) - {0}) > 1 else 0
-    for (label, options, strategy), budget, seed in settings:
-        cost = costs[label]
-        solver = Solver(cost.model, strategy, budget, init, seed, views=1, compiled_for=shared)
-        key = fingerprint(content, solver.fingerprint(), label, options)
+    for variant, budget, seed in settings:
+        cost = costs[variant.label]
+        solver = Solver(cost.model, variant.strategy, budget, init, seed, 1, compiled_for=shared)
+        key = fingerprint(content, solver.fingerprint(), variant.label, variant.options)
         if key in saved.entries:
             run = msgspec.convert(saved.entries[key], Run)
         else:
-            run = Run(
-                strategy=label,
-                options=options,
-                budget=budget,
-                seed=seed,
-                wrapper=_wrapper(model, label, strategies[label]),
-                **_measure(solver, tasks, cost),
-            )
+            found = require_any_run(evaluate_with(solver, tasks))
+            run = _run(variant, budget, seed, found, sum(map(cost, tasks, found.answers)))
             saved.add(key, msgspec.to_builtins(run))
         runs.append(run)
         if on_run:
@@ -104,9 +103,7 @@ def compare(
     return Comparison(tuple(task.id for task in tasks), tuple(runs))
 
 
-def variants(
-    model: Model, strategies: Mapping[str, Method], sweep: Sweep
-) -> list[tuple[str, str, Method]]:
+def variants(model: Model, strategies: Mapping[str, Method], sweep: Sweep) -> list[Variant]:
     """Each strategy under each combination of its swept options."""
     for label in sweep.keys() - strategies.keys():
         raise unknown_name("strategy to sweep", label, strategies)
@@ -123,7 +120,7 @@ def variants(
                 varied = with_inner_options(strategy, plain_name(label), options, {})
             else:
                 varied = with_options(strategy, options)
-            found.append((label, text, varied))
+            found.append(Variant(label, text, varied, wrapped))
     return found
 
 
@@ -136,30 +133,29 @@ def _wrapper(model: Model, label: str, strategy: Method) -> str | None:
         return None
 
 
-def _whole_numbers(argument: str, values: Any, least: int | None, most: int | None) -> list[int]:
+def _whole_numbers(argument: str, values: object, least: int | None, most: int | None) -> list[int]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise wrong_type(argument, "a list of whole numbers", values)
     return [whole(argument, value, least, most) for value in values]
 
 
-def _measure(solver: Solver, tasks: Sequence[Task], cost: SearchCost) -> dict[str, Any]:
-    began = time.perf_counter()
-    answers = solver.solve(tasks)
-    seconds = time.perf_counter() - began - solver.runner.compile_seconds
-    scores, run = score_answers(tasks, answers), [a for a in answers if a.error is None]
-    rows = scores.rows
-    if not run:
-        raise InputError(f"no task could be run; for {tasks[0].id}, {answers[0].error}")
-    return {
-        "top1": [row.top1 for row in rows],
-        "top2": [row.top2 for row in rows],
-        "top1_before_search": [row.top1_before_search or 0.0 for row in rows],
-        "trace": np.mean([answer.trace for answer in run], 0).tolist(),
-        "score": float(np.mean([answer.score or 0.0 for answer in run])),
-        "evaluations": float(np.mean([answer.evaluations for answer in run])),
-        "gradients": float(np.mean([answer.gradients for answer in run])),
-        "flops": sum(map(cost, tasks, answers)) / len(run),
-        "seconds": seconds / len(run),
-        "not_run": {answer.task_id: answer.error for answer in answers if answer.error},
-        "mean_error": scores.mean_error,
-    }
+def _run(variant: Variant, budget: int, seed: int, found: Evaluation, flops: int) -> Run:
+    ran = [answer for answer in found.answers if answer.error is None]
+    return Run(
+        strategy=variant.label,
+        options=variant.options,
+        wrapper=variant.wrapper,
+        budget=budget,
+        seed=seed,
+        top1=[row.top1 for row in found.rows],
+        top2=[row.top2 for row in found.rows],
+        top1_before_search=[row.top1_before_search or 0.0 for row in found.rows],
+        trace=np.mean([answer.trace for answer in ran], 0).tolist(),
+        score=float(np.mean([answer.score or 0.0 for answer in ran])),
+        evaluations=float(np.mean([answer.evaluations for answer in ran])),
+        gradients=float(np.mean([answer.gradients for answer in ran])),
+        flops=flops / len(ran),
+        seconds=found.seconds / len(ran),
+        not_run=found.not_run,
+        mean_error=found.mean_error,
+    )

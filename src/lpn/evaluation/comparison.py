@@ -4,60 +4,33 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import msgspec
 import numpy as np
+from jaxtyping import Float
 
 from lpn._support.files import write_atomically
 from lpn.core.files.writing import write_csv
+from lpn.evaluation.runs import ComparisonRow, Run
 from lpn.evaluation.scores import bootstrap_interval, wilson_interval
+from lpn.evaluation.tables import ShownAsTable, TextTable, data_frame, interval_text
+from lpn.evaluation.tuner import Merit
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _MEANS = ("top2", "top1_before_search", "score", "evaluations", "gradients", "flops", "seconds")
 
 
-class Run(msgspec.Struct, frozen=True, kw_only=True):
-    """One strategy at one budget and seed. Accuracies are by task; the rest are means over tasks.
-
-    Attributes:
-        strategy: its label.
-        options: those of a sweep, as text.
-        budget: the most evaluations for a task.
-        seed: of the starts and the searches.
-        top1: the share of queries whose first attempt is right.
-        top2: the share for which either attempt is.
-        top1_before_search: `top1` of the starting latents.
-        trace: the best score after 0, 1, 2, ... evaluations.
-        score: that of the latent found.
-        evaluations: how many were spent.
-        gradients: how many were taken.
-        flops: of the decoder's matrix products in the search.
-        seconds: without compiling.
-        not_run: the reasons, by task id.
-        mean_error: the domain's error of first attempts, if it has one.
-        wrapper: the one that the model put around the strategy, if any.
-    """
-
+class _Setting(NamedTuple):
     strategy: str
     options: str
     budget: int
-    seed: int
-    top1: list[float]
-    top2: list[float]
-    top1_before_search: list[float]
-    trace: list[float]
-    score: float
-    evaluations: float
-    gradients: float
-    flops: float
-    seconds: float
-    not_run: dict[str, str]
-    mean_error: float | None = None
-    wrapper: str | None = None
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(ShownAsTable):
     """What `lpn.compare` measured.
 
     Attributes:
@@ -68,7 +41,7 @@ class Comparison:
     task_ids: tuple[str, ...]
     runs: tuple[Run, ...]
 
-    def rows(self, *, best_only: bool = False) -> list[dict[str, Any]]:
+    def rows(self, *, best_only: bool = False) -> list[ComparisonRow]:
         """A row for each strategy, options and budget, averaged over seeds.
 
         `best` marks a strategy's best options at that budget, chosen on these same tasks, and
@@ -76,21 +49,20 @@ class Comparison:
         `difference` is in top-1, from the first strategy at its best. Intervals are 95% bootstrap
         intervals over tasks, and the difference's is paired.
         """
-        groups = defaultdict(list)
+        groups: dict[_Setting, list[Run]] = defaultdict(list)
         for run in self.runs:
-            groups[run.strategy, run.options, run.budget].append(run)
+            groups[_Setting(run.strategy, run.options, run.budget)].append(run)
         top1 = {key: np.mean([run.top1 for run in runs], 0) for key, runs in groups.items()}
 
-        def best(strategy: str, budget: int) -> tuple:
-            rivals = [key for key in groups if (key[0], key[2]) == (strategy, budget)]
-            return max(rivals, key=lambda k: (top1[k].mean(), sum(r.score for r in groups[k])))
+        def best(strategy: str, budget: int) -> _Setting:
+            rivals = [key for key in groups if (key.strategy, key.budget) == (strategy, budget)]
+            return max(rivals, key=lambda k: Merit(top1[k].mean(), sum(r.score for r in groups[k])))
 
         rows = []
         for key, runs in groups.items():
-            strategy, options, budget = key
-            if (is_best := key == best(strategy, budget)) or not best_only:
-                difference = top1[key] - top1[best(self.runs[0].strategy, budget)]
-                row = {"strategy": strategy, "options": options, "budget": budget, "best": is_best}
+            if (is_best := key == best(key.strategy, key.budget)) or not best_only:
+                difference = top1[key] - top1[best(self.runs[0].strategy, key.budget)]
+                row = key._asdict() | {"best": is_best}
                 row |= _with_interval("top1", top1[key]) | _with_interval("difference", difference)
                 means = {name: float(np.mean([getattr(r, name) for r in runs])) for name in _MEANS}
                 row |= means | {"seeds": len(runs)}
@@ -99,8 +71,12 @@ class Comparison:
                     row["mean_error"] = float(np.mean(errors)) if errors else None
                 if any(run.wrapper for run in self.runs):
                     row["wrapper"] = runs[0].wrapper
-                rows.append(row)
+                rows.append(cast(ComparisonRow, row))
         return rows
+
+    def to_frame(self) -> "DataFrame":
+        """All of `rows` as a pandas DataFrame. It needs pandas, which lpn does not install."""
+        return data_frame(self.rows())
 
     def to_json(self) -> dict[str, Any]:
         """The rows and the runs as plain data, with null for scores that are not finite."""
@@ -109,15 +85,42 @@ class Comparison:
 
     def save(self, folder: str | Path) -> None:
         """Writes comparison.csv, comparison.json and comparison.png in `folder`."""
-        from lpn.evaluation.plots.comparison import plot_comparison
+        from lpn.evaluation.anytime_plot import plot_comparison
 
         folder = Path(folder)
         write_csv(folder / "comparison.csv", self.rows())
         write_atomically(folder / "comparison.json", json.dumps(self.to_json()))
         plot_comparison(self.rows(best_only=True), self.runs, folder / "comparison.png")
 
+    def _table(self) -> TextTable:
+        return comparison_table(self.rows(best_only=True))
 
-def _with_interval(name: str, by_task: np.ndarray) -> dict[str, float]:
+
+def comparison_table(rows: list[ComparisonRow]) -> TextTable:
+    errors = ["Error"] * any("mean_error" in row for row in rows)
+    table = TextTable(
+        "Strategy", "Budget", "Top-1 %", "Difference", *errors, "Score", "GFLOP", "ms"
+    )
+    for row in sorted(rows, key=lambda row: row["budget"]):
+        is_baseline = row["strategy"] == rows[0]["strategy"]
+        if is_baseline and table.rows:
+            table.add_row()
+        name, error = f"{row['strategy']} {row['options']}".strip(), row.get("mean_error")
+        difference = row["difference"], row["difference_low"], row["difference_high"]
+        table.add_row(
+            f"{name} as {wrapper}" if (wrapper := row.get("wrapper")) else name,
+            str(row["budget"]),
+            interval_text(row["top1"], row["top1_low"], row["top1_high"]),
+            "" if is_baseline else interval_text(*difference, sign="+"),
+            *("-" if error is None else f"{error:.3g}" for _ in errors),
+            f"{row['score']:.3f}",
+            f"{row['flops'] / 1e9:.3g}",
+            f"{1000 * row['seconds']:.0f}",
+        )
+    return table
+
+
+def _with_interval(name: str, by_task: Float[np.ndarray, " tasks"]) -> dict[str, float]:
     low, high = bootstrap_interval(by_task)
     if name == "top1" and low == high:  # Resampling sees no spread where every task agrees.
         low, high = wilson_interval(low, len(by_task))

@@ -1,37 +1,18 @@
-"""`lpn.diagnose`."""
+"""The record of one search, and its picture."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import equinox as eqx
-import jax
 import numpy as np
-from jaxtyping import Float
+from matplotlib.axes import Axes
+from matplotlib.colors import SymLogNorm
+from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
-from lpn._support.errors import InputError, whole, wrong_type
-from lpn.core.checks import check_values
-from lpn.core.model import Model, require_model
-from lpn.core.reading import Reading, Verdict
-from lpn.core.tasks import Task
-from lpn.evaluation.plots.diagnosis import plot_diagnosis
-from lpn.search import Budget, Strategy
-from lpn.search.objective import begin
-from lpn.search.result import conclude
-from lpn.search.state import with_diagnostics
-from lpn.search.strategy import diagnostic_names, require_strategy
-from lpn.solving.compiled import Searching, SearchInput, search_arguments
-from lpn.solving.decoding import decode_queries
-from lpn.solving.rounds import first_reading
-from lpn.solving.runner import Runner
-from lpn.solving.solve import check_pairing
+from lpn._support.figures import literal, save_figure
 
-_MOST_EVALUATIONS = 5000  # Every latent is kept.
-_SLICE_SIDE = 32
-_MARGIN = 0.25
-
-Latents = Float[np.ndarray, "_latents latent"]
+_LINEAR_BELOW = 0.01
+_ANSWER = {"marker": "*", "markersize": 13, "color": "C3", "linestyle": "", "label": "answer"}
 
 
 @dataclass(frozen=True)
@@ -66,115 +47,42 @@ class Diagnosis:
 
     def save(self, path: str | Path, title: str = "") -> None:
         """Draws it under a `title`, in a picture at `path` such as "search.png"."""
-        plot_diagnosis(self, title, path)
+        _draw(self, title, path)
 
 
-def diagnose(
-    model: Model,
-    task: Task,
-    strategy: Strategy,
-    budget: int = 100,
-    *,
-    init: str = "encoder",
-    seed: int = 0,
-) -> Diagnosis:
-    """Runs one search on one task, and keeps what shows why it went as it did.
-
-    Args:
-        model: as from `lpn.load`.
-        task: of its domain. Its solutions, if it has any, are only used after the search.
-        strategy: what to search with.
-        budget: how many evaluations, up to 5,000.
-        init: where the search starts, "encoder" or "prior".
-        seed: of the start and the search.
-    """
-    require_model(model)
-    require_strategy(strategy)
-    if not isinstance(task, Task):
-        raise wrong_type("task", "a Task", task)
-    check_pairing(model, strategy, init)
-    check_values(task, model.domain)
-    budget, seed = whole("budget", budget, 1, _MOST_EVALUATIONS), whole("seed", seed, None)
-    try:
-        reading = first_reading(task, model.domain)
-    except ValueError as error:
-        raise InputError(f"task {task.id}: {error}") from None
-    runner = Runner(model, strategy, Budget(budget, jax.random.key(seed)), init)
-    arguments = runner.search, runner.search_input(reading, None)
-    latents, scores, found, spent = jax.device_get(_recorded_search(*arguments))
-    latents, scores = latents[: spent + 1], scores[: spent + 1]
-    answer = int(np.linalg.norm(np.nan_to_num(latents - found, nan=np.inf), axis=1).argmin())
-    best = np.maximum.accumulate(scores)
-    leaders = np.flatnonzero(np.append(True, best[1:] > best[:-1]))
-    *errors, answer_error = _query_errors(runner, task, reading, latents[[*leaders, answer]])
-    moves = np.nan_to_num(latents - latents[0], posinf=0, neginf=0).astype(float)
-    plane = _plane(moves, moves[answer])
-    axes = _axes_around(path := moves @ plane.T)
-    origin, directions, grid = (each.astype(latents.dtype) for each in (latents[0], plane, axes))
-    return Diagnosis(
-        latents=latents,
-        scores=scores,
-        query_errors=np.repeat(errors, np.diff(leaders, append=len(scores))),
-        answer=answer,
-        answer_error=answer_error,
-        path=path,
-        slice_axes=axes,
-        slice_scores=np.asarray(_slice_scores(*arguments, origin, directions, grid)),
-    )
+def _draw(diagnosis: Diagnosis, title: str, path: str | Path) -> None:
+    figure = Figure(figsize=(11, 5.6), layout="constrained")
+    panels = figure.subplot_mosaic([[name, "slice"] for name in ("score", "step", "error")])
+    score, step, error = panels["score"], panels["step"], panels["error"]
+    scores, answer = diagnosis.scores, diagnosis.answer
+    score.plot(scores, ".", color="C0", markersize=3, label="each latent")
+    score.plot(np.maximum.accumulate(scores), color="C0", drawstyle="steps-post", label="best")
+    score.plot(answer, scores[answer], **_ANSWER)
+    score.set_yscale("symlog", linthresh=_LINEAR_BELOW)
+    score.legend(frameon=False, ncols=3, loc="lower right", bbox_to_anchor=(1, 1), fontsize=9)
+    step.plot(np.arange(1, len(scores)), diagnosis.step_lengths[1:], ".-", markersize=3)
+    error.plot(diagnosis.query_errors, drawstyle="steps-post")
+    error.plot(answer, diagnosis.answer_error, **_ANSWER)
+    for axes, name in ((score, "Score"), (step, "Step length"), (error, "Query error of the best")):
+        axes.sharex(error)
+        axes.set_ylabel(name)
+        axes.grid(alpha=0.3)
+    error.set_xlabel("Evaluations")
+    _draw_slice(figure, panels["slice"], diagnosis)
+    figure.suptitle(literal(title))
+    save_figure(figure, path)
 
 
-def _prepared(shared: Searching, task: SearchInput) -> tuple[Any, Any]:
-    return shared.adaptation.prepare(*search_arguments(shared, task))
-
-
-@eqx.filter_jit
-def _recorded_search(shared: Searching, task: SearchInput) -> tuple:
-    z0, search = _prepared(shared, task)
-    objective, state = begin(search.decoder, z0, search.spec, shared.evaluations, history=True)
-    state = with_diagnostics(state, diagnostic_names(search.strategy))
-    state = search.strategy.run(objective, state, search.budget)
-    return state.history, objective.history_scores(state), conclude(state).z, state.evaluations
-
-
-@eqx.filter_jit
-def _slice_scores(shared: Searching, task: SearchInput, origin: Any, plane: Any, axes: Any) -> Any:
-    _, search = _prepared(shared, task)
-    objective, state = begin(search.decoder, origin, search.spec, _SLICE_SIDE, history=False)
-    line = origin + axes[0][:, None] * plane[0]
-    return jax.lax.map(lambda up: objective.score(state, line + up * plane[1])[1], axes[1])
-
-
-def _query_errors(runner: Runner, task: Task, reading: Reading, latents: Latents) -> list[float]:
-    if not task.solutions:
-        return [math.nan] * len(latents)
-    queries = [(x, z[None]) for z in latents for x in reading.queries]
-    decoded, domain = decode_queries(runner.chunker, runner.decoding, queries), runner.domain
-    errors = [
-        _error(domain.judge(reading.restore(domain.from_arrays(output)), right))
-        for (output,), right in zip(decoded, [*task.solutions] * len(latents), strict=True)
-    ]
-    return np.reshape(errors, (len(latents), -1)).mean(1).tolist()
-
-
-def _error(verdict: Verdict) -> float:
-    if verdict.error is not None:
-        return verdict.error
-    return 1.0 - (verdict.right if verdict.share is None else verdict.share)
-
-
-def _plane(
-    moves: Latents, to_answer: Float[np.ndarray, " latent"]
-) -> Float[np.ndarray, "2 latent"]:
-    """Towards the answer, and the direction across that in which the path spreads most."""
-
-    def widest(moves: np.ndarray) -> np.ndarray:
-        return np.linalg.svd(moves, full_matrices=False)[2][0]
-
-    first = to_answer / np.linalg.norm(to_answer) if to_answer.any() else widest(moves)
-    second = widest(moves - np.outer(moves @ first, first))
-    return np.stack([first, second - (second @ first) * first])  # A straight path has no second.
-
-
-def _axes_around(path: Float[np.ndarray, "rows 2"]) -> Float[np.ndarray, "2 side"]:
-    margin = _MARGIN * (np.ptp(path, axis=0).max() or 1.0)
-    return np.linspace(path.min(0) - margin, path.max(0) + margin, _SLICE_SIDE, axis=1)
+def _draw_slice(figure: Figure, axes: Axes, diagnosis: Diagnosis) -> None:
+    if np.isfinite(diagnosis.slice_scores).any():
+        scores = np.ma.masked_invalid(diagnosis.slice_scores)
+        mesh = axes.pcolormesh(
+            *diagnosis.slice_axes, scores, norm=SymLogNorm(_LINEAR_BELOW), rasterized=True
+        )
+        figure.colorbar(mesh, label="Score on the plane")
+    outline = [withStroke(linewidth=1.8, foreground="black")]  # White alone is lost on yellow.
+    axes.plot(*diagnosis.path.T, "w.-", linewidth=0.6, markersize=3, path_effects=outline)
+    axes.plot(*diagnosis.path[0], "o", color="C1", label="start")
+    axes.plot(*diagnosis.path[diagnosis.answer], **_ANSWER)
+    axes.set(xlabel="From the start towards the answer", ylabel="Across, where the path is widest")
+    axes.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 1), fontsize=9)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from statistics import NormalDist, fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from jaxtyping import Shaped
@@ -15,11 +15,15 @@ from lpn.core.domain import Domain
 from lpn.core.kinds import get_domain
 from lpn.core.reading import Verdict
 from lpn.core.tasks import Answer, Task
+from lpn.evaluation.tables import ShownAsTable, TextTable, data_frame, interval_text
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 CONFIDENCE = 0.95
 
 # A task's attempts at each of its queries, the likelier first. None is an attempt not made.
-Attempts = Sequence[Sequence[Any]]
+Attempts = Sequence[Sequence[object]]
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,8 @@ class TaskScore:
     mean_error: float | None = None
 
 
-@dataclass(frozen=True)
-class Scores:
+@dataclass(frozen=True, repr=False)
+class Scores(ShownAsTable):
     """How a set of tasks was answered. With no rows, every measure is None.
 
     Attributes:
@@ -135,10 +139,22 @@ class Scores:
             "rows": [asdict(row) for row in self.rows],
         }
 
+    def to_frame(self) -> "DataFrame":
+        """The rows as a pandas DataFrame. It needs pandas, which lpn does not install."""
+        return data_frame([asdict(row) for row in self.rows])
+
+    def _table(self) -> TextTable:
+        table = TextTable(f"{len(self.rows)} tasks", "% (95% interval)")
+        shares = {"Before search": self.top1_before_search, "Top-1": self.top1, "Top-2": self.top2}
+        for name, share in shares.items():
+            if share is not None:
+                table.add_row(name, interval_text(share, *wilson_interval(share, len(self.rows))))
+        return table
+
 
 def score_submission(
     submission: Mapping[str, Attempts],
-    solutions: Mapping[str, Sequence[Any]],
+    solutions: Mapping[str, Sequence[object]],
     domain: Domain | None = None,
 ) -> Scores:
     """Every task of `solutions` counts, and whatever the submission lacks is wrong."""
@@ -164,16 +180,20 @@ def score_answers(
     """
     by_id = answers_by_id(tasks, answers)
     domain = domain_of(answers, domain)
-    rows = []
-    for task in tasks:
-        if task.solutions is None:
-            continue
-        answer = by_id.get(task.id, Answer(task.id))
-        counted = answer if answer.error is None else Answer(task.id)
-        before = _score_task(task.id, [[y] for y in counted.before_search], task.solutions, domain)
-        after = _score_task(task.id, counted.attempts, task.solutions, domain)
-        rows.append(replace(after, top1_before_search=before.top1, error=answer.error))
-    return Scores(tuple(rows), tuple(row.task_id for row in rows if row.task_id not in by_id))
+    rows = tuple(
+        score_answer(task, by_id.get(task.id, Answer(task.id)), domain)
+        for task in tasks
+        if task.solutions is not None
+    )
+    return Scores(rows, tuple(row.task_id for row in rows if row.task_id not in by_id))
+
+
+def score_answer(task: Task, answer: Answer, domain: Domain) -> TaskScore:
+    assert task.solutions is not None
+    counted = answer if answer.error is None else Answer(task.id)
+    before = _score_task(task.id, [[y] for y in counted.before_search], task.solutions, domain)
+    after = _score_task(task.id, counted.attempts, task.solutions, domain)
+    return replace(after, top1_before_search=before.top1, error=answer.error)
 
 
 def wilson_interval(mean: float, count: int) -> tuple[float, float]:
@@ -211,7 +231,7 @@ def bootstrap_interval(
 
 
 def _score_task(
-    task_id: str, attempts: Attempts, solutions: Sequence[Any], domain: Domain
+    task_id: str, attempts: Attempts, solutions: Sequence[object], domain: Domain
 ) -> TaskScore:
     top1 = top2 = missing_queries = missing_attempts = 0
     shares, errors = [], []

@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import msgspec
-import numpy as np
 
 from lpn._support.errors import InputError, whole
 from lpn._support.expressions import parse_call
-from lpn.core.checks import require_distinct, require_list
+from lpn.core.checks import require_list
 from lpn.core.model import Model, require_model, resolved_name
 from lpn.core.tasks import Task
-from lpn.evaluation.scores import score_answers
-from lpn.evaluation.tuning import TRIALS, Options, Trial, best_trial, run_trials, tunable_options
+from lpn.evaluation.evaluate import evaluate, require_any_run, require_solved_tasks
+from lpn.evaluation.hyperparameters import tunable_options
+from lpn.evaluation.tuner import TRIALS, Merit, Options, Trial, best_trial, run_trials
 from lpn.search.registry import build_strategy, may_name_code
-from lpn.solving.solve import check_pairing, solve
+from lpn.solving.solve import check_pairing
 
 
 def tune(
@@ -40,29 +40,22 @@ def tune(
             and `score`.
     """
     require_model(model)
-    require_list("tasks", tasks, Task)
+    require_solved_tasks("tuning", tasks)
     require_list("strategies", strategies, str)
-    require_distinct("tasks", (task.id for task in tasks))
     trials = whole("trials", trials, least=1)
-    if not tasks:
-        raise InputError("tuning needs at least one task")
-    if unsolved := [task.id for task in tasks if task.solutions is None]:
-        raise InputError(f"tuning needs solutions, and task {unsolved[0]} has none")
     names = list(dict.fromkeys(resolved_name(name, model) for name in strategies))
     for name in names:  # Before time is spent on the others.
         if may_name_code(name) or parse_call(name).name != name:
             raise InputError(f"a card stores options by a registered name, and '{name}' is none")
         check_pairing(model, model.strategy(name), init)
 
-    def measure(name: str, options: Options) -> tuple[float, float]:
+    def measure(name: str, options: Options) -> Merit:
         candidate = _with_stored(model, name, options)
-        answers = solve(candidate, tasks, candidate.strategy(name), budget, init=init)
-        if not (scores := [answer.score for answer in answers if answer.score is not None]):
-            raise InputError(f"no task could be run; for {tasks[0].id}, {answers[0].error}")
-        return score_answers(tasks, answers).top1 or 0.0, float(np.mean(scores))
+        found = evaluate(candidate, tasks, candidate.strategy(name), budget, init=init)
+        return Merit(require_any_run(found).top1 or 0.0, found.mean_score)
 
     for name in names:
-        tried = run_trials(_free_options(model, name), partial(measure, name), trials)
+        tried = run_trials([_free_options(model, name)], partial(measure, name), trials)
         model = _with_stored(model, name, best_trial(tried).options)
         if on_tuned:
             on_tuned(name, tried)

@@ -1,7 +1,5 @@
 """LPN against its baselines, on strings (Table 2) and out of distribution (Tables 3 and 6)."""
 
-from typing import Any
-
 from lpn.experiments.lab import Lab
 from lpn.experiments.recipes import BASELINES, IN_CONTEXT
 from lpn.experiments.report import Findings, Row, Table, cells
@@ -47,39 +45,39 @@ _TABLE_6 = {
 
 def strings(lab: Lab) -> Findings:
     paper = lab.choose(_TABLE_2)
-    tuning, notes = _tuning(lab, paper, "string", 1e-4)
-    return Findings([_table(lab, "Fresh tasks", "string", paper, tuning)], notes)
+    ttt, notes = _ttt(lab, paper, "string", 1e-4)
+    return Findings([_table(lab, "Fresh tasks", "string", paper, ttt)], notes)
 
 
 def out_of_distribution(lab: Lab) -> Findings:
     chosen = {density: lab.choose_methods(paper) for density, paper in _TABLE_6.items()}
-    tuning, notes = _tuning(lab, chosen[1.0], "pattern-ood", 1e-5, density=1.0)
+    ttt, notes = _ttt(lab, chosen[1.0], "pattern-ood", 1e-5, density=1.0)
     tables = [
-        _table(lab, f"Density {density}", "pattern-ood", paper, tuning, density=density)
+        _table(lab, f"Density {density}", "pattern-ood", paper, ttt, density=density)
         for density, paper in chosen.items()
     ]
     return Findings(tables, ["The paper trains at density 0.5. Density 1.0 is Table 3.", *notes])
 
 
-def _tuning(
-    lab: Lab, rows: dict[str, str], preset: str, papers_rate: float, **options: Any
+def _ttt(
+    lab: Lab, rows: dict[str, str], preset: str, papers_rate: float, **options: float
 ) -> tuple[str, list[str]]:
     if "TTT" not in rows:
         return "ttt", []
     model = lab.models(preset, IN_CONTEXT)[0]
-    tuning = lab.tuning(model, papers_rate, lambda: lab.fresh_tasks(preset, seed=1, **options))
-    return tuning, [f"TTT is {tuning}."]
+    ttt = lab.tuned_ttt(model, papers_rate, lambda: lab.fresh_tasks(preset, seed=1, **options))
+    return ttt, [f"TTT is {ttt}."]
 
 
 def _table(
-    lab: Lab, title: str, preset: str, paper: dict[str, str], tuning: str, **options: Any
+    lab: Lab, title: str, preset: str, paper: dict[str, str], ttt: str, **options: float
 ) -> Table:
     sets, rows = lab.test_sets(preset, **options), []
     for label, printed in paper.items():
         in_context = label in BASELINES
         models = lab.models(preset, IN_CONTEXT if in_context else label)
         ours = [
-            lab.accuracies_on(models, sets, tuning if in_context else "gradient", steps)
+            lab.accuracies(models, sets, ttt if in_context else "gradient", steps)
             for steps in (_STEPS[:1] if label == IN_CONTEXT else _STEPS)
         ]
         rows.append(Row(label, ours, cells(printed)))

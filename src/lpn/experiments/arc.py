@@ -1,8 +1,8 @@
 """ARC-AGI-1: Table 4, and appendices B.8, B.9 and B.11."""
 
 import itertools
-from collections.abc import Collection, Iterator
-from typing import Any, Literal
+from collections.abc import Collection, Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -17,10 +17,12 @@ from lpn.experiments.lab import Lab
 from lpn.experiments.recipes import IN_CONTEXT, PRESET
 from lpn.experiments.report import Findings, Row, Table, cells
 
+Split = Literal["training", "evaluation"]
+
 _PRESET, _UNIT = "arc-paper", "top-2, % of tasks"
 # The paper's 2e11 to 2e15 FLOPs, as multiples of what its LPN costs without search.
 _LEVELS, _REDUCED_LEVELS = (1, 10, 100, 1000, 10_000), (1, 10, 100)
-_TABLE_4 = {
+_TABLE_4: dict[Split, dict[str, str]] = {
     "training": {"LPN": "68.75 75.95 80.00 76.25 78.50", "TTT": "45.75 51.75 58.50 58.75 57.00"},
     "evaluation": {"LPN": "7.75 10.25 15.25 15.50 15.50", "TTT": "5.85 7.35 13.50 16.00 15.25"},
 }
@@ -54,7 +56,7 @@ class _Contest:
         # Of an LPN, unless only TTT runs; without search the two cost about the same.
         self.base = task_flops(self.firsts[0], self.side, pairs=3).total(0)
 
-    def tasks(self, split: Literal["training", "evaluation"]) -> tuple[list[Task], str]:
+    def tasks(self, split: Split) -> tuple[list[Task], str]:
         """Evenly spaced where there are fewer than all, and a title that says how many."""
         every = arc_tasks(1, split)
         fitting = [
@@ -75,18 +77,21 @@ class _Contest:
             return rearc_tasks(self.lab.count(64), programs="held-out", max_side=self.side)
 
         return (
-            self.lab.tuning(self.models[label][0], 1e-4, held_out) if label == "TTT" else "gradient"
+            self.lab.tuned_ttt(self.models[label][0], 1e-4, held_out)
+            if label == "TTT"
+            else "gradient"
         )
 
-    def against_flops(self, papers: dict[Any, dict[str, str]]) -> Findings:
+    def against_flops(self, papers: dict[Split, dict[str, str]]) -> Findings:
         notes, rows = [f"1x is {self.base:.2g} FLOPs here, and 2e+11 in the paper."], {}
-        sets = {split: self.tasks(split) for split in papers}
+        sets: dict[Split, tuple[list[Task], str]] = {split: self.tasks(split) for split in papers}
         for label, models in self.models.items():
             strategy, budgets = self.strategy(label), [self.steps(label, n) for n in self.levels]
             notes.append(f"{label}: {strategy} with {', '.join(map(str, budgets))} steps.")
             for split, (tasks, title) in sets.items():
                 ours = [
-                    self.lab.accuracies(models, tasks, strategy, n, measure="top2") for n in budgets
+                    self.lab.accuracies(models, [tasks], strategy, n, measure="top2")
+                    for n in budgets
                 ]
                 rows.setdefault(title, []).append(Row(label, ours, cells(papers[split][label])))
         columns = [f"{level:,}x" for level in _LEVELS]
@@ -108,8 +113,8 @@ def overlap(lab: Lab) -> Findings:
     def solved(label: str) -> np.ndarray:
         """By seed and query."""
         search = tasks, contest.strategy(label), contest.steps(label, level)
-        runs = (lab.solve(m, *search, seed) for seed, m in enumerate(contest.models[label]))
-        return np.array([list(_right_queries(tasks, answers)) for answers in runs])
+        runs = (lab.evaluate(m, *search, seed) for seed, m in enumerate(contest.models[label]))
+        return np.array([list(_right_queries(tasks, run.answers)) for run in runs])
 
     lpn, ttt = solved("LPN"), solved("TTT")
     parts = {"LPN only": lpn & ~ttt, "TTT only": ttt & ~lpn, "Both": lpn & ttt, "Either": lpn | ttt}
@@ -134,13 +139,13 @@ def searches(lab: Lab) -> Findings:
     (tasks, title), models = contest.tasks("evaluation"), contest.models["LPN"]
     for label, (strategy, init, printed) in chosen.items():
         budgets = _REDUCED_BUDGETS if lab.reduced else _BUDGETS
-        ours = [lab.accuracies(models, tasks, strategy, n, init, "top2") for n in budgets]
+        ours = [lab.accuracies(models, [tasks], strategy, n, init, "top2") for n in budgets]
         rows.append(Row(label, ours, cells(printed)))
     note = "Encoder sampling draws from the posterior, as B.11 says."
     return Findings([Table(title, list(map(str, _BUDGETS)), rows, _UNIT)], [note])
 
 
-def _right_queries(tasks: list[Task], answers: list[Answer]) -> Iterator[bool]:
+def _right_queries(tasks: list[Task], answers: Sequence[Answer]) -> Iterator[bool]:
     for task, answer in zip(tasks, answers, strict=True):
         for attempts, solution in zip(answer.attempts, task.solutions or (), strict=True):
             yield any(np.array_equal(attempt, solution) for attempt in attempts)

@@ -5,7 +5,7 @@ from statistics import fmean, stdev
 
 import scipy.stats
 
-from lpn.experiments.report import Table, Verdict
+from lpn.experiments.report import Judgement, Table
 
 _FEWEST_SEEDS = 3
 Cell = tuple[str, str]  # row, column
@@ -51,7 +51,7 @@ _CLAIMS: dict[str, dict[str, tuple[Cell, Cell]]] = {
 }
 
 
-def verdicts(tables: Sequence[Table]) -> list[Verdict]:
+def verdicts(tables: Sequence[Table]) -> list[Judgement]:
     """On each claim whose two cells were measured with enough seeds."""
     found = []
     for table in tables:
@@ -69,10 +69,10 @@ def verdicts(tables: Sequence[Table]) -> list[Verdict]:
     return found
 
 
-def judge(claim: str, higher: Sequence[float | int], lower: Sequence[float | int]) -> Verdict:
+def judge(claim: str, higher: Sequence[float | int], lower: Sequence[float | int]) -> Judgement:
     """Student's interval for paired values: a seed's two cells have the same test tasks."""
     gaps = [float(first - second) for first, second in zip(higher, lower, strict=True)]
     mean = fmean(gaps)
     reach = float(scipy.stats.t.ppf(0.975, len(gaps) - 1)) * stdev(gaps) / len(gaps) ** 0.5
     verdict = "inconclusive" if abs(mean) <= reach else "confirmed" if mean > 0 else "refuted"
-    return Verdict(claim, mean, (mean - reach, mean + reach), verdict)
+    return Judgement(claim, mean, (mean - reach, mean + reach), verdict)

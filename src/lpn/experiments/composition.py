@@ -10,9 +10,9 @@ import numpy as np
 from lpn.core.tasks import Task
 from lpn.domains.grids.data.generated import generated_tasks
 from lpn.domains.grids.values import Grid
-from lpn.evaluation.plots.answers import plot_answers
 from lpn.experiments.lab import Lab
 from lpn.experiments.report import Findings, Row, Table
+from lpn.plot.answers import plot_answers
 
 _PINK, _GREY, _BUDGET = 6, 5, 100
 
@@ -50,12 +50,12 @@ def compositions(lab: Lab) -> Findings:
     for program, paper in _PROGRAMS.items():
         tasks = _tasks(program, lab.count(16))
         ours = [
-            lab.accuracies(models, tasks, "gradient", _BUDGET, measure=measure)
+            lab.accuracies(models, [tasks], "gradient", _BUDGET, measure=measure)
             for measure in ("top1_before_search", "top1")
         ]
         rows.append(Row(_name(program), ours, paper))
         shown.append(tasks[0])
-    answers = lab.solve(models[0], shown, "gradient", _BUDGET)
+    answers = lab.evaluate(models[0], shown, "gradient", _BUDGET).answers
     table = Table("Operations, alone and composed", ["No search", f"Grad {_BUDGET}"], rows)
     note = "The plot has the first task of each row."
     return Findings([table], [note], lambda path: plot_answers(shown, answers, path, len(shown)))

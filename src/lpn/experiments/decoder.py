@@ -3,10 +3,10 @@
 from lpn.domains.grids.data.arc_sets import arc_tasks
 from lpn.domains.grids.data.config import ReArcData
 from lpn.domains.grids.data.rearc import rearc_tasks
-from lpn.evaluation.plots.training import plot_training
 from lpn.experiments.lab import Lab
 from lpn.experiments.recipes import PRESET
 from lpn.experiments.report import Findings, Row, Table, cells
+from lpn.plot.training import plot_training
 
 _PRESET = "decoder-check"
 _FIGURE_6 = {
@@ -34,7 +34,7 @@ def single_programs(lab: Lab) -> Findings:
         )
         original = [task for task in arc_tasks(1, "training") if task.id == name]
         ours = [
-            lab.accuracies(models, tasks, "gradient", 0, measure="cell_accuracy")
+            lab.accuracies(models, [tasks], "gradient", 0, measure="cell_accuracy")
             for tasks in (fresh, original)
         ]
         rows.append(Row(name, ours, cells(printed)))

@@ -1,5 +1,6 @@
 """What experiments have in common: training what is missing, and solving with saved progress."""
 
+import itertools
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,18 +13,19 @@ from lpn._support.errors import InputError, LpnError, spelt, unknown_name
 from lpn._support.fingerprints import fingerprint
 from lpn.core.checkpoint import MODEL_FILE, load
 from lpn.core.model import Model
-from lpn.core.tasks import Answer, Task
+from lpn.core.tasks import Task
 from lpn.domains.grids.data.config import PatternData, StringData
-from lpn.evaluation.scores import score_answers
+from lpn.evaluation.evaluate import Evaluation, evaluate
+from lpn.evaluation.tuner import Merit, Options, best_trial, run_trials
 from lpn.experiments.recipes import BASELINES, IN_CONTEXT, METHODS, PRESET, REDUCED
-from lpn.solving.solve import Solver
 from lpn.training.config import TrainConfig, read_config
-from lpn.training.loop import train
+from lpn.training.loop import LogRow, train
 
 T = TypeVar("T")
 
 _TEST_TASKS, _REDUCED_TEST_TASKS, _FEWEST = 512, 128, 4
 _TEST_SEED = 100  # Clear of the tasks that rates are chosen on.
+_TTT_RATES, _TTT_TUNING_STEPS = (1e-5, 1e-4, 1e-3, 1e-2), 10
 
 
 @dataclass
@@ -41,7 +43,7 @@ class Lab:
     given_preset: str | None = None
     used: dict[str, Model] = field(default_factory=dict)
 
-    def config(self, preset: str, method: str = PRESET, **changes: Any) -> TrainConfig:
+    def config(self, preset: str, method: str = PRESET, **changes: object) -> TrainConfig:
         preset, reduction = REDUCED[preset] if self.reduced else (self.given_preset or preset, {})
         config = read_config(preset, reduction | METHODS[method] | changes)
         return msgspec.structs.replace(config, steps=max(1, round(config.steps * self.scale)))
@@ -55,7 +57,7 @@ class Lab:
         name = f"{' '.join(words)} seed {seed} {settings[:8]}"
         return self.out / "models" / re.sub(r"\W+", "-", name).lower()
 
-    def models(self, preset: str, method: str = PRESET, **changes: Any) -> list[Model]:
+    def models(self, preset: str, method: str = PRESET, **changes: object) -> list[Model]:
         """One for each seed."""
         return [self._model(preset, method, seed, **changes) for seed in self.seeds]
 
@@ -77,7 +79,7 @@ class Lab:
     def count(self, full: int) -> int:
         return max(_FEWEST, round(full * self.scale))
 
-    def fresh_tasks(self, preset: str, **options: Any) -> list[Task]:
+    def fresh_tasks(self, preset: str, **options: object) -> list[Task]:
         """Drawn like the preset's training data, but for `options`."""
         data = self.config(preset).data
         assert isinstance(data, PatternData | StringData)
@@ -85,11 +87,11 @@ class Lab:
             self.count(_REDUCED_TEST_TASKS if self.reduced else _TEST_TASKS), **options
         )
 
-    def test_sets(self, preset: str, **options: Any) -> list[list[Task]]:
+    def test_sets(self, preset: str, **options: object) -> list[list[Task]]:
         """Fresh tasks for each seed, so that the spread over seeds includes the tasks' luck."""
         return [self.fresh_tasks(preset, seed=_TEST_SEED + seed, **options) for seed in self.seeds]
 
-    def solve(
+    def evaluate(
         self,
         model: Model,
         tasks: Sequence[Task],
@@ -97,29 +99,19 @@ class Lab:
         budget: int,
         seed: int = 0,
         init: str = "encoder",
-    ) -> list[Answer]:
+    ) -> Evaluation:
         name = next(name for name, known in self.used.items() if known is model)
         self.on_progress(f"{name}: {len(tasks)} tasks, {strategy} with a budget of {budget}")
-        solver = Solver(model, model.strategy(strategy), budget, init, seed, views=1)
-        journal = self.out / "answers" / f"{solver.fingerprint()[:16]}.progress"
-        answers = solver.solve(tasks, journal)
-        for failed in (answer for answer in answers if answer.error):
-            raise InputError(f"{name} cannot run task {failed.task_id}: {failed.error}")
-        return answers
+        journal = (
+            self.out / "answers" / f"{fingerprint(name, strategy, budget, init)[:16]}.progress"
+        )
+        method = model.strategy(strategy)
+        found = evaluate(model, tasks, method, budget, init=init, seed=seed, journal=journal)
+        for task, error in found.not_run.items():
+            raise InputError(f"{name} cannot run task {task}: {error}")
+        return found
 
     def accuracies(
-        self,
-        models: Sequence[Model],
-        tasks: Sequence[Task],
-        strategy: str,
-        budget: int,
-        init: str = "encoder",
-        measure: str = "top1",
-    ) -> list[float]:
-        """In percent, for each seed's model. `measure` is one of Scores'."""
-        return self.accuracies_on(models, [tasks] * len(models), strategy, budget, init, measure)
-
-    def accuracies_on(
         self,
         models: Sequence[Model],
         sets: Sequence[Sequence[Task]],
@@ -128,29 +120,28 @@ class Lab:
         init: str = "encoder",
         measure: str = "top1",
     ) -> list[float]:
-        """The same, with a set of tasks for each seed."""
-        scores = (
-            score_answers(tasks, self.solve(model, tasks, strategy, budget, seed, init))
-            for seed, (model, tasks) in enumerate(zip(models, sets, strict=True))
-        )
-        return [100 * getattr(each, measure) for each in scores]
+        """A `measure` of Scores, in percent, for each seed's model on its set, or the only set."""
+        return [
+            100 * getattr(self.evaluate(model, tasks, strategy, budget, seed, init), measure)
+            for seed, (model, tasks) in enumerate(zip(models, itertools.cycle(sets)))
+        ]
 
-    def tuning(self, model: Model, papers_rate: float, draw: Callable[[], list[Task]]) -> str:
+    def tuned_ttt(self, model: Model, papers_rate: float, draw: Callable[[], list[Task]]) -> str:
         """Test-time training at the paper's rate, which suits only the paper's models.
 
-        Others get the rate that does best at 10 steps, on the tasks that `draw` gives.
+        Others get the rate that does best on the tasks that `draw` gives.
         """
         if not (self.reduced or self.given_in_context or self.given_preset):
-            return f"ttt(learning_rate={papers_rate})"
-        tasks = draw()
+            return _ttt({"learning_rate": papers_rate})
+        tasks, grid = draw(), [{"learning_rate": rate} for rate in _TTT_RATES]
 
-        def merit(strategy: str) -> tuple:
-            scores = score_answers(tasks, self.solve(model, tasks, strategy, 10))
-            return scores.top1, scores.cell_accuracy
+        def measure(options: Options) -> Merit:
+            found = self.evaluate(model, tasks, _ttt(options), _TTT_TUNING_STEPS)
+            return Merit(found.top1 or 0.0, found.cell_accuracy or 0.0)
 
-        return max((f"ttt(learning_rate=1e-{power})" for power in (5, 4, 3, 2)), key=merit)
+        return _ttt(best_trial(run_trials(grid, measure, len(grid))).options)
 
-    def _model(self, preset: str, method: str, seed: int, **changes: Any) -> Model:
+    def _model(self, preset: str, method: str, seed: int, **changes: object) -> Model:
         given = self.given_in_context if method == IN_CONTEXT else self.given_model
         path = given or self.folder(preset, method, seed, **changes)
         name = str(given or Path(path).name)
@@ -164,7 +155,7 @@ class Lab:
         return self.used[name]
 
     def _train(self, config: TrainConfig, folder: Path) -> None:
-        def show(row: dict[str, Any]) -> None:
+        def show(row: LogRow) -> None:
             if "loss" in row:
                 place = f"step {row['step']}/{config.steps}"
                 self.on_progress(f"{folder.name}: {place}, loss {row['loss']:.3g}")
@@ -176,3 +167,7 @@ class Lab:
             raise
         except LpnError as error:
             raise LpnError(spelt(error, lambda _: "the same command")) from error
+
+
+def _ttt(options: Options) -> str:
+    return f"ttt(learning_rate={options['learning_rate']})"

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Array, Float, Int
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -18,16 +19,16 @@ from lpn.domains.grids.pictures.html import PALETTE
 class Plane(NamedTuple):
     """A 2D latent space, mapped to the unit square by the normal CDF. Rows go up it."""
 
-    patterns: Any  # (rows, columns, size, size): what the decoder draws
-    scores: Any  # (rows, columns), for one task
-    uphill: Any  # (rows, columns, 2)
-    climbs: Any  # (starts, steps, 2)
+    patterns: Int[Array, "_rows _columns size size"]  # What the decoder draws.
+    scores: Float[Array, "rows columns"]  # For one task.
+    uphill: Float[Array, "rows columns 2"]
+    climbs: Float[Array, "starts steps 2"]
 
 
 def plot_plane(plane: Plane, pair: Pair, path: str | Path) -> None:
     figure = Figure(figsize=(12, 5.6), layout="constrained")
     axes = figure.subplot_mosaic("abx;aby", width_ratios=(5, 5, 1))
-    _draw_traversal(axes["a"], plane.patterns)
+    _draw_traversal(axes["a"], np.asarray(plane.patterns))
     _draw_field(axes["b"], plane)
     for name, title in (("a", "The pattern that each latent draws"), ("b", "One task's score")):
         axes[name].set(title=title, xlabel="CDF(z₁)", ylabel="CDF(z₂)", xlim=(0, 1), ylim=(0, 1))
@@ -59,7 +60,7 @@ def _draw_field(axes: Axes, plane: Plane) -> None:
     image = axes.imshow(plane.scores, origin="lower", extent=(0, 1, 0, 1), interpolation="bicubic")
     axes.figure.colorbar(image, ax=axes, shrink=0.8)
     centres = (np.arange(len(plane.scores)) + 0.5) / len(plane.scores)
-    across, up = np.moveaxis(plane.uphill, -1, 0)
+    across, up = np.moveaxis(np.asarray(plane.uphill), -1, 0)
     axes.streamplot(centres, centres, across, up, color="#FFFFFF90", linewidth=0.5, arrowsize=0.6)
     for climb in plane.climbs:
         axes.plot(*climb.T, "-o", color="red", linewidth=1.2, markersize=5, markevery=[0])

@@ -40,4 +40,4 @@ def starts(lab: Lab) -> Findings:
 
 def _measure(lab: Lab, method: str, searches: dict[str, tuple[str, int, str]]) -> list[list[float]]:
     sets, models = lab.test_sets(_PRESET), lab.models(_PRESET, method)
-    return [lab.accuracies_on(models, sets, *search) for search in searches.values()]
+    return [lab.accuracies(models, sets, *search) for search in searches.values()]

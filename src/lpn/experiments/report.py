@@ -9,8 +9,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from lpn._support.files import write_atomically
-
-PAPERS = "  paper"
+from lpn.evaluation.tables import TextTable, markdown_text
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -27,17 +26,21 @@ class Table(msgspec.Struct, frozen=True):
     rows: Sequence[Row]
     unit: str = "% of tasks"
 
-    def lines(self) -> list[list[str]]:
-        """The heading, and then each of our rows above the paper's."""
-        lines = [["", *self.columns]]
+    def as_text(self) -> TextTable:
+        """Each of our rows is above the paper's."""
+
+        def padded(cells: Sequence[str]) -> list[str]:
+            return [*cells, *["-"] * (len(self.columns) - len(cells))]
+
+        table = TextTable("", *self.columns)
         for row in self.rows:
-            lines.append([row.label, *map(_spread, row.ours)])
+            table.add_row(row.label, *padded([_spread(values) for values in row.ours]))
             if row.paper:
-                lines.append([PAPERS, *row.paper])
-        return [line + ["-"] * (len(lines[0]) - len(line)) for line in lines]
+                table.add_row("  paper", *padded(row.paper), style="dim")
+        return table
 
 
-class Verdict(msgspec.Struct, frozen=True):
+class Judgement(msgspec.Struct, frozen=True):
     """`gap` is in points, and above 0 if the claim holds. Its `interval` is at 95%."""
 
     claim: str
@@ -82,7 +85,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     hardware: str
     models: dict[str, str]
     folder: str
-    verdicts: Sequence[Verdict] = ()
+    verdicts: Sequence[Judgement] = ()
 
     @property
     def method(self) -> str:
@@ -93,14 +96,12 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def save_report(report: Report) -> None:
-    parts = [f"# {report.title}", *(f"**{_escape(caveat)}**" for caveat in report.caveats)]
+    parts = [f"# {report.title}", *(f"**{markdown_text(caveat)}**" for caveat in report.caveats)]
     for table in report.tables:
-        heading, *rows = (f"| {' | '.join(map(_escape, line))} |" for line in table.lines())
-        rule = "|---" * (len(table.columns) + 1) + "|"
-        parts += [f"## {table.title} ({table.unit})", "\n".join([heading, rule, *rows])]
-    models = "\n".join(f"- {_escape(name)}: {_escape(how)}" for name, how in report.models.items())
+        parts += [f"## {table.title} ({table.unit})", table.as_text().to_markdown()]
+    models = "\n".join(markdown_text(f"- {name}: {how}") for name, how in report.models.items())
     sentences = [*map(str, report.verdicts), *report.notes]
-    parts += [report.method, *map(_escape, sentences), "![](plot.png)", models]
+    parts += [report.method, *map(markdown_text, sentences), "![](plot.png)", models]
     write_atomically(Path(report.folder, "report.md"), "\n\n".join(parts).strip() + "\n")
     write_atomically(Path(report.folder, "report.json"), msgspec.json.encode(report))
 
@@ -116,7 +117,3 @@ def _spread(values: Sequence[float | int]) -> str:
     mean = fmean(values)
     text = f"{mean:.2e}" if mean > 1e5 else f"{mean:.1f}"
     return f"{text} ({pstdev(values):.1f})" if len(values) > 1 else text
-
-
-def _escape(text: str) -> str:
-    return re.sub(r"([\\`*_|<>\[\]])", r"\\\1", text)

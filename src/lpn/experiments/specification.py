@@ -49,21 +49,21 @@ def sizes(lab: Lab) -> Findings:
         return Findings([_table(lab, *case) for case in lab.choose(figures).values()], [_NOTE])
     cases = lab.choose(_CASES).values()
     baseline = lab.models(_PRESET, IN_CONTEXT)[0]
-    tuning = lab.tuning(baseline, 1e-5, lambda: lab.fresh_tasks(_PRESET, seed=1, density=1.0))
-    notes = [_NOTE, f"The LPN is trained with Grad 1, and TTT is {tuning}."]
-    return Findings([_table(lab, *case, tuning) for case in cases], notes)
+    ttt = lab.tuned_ttt(baseline, 1e-5, lambda: lab.fresh_tasks(_PRESET, seed=1, density=1.0))
+    notes = [_NOTE, f"The LPN is trained with Grad 1, and TTT is {ttt}."]
+    return Findings([_table(lab, *case, ttt) for case in cases], notes)
 
 
-def _table(lab: Lab, trained_on: int, density: float, tuning: str | None = None) -> Table:
-    """Without a `tuning`, it has only the LPN's rows."""
+def _table(lab: Lab, trained_on: int, density: float, ttt: str | None = None) -> Table:
+    """Without a `ttt`, it has only the LPN's rows."""
     paper = _TABLES_7_TO_9.get(trained_on, [""] * len(_ROWS))
     measure = "top2" if trained_on in _TABLES_7_TO_9 else "top1"
     sets = [lab.test_sets(_PRESET, density=density, demonstrations=size) for size in _SIZES]
     rows = []
     for (label, (method, steps)), printed in zip(_ROWS.items(), paper, strict=True):
-        if strategy := tuning if method == IN_CONTEXT else "gradient":
+        if strategy := ttt if method == IN_CONTEXT else "gradient":
             models = lab.models(_PRESET, method, **{"data.pairs": trained_on + 1})
-            ours = [lab.accuracies_on(models, s, strategy, steps, measure=measure) for s in sets]
+            ours = [lab.accuracies(models, s, strategy, steps, measure=measure) for s in sets]
             rows.append(Row(label, ours, cells(printed)))
     opening = "Tested" if lab.given_model else f"Trained on {trained_on}, tested"
     title = f"{opening} at density {density}"

@@ -1,18 +1,17 @@
 """lpn beside the paper's code, with equal weights: do they agree, and which is faster?"""
 
-import math
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import msgspec
 import numpy as np
 from jax.sharding import Mesh
+from jaxtyping import Array, PyTree
 
 import lpn
 from lpn._support.devices import (
@@ -27,7 +26,9 @@ from lpn._support.flops import count_flops
 from lpn.domains.grids.canvas import to_canvases
 from lpn.domains.grids.data.bucketed import stack_tasks
 from lpn.domains.grids.data.guard import solved_pairs
-from lpn.evaluation.bench import matmul_peak
+from lpn.domains.grids.models.autoregressive.config import AutoregressiveConfig
+from lpn.domains.grids.models.base import GridDecoder
+from lpn.evaluation.bench import least_seconds, matmul_peak
 from lpn.experiments.papers_code import PapersModel
 from lpn.training.loss import Loss
 from lpn.training.optimizer import make_optimizer
@@ -71,6 +72,11 @@ class Versus(msgspec.Struct, frozen=True, kw_only=True):
     races: list[Race]
 
 
+class _Job(NamedTuple):
+    run: Callable[[], object]
+    flops: int
+
+
 def versus(checkout: Path, tasks: int, repeats: int, on_progress: Callable[[str], None]) -> Versus:
     """Runs Table 13's model in both, in float32, with its code's random weights.
 
@@ -80,7 +86,8 @@ def versus(checkout: Path, tasks: int, repeats: int, on_progress: Callable[[str]
         repeats: each time is the least of this many, after compiling.
         on_progress: called with a line about each piece of work.
     """
-    config: Any = lpn.read_config("pattern-paper").model
+    config = lpn.read_config("pattern-paper").model
+    assert isinstance(config, AutoregressiveConfig)
     theirs, mesh = PapersModel(checkout, config), task_mesh()
     params = theirs.random_params()
     with tempfile.TemporaryDirectory() as folder:
@@ -99,7 +106,7 @@ def versus(checkout: Path, tasks: int, repeats: int, on_progress: Callable[[str]
     for job, (function, our_run) in jobs.items():
         on_progress(f"timing: {job}")
         runs = *_their_runs(function, params, batch, mesh), our_run
-        races.append(Race(job, *_time_in_turns(runs, repeats, peak)))
+        races.append(Race(job, *_timings(runs, repeats, peak)))
     return Versus(
         hardware=f"{describe_hardware()}, {describe_processor()}",
         jax=jax.__version__,
@@ -110,23 +117,24 @@ def versus(checkout: Path, tasks: int, repeats: int, on_progress: Callable[[str]
     )
 
 
-def agreement(theirs: PapersModel, params: Any, ours: lpn.Model) -> Agreement:
+def agreement(theirs: PapersModel, params: PyTree, ours: lpn.Model) -> Agreement:
     """Both decode the latent that its encoder gives."""
     rng, decoder = np.random.default_rng(0), ours.decoder
+    assert isinstance(decoder, GridDecoder)
     shapes = rng.integers(1, theirs.side + 1, (2 * _COMPARED_PAIRS, 2))
     grids = to_canvases([rng.integers(0, 10, shape, np.uint8) for shape in shapes], theirs.side)
     x, y = jnp.asarray(grids).reshape(2, 1, _COMPARED_PAIRS, theirs.side, theirs.side)
 
-    def each(function: Any, *arguments: Any) -> Any:
+    def each(function: Callable, *arguments: PyTree) -> PyTree:
         return jax.jit(jax.vmap(jax.vmap(lambda *one: function(*one))))(*arguments)
 
-    def difference(first: Any, second: Any) -> float:
+    def difference(first: PyTree, second: PyTree) -> float:
         return float(np.abs(np.array(first) - np.array(second)).max())
 
     mean, log_variance = jax.jit(theirs.encode)(params, x, y)
     posterior = each(ours.encoder, x, y)
     scores = jax.jit(theirs.log_probs)(params, x, y, mean), each(decoder.log_prob, x, y, mean)
-    logits, our_shapes = each(decoder.generate, x, mean)  # pyright: ignore[reportAttributeAccessIssue]
+    logits, our_shapes = each(decoder.generate, x, mean)
     outputs = _cut(*jax.jit(theirs.generate)(params, x, mean)), _cut(logits.argmax(-1), our_shapes)
     return Agreement(
         _COMPARED_PAIRS,
@@ -136,15 +144,13 @@ def agreement(theirs: PapersModel, params: Any, ours: lpn.Model) -> Agreement:
     )
 
 
-Run = tuple[Callable[[], Any], int]  # A job, and the operations in its matrix products.
-
-
-def _solving(model: lpn.Model, tasks: list[lpn.Task], batch: Any, steps: int) -> Run:
+def _solving(model: lpn.Model, tasks: list[lpn.Task], batch: lpn.Batch, steps: int) -> _Job:
     """All of `lpn.solve` is timed, but only its first answer's products are counted."""
     strategy = model.strategy("gradient")
-    decoder: Any = model.decoder
+    decoder = model.decoder
+    assert isinstance(decoder, GridDecoder)
 
-    def one(x: Any, y: Any) -> Any:
+    def one(x: Array, y: Array) -> PyTree:
         z0 = jax.vmap(model.encoder)(x[:-1], y[:-1]).mean.mean(0)
         budget = lpn.Budget(steps, jax.random.key(0))
         return decoder.generate(
@@ -152,10 +158,10 @@ def _solving(model: lpn.Model, tasks: list[lpn.Task], batch: Any, steps: int) ->
         )
 
     flops = count_flops(jax.vmap(one), batch.inputs, batch.outputs, needed_only=True)
-    return lambda: lpn.solve(model, tasks, strategy, steps), flops
+    return _Job(lambda: lpn.solve(model, tasks, strategy, steps), flops)
 
 
-def _training(model: lpn.Model, batch: Any, mesh: Mesh) -> Run:
+def _training(model: lpn.Model, batch: lpn.Batch, mesh: Mesh) -> _Job:
     """Ours includes AdamW's update, which theirs is spared."""
     optimizer, parts = make_optimizer(lpn.OptimizerConfig(), 1), len(batch.inputs) // mesh.size
     weights, key_data = (model, None), jax.random.key_data(jax.random.key(0))
@@ -163,31 +169,27 @@ def _training(model: lpn.Model, batch: Any, mesh: Mesh) -> Run:
     loss = Loss(model.strategy("gradient"), budget=1)
     arguments = replicate(state, mesh), place(batch, mesh, parts), loss, optimizer, mesh, parts
     flops = count_flops(train_step, *arguments, needed_only=True) * mesh.size
-    return lambda: train_step(*arguments), flops
+    return _Job(lambda: train_step(*arguments), flops)
 
 
-def _their_runs(function: Any, params: Any, batch: Any, mesh: Mesh) -> tuple[Run, Run]:
-    def by_task(params: Any, tasks: Any) -> Any:
+def _their_runs(
+    function: Callable, params: PyTree, batch: lpn.Batch, mesh: Mesh
+) -> tuple[_Job, _Job]:
+    def by_task(params: PyTree, tasks: PyTree) -> PyTree:
         return jax.lax.map(lambda task: function(params, task[0][None], task[1][None]), tasks)
 
     tasks = batch.inputs, batch.outputs
     whole, placed = jax.jit(function), (replicate(params, mesh), shard(tasks, mesh))
     spread = jax.jit(lambda *each: on_each_device(by_task, mesh, *each, per_task=True))
     flops = count_flops(function, params, *tasks, needed_only=True)
-    return (lambda: whole(params, *tasks), flops), (lambda: spread(*placed), flops)
+    return _Job(lambda: whole(params, *tasks), flops), _Job(lambda: spread(*placed), flops)
 
 
-def _time_in_turns(runs: tuple[Run, ...], repeats: int, peak: float) -> list[Timing]:
-    """In turns, so that other work on the machine slows them alike. The first round compiles."""
-    best = [math.inf] * len(runs)
-    for _ in range(1 + repeats):
-        for index, (run, _) in enumerate(runs):
-            began = time.perf_counter()
-            jax.block_until_ready(run())
-            best[index] = min(best[index], time.perf_counter() - began)
-    return [Timing(s, flops / s / peak) for s, (_, flops) in zip(best, runs, strict=True)]
+def _timings(jobs: Sequence[_Job], repeats: int, peak: float) -> list[Timing]:
+    least = least_seconds([job.run for job in jobs], 1 + repeats)  # The first turn compiles.
+    return [Timing(s, job.flops / s / peak) for s, job in zip(least, jobs, strict=True)]
 
 
-def _cut(cells: Any, shapes: Any) -> list[np.ndarray]:
+def _cut(cells: Array, shapes: Array) -> list[np.ndarray]:
     pieces = zip(np.asarray(cells[0]), np.asarray(shapes[0]), strict=True)
     return [grid[:rows, :columns] for grid, (rows, columns) in pieces]

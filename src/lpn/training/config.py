@@ -142,7 +142,7 @@ def preset_names() -> list[str]:
     return sorted(path.stem for path in _PRESETS.glob("*.toml"))
 
 
-def read_config(preset: str | Path, overrides: Mapping[str, Any] | None = None) -> TrainConfig:
+def read_config(preset: str | Path, overrides: Mapping[str, object] | None = None) -> TrainConfig:
     """Reads and checks a config.
 
     Args:
@@ -201,7 +201,7 @@ def plain_config(config: TrainConfig) -> dict[str, Any]:
     return msgspec.to_builtins(described)
 
 
-def on_files(config: TrainConfig, paths: list[str], domain: str | None) -> dict[str, Any]:
+def on_files(config: TrainConfig, paths: list[str], domain: str | None) -> dict[str, object]:
     """The `[data]` table that trains on these files, batched as the config's own data is."""
     name = get_domain(domain).file_data
     shared = [field for field in DATA.find(name).batching if hasattr(config.data, field)]
@@ -230,7 +230,7 @@ def _read(preset: str | Path) -> dict[str, Any]:
         raise InputError(f"{path}: not TOML in UTF-8: {error}") from None
 
 
-def _override(raw: dict[str, Any], key: str, value: Any) -> None:
+def _override(raw: dict[str, Any], key: str, value: object) -> None:
     table: Any = raw
     *parents, last = key.split(".")
     try:

@@ -5,9 +5,9 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import SupportsFloat
 
 import jax
 import msgspec
@@ -23,13 +23,15 @@ from lpn.core.batches import Batch, Source
 from lpn.core.model import Model, TrainingRecord
 from lpn.training import setup
 from lpn.training.config import TrainConfig, plain_config
-from lpn.training.loss import Loss
+from lpn.training.loss import Loss, Metrics
 from lpn.training.optimizer import make_optimizer
 from lpn.training.run_folder import RunFolder, RunIdentity
 from lpn.training.setup import card_under
 from lpn.training.step import place, train_step, validation_step
 
 _VALIDATION_TASKS_AT_ONCE = 8
+
+LogRow = dict[str, float | int]  # The step, the seconds so far, and each metric.
 
 
 def train(
@@ -39,7 +41,7 @@ def train(
     start: Model | None = None,
     source: Source | None = None,
     resume: bool = False,
-    on_log: Callable[[dict[str, Any]], None] | None = None,
+    on_log: Callable[[LogRow], None] | None = None,
     command: str = "lpn.train",
 ) -> Model:
     """Trains a model, and returns it.
@@ -85,7 +87,7 @@ class _Run:
         source: Source,
         folder: RunFolder,
         identity: RunIdentity,
-        on_log: Callable[[dict[str, Any]], None] | None,
+        on_log: Callable[[LogRow], None] | None,
         command: str,
     ) -> None:
         self.config, self.source, self.folder, self.on_log = config, source, folder, on_log
@@ -95,13 +97,13 @@ class _Run:
         )
         self.losses = [setup.phase_loss(config, phase, model) for phase in config.phases]
         folder.require_same_code(*setup.code_of(config, model, source, self.losses))
-        state, self.progress = folder.restore(
+        state, self.totals = folder.restore(
             setup.fresh_state(config, model, source, self.optimizer)
         )
         self.state, self.step = replicate(state, self.mesh), int(state.step)
         self.validation = source.validation()
         setup.check_networks(model, next(iter(self.validation.values()), None) or source.batch(0))
-        self.unlogged: list[dict[str, Any]] = []
+        self.unlogged: list[Metrics] = []
         self.clocks = time.monotonic(), time.process_time()
 
     def finish(self) -> None:
@@ -116,8 +118,8 @@ class _Run:
                     self.state, placed, loss, self.optimizer, self.mesh, config.accumulate
                 )
                 self.step += 1
-                self.progress.pairs += _real_pairs(batch)
-                self.progress.data_hash = setup.checksum(batch, self.progress.data_hash)
+                self.totals.pairs += _real_pairs(batch)
+                self.totals.data_hash = setup.checksum(batch, self.totals.data_hash)
                 # Reading the previous step's metrics keeps the device busy with this one.
                 stopping = bool(self.unlogged) and self._check(self.unlogged[-1])
                 self.unlogged.append(metrics)
@@ -133,7 +135,7 @@ class _Run:
             config=plain_config(self.config),
             steps=self.step,
             hardware=describe_hardware(),
-            **msgspec.structs.asdict(self.progress),
+            **msgspec.structs.asdict(self.totals),
         )
         card = card_under(self.config, model.card)
         card = msgspec.structs.replace(card, lineage=(*card.lineage, record))
@@ -155,7 +157,7 @@ class _Run:
             self._log(self._validate())
         if due(self.config.checkpoint_every) or stopping:
             self._count_time()
-            self.folder.save(self.state, self.progress, self.model_with_card())
+            self.folder.save(self.state, self.totals, self.model_with_card())
         if stopping and self.step < self.config.steps:
             raise LpnError(
                 f"stopped and saved at step {self.step}; ",
@@ -163,7 +165,7 @@ class _Run:
                 " continues",
             )
 
-    def _check(self, metrics: dict[str, Any]) -> bool:
+    def _check(self, metrics: Metrics) -> bool:
         """Raises if that step was not finite, and says whether a process asked to stop."""
         if not (math.isfinite(metrics["loss"]) and math.isfinite(metrics["gradient_norm"])):
             raise LpnError(
@@ -172,7 +174,7 @@ class _Run:
             )
         return float(metrics["stop_requests"]) > 0
 
-    def _validate(self) -> dict[str, Any]:
+    def _validate(self) -> Metrics:
         row = {}
         for name, batch in self.validation.items():
             tasks = len(jax.tree.leaves(batch.outputs)[0])
@@ -182,18 +184,18 @@ class _Run:
             row |= {f"{name}_{key}": metrics[key] for key in metrics.keys() - {"loss", "kl"}}
         return dict(sorted(row.items()))
 
-    def _log(self, metrics: dict[str, Any]) -> None:
+    def _log(self, metrics: Mapping[str, SupportsFloat]) -> None:
         values = {name: float(f"{float(value):.7g}") for name, value in metrics.items()}
         self._count_time()
-        row = {"step": self.step, "seconds": round(self.progress.seconds, 1), **values}
+        row = {"step": self.step, "seconds": round(self.totals.seconds, 1), **values}
         self.folder.log(row)
         if self.on_log:
             self.on_log(row)
 
     def _count_time(self) -> None:
         before, self.clocks = self.clocks, (time.monotonic(), time.process_time())
-        self.progress.seconds += self.clocks[0] - before[0]
-        self.progress.cpu_seconds += self.clocks[1] - before[1]
+        self.totals.seconds += self.clocks[0] - before[0]
+        self.totals.cpu_seconds += self.clocks[1] - before[1]
 
 
 def _real_pairs(batch: Batch) -> int:
@@ -202,7 +204,7 @@ def _real_pairs(batch: Batch) -> int:
     return int(np.count_nonzero(batch.mask))
 
 
-def _local(leaf: Any) -> Any:
+def _local(leaf: object) -> object:
     return leaf.addressable_data(0) if isinstance(leaf, jax.Array) else leaf
 
 

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import optax
 import optax.contrib
+from jaxtyping import Array, PyTree
 
 from lpn._support.errors import InputError, wrong_type
 from lpn._support.keys import with_keys, without_keys
@@ -25,13 +26,13 @@ def make_optimizer(
     if not isinstance(config, OptimizerConfig):
         raise wrong_type("optimizer", "an OptimizerConfig or an optax transformation", config)
 
-    def muon_matrices(weights: Any) -> Any:
+    def muon_matrices(weights: PyTree) -> PyTree:
         chosen = _by_name(weights) if run_version == 1 else _by_architecture(*weights)
         return jax.tree.map(
             lambda yes: optax.contrib.MuonDimensionNumbers() if yes else None, chosen
         )
 
-    def rate(step: Any) -> Any:
+    def rate(step: Any) -> Array:
         rising = (step + 1) / (config.warmup + 1)
         falling = (steps - step) / max(config.decay * steps, 1)
         return config.learning_rate * jnp.minimum(jnp.minimum(rising, falling), 1.0)
@@ -54,7 +55,7 @@ def _storable(own: Any) -> optax.GradientTransformationExtraArgs:
     """A user's transformation, whose state may hold random keys."""
     inner = optax.with_extra_args_support(own)
 
-    def init(params: Any) -> Any:
+    def init(params: PyTree) -> PyTree:
         state = own.init(params)
         try:  # Now, before the run's folder is written.
             eqx.filter_eval_shape(inner.update, params, state, params, value=jnp.zeros(()))
@@ -63,18 +64,20 @@ def _storable(own: Any) -> optax.GradientTransformationExtraArgs:
             raise InputError(f"the optimizer failed: {error}. {given}") from error
         return without_keys(state)
 
-    def update(updates: Any, state: Any, params: Any = None, **extra: Any) -> tuple[Any, Any]:
+    def update(
+        updates: PyTree, state: PyTree, params: PyTree = None, **extra: object
+    ) -> tuple[PyTree, PyTree]:
         updates, state = inner.update(updates, with_keys(state), params, **extra)
         return updates, without_keys(state)
 
     return optax.GradientTransformationExtraArgs(init, update)
 
 
-def _by_architecture(model: Model, vectors: Any) -> Any:
+def _by_architecture(model: Model, vectors: PyTree) -> PyTree:
     return model.architecture.muon_weights(model), None if vectors is None else False
 
 
-def _by_name(weights: Any) -> Any:
+def _by_name(weights: PyTree) -> PyTree:
     return jax.tree.map_with_path(
         lambda path, _: getattr(path[-1], "name", None) in _VERSION_1_MATRICES, weights
     )

@@ -35,7 +35,7 @@ _FREE_TO_CHANGE = {
 _ANOTHER_FOLDER = "another ", Argument("out")
 
 
-class Progress(msgspec.Struct):
+class RunTotals(msgspec.Struct):
     """What a run has spent so far, over all of its restarts."""
 
     pairs: int = 0
@@ -76,6 +76,10 @@ class RunFolder:
         """Of the run that it holds, or else of a new one."""
         return self._stored_identity().version if self.config.exists() else _VERSION
 
+    def planned_steps(self) -> int | None:
+        """The length of the run that it holds, if any."""
+        return self._stored_identity().config["steps"] if self.config.exists() else None
+
     def identify(
         self, config: TrainConfig, start: str | None, data: str | None, *, resume: bool
     ) -> RunIdentity:
@@ -101,7 +105,7 @@ class RunFolder:
                 )
         return msgspec.structs.replace(run, version=earlier.version)
 
-    def require_same_code(self, objects: dict[str, Any], *others: Any) -> None:
+    def require_same_code(self, objects: dict[str, object], *others: object) -> None:
         """Refuses a checkpoint that was made with other `objects`, or other code behind any."""
         hashes = {name: fingerprint(each)[:12] for name, each in objects.items()}
         self._code = now = _Code(Provenance.of(objects, others), hashes)
@@ -124,9 +128,9 @@ class RunFolder:
                 Argument("start", "start="),
             )
 
-    def restore(self, fresh: TrainState) -> tuple[TrainState, Progress]:
+    def restore(self, fresh: TrainState) -> tuple[TrainState, RunTotals]:
         if not self.checkpoint.exists():
-            return fresh, Progress()
+            return fresh, RunTotals()
         file = read_tensors(self.checkpoint, _CHECKPOINT)
         try:
             state = file.restore(fresh)
@@ -134,7 +138,7 @@ class RunFolder:
             raise InputError(
                 f"{error}. The run began with other networks or another optimizer"
             ) from None
-        return state, parse_settings(file.metadata, Progress, str(file.path))
+        return state, parse_settings(file.metadata, RunTotals, str(file.path))
 
     def begin(self, run: RunIdentity, step: int) -> None:
         """Writes the config, and drops the metrics of steps that are about to be run again."""
@@ -146,7 +150,7 @@ class RunFolder:
         lines = self.metrics.read_bytes().splitlines(keepends=True) if self.metrics.exists() else []
         write_atomically(self.metrics, b"".join(line for line in lines if _logged_by(line, step)))
 
-    def log(self, row: dict[str, Any]) -> None:
+    def log(self, row: dict[str, float | int]) -> None:
         if not is_main_process():
             return
         try:
@@ -155,13 +159,13 @@ class RunFolder:
         except OSError as error:
             raise LpnError(f"{self.metrics}: cannot write: {error.strerror}") from error
 
-    def save(self, state: TrainState, progress: Progress, model: Model) -> None:
+    def save(self, state: TrainState, totals: RunTotals, model: Model) -> None:
         if is_main_process():
             code = _Code(self._code.provenance.so_far(), self._code.objects)
             if code != self._saved_code:
                 write_atomically(self.provenance, msgspec.json.format(msgspec.json.encode(code)))
                 self._saved_code = code
-            write_tensors(self.checkpoint, state, _CHECKPOINT, progress)
+            write_tensors(self.checkpoint, state, _CHECKPOINT, totals)
             save(model, self.latest)
 
     def finish(self, model: Model, *, half: bool) -> None:
@@ -181,7 +185,7 @@ class RunFolder:
         return msgspec.structs.replace(run, config=plain_config(config) | own)
 
 
-def _read_json(path: Path) -> Any:
+def _read_json(path: Path) -> object:
     try:
         return json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
@@ -195,8 +199,8 @@ def _logged_by(line: bytes, step: int) -> bool:
         return False
 
 
-def _flatten(run: RunIdentity) -> dict[str, Any]:
-    def walk(value: Any, prefix: str) -> dict[str, Any]:
+def _flatten(run: RunIdentity) -> dict[str, object]:
+    def walk(value: object, prefix: str) -> dict[str, object]:
         if prefix.endswith(".strategy") and isinstance(value, str):
             # An object's fingerprint is compared in provenance.json; in older runs it hashed files.
             value = re.sub(r"(?<= object), \w+$", "", value)

@@ -1,6 +1,7 @@
 """One update of the weights, over every device."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import equinox as eqx
 import jax
@@ -8,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 from jax.sharding import Mesh
-from jaxtyping import Array, Int, PRNGKeyArray, UInt32
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, PyTree, UInt32
 
 from lpn._support.devices import TASKS, on_each_device, pad_tasks, shard
 from lpn._support.errors import InputError
@@ -24,7 +25,7 @@ class TrainState(eqx.Module):
     """All that a run needs to continue. The step is also the position in the data."""
 
     weights: Weights
-    optimizer: Any
+    optimizer: PyTree
     key_data: UInt32[Array, " _words"]
     step: Int[Array, ""]
 
@@ -36,13 +37,13 @@ class TrainState(eqx.Module):
 class Placed(NamedTuple):
     """A batch on the devices. Padding has a weight of 0, and real tasks' weights sum to 1."""
 
-    inputs: Any
-    outputs: Any
-    programs: Any
-    indices: Any
-    weights: Any
-    stop_requests: Any
-    mask: Any = None
+    inputs: PyTree
+    outputs: PyTree
+    programs: Int[Array, " *tasks"]
+    indices: Int[Array, " *tasks"]
+    weights: Float[Array, " *tasks"]
+    stop_requests: Float[Array, " *tasks"]
+    mask: Bool[Array, "*tasks pairs"] | None = None
 
 
 def place(batch: Batch, mesh: Mesh, parts: int, *, stop: bool = False) -> Placed:
@@ -52,9 +53,8 @@ def place(batch: Batch, mesh: Mesh, parts: int, *, stop: bool = False) -> Placed
     indices = np.arange(tasks + -tasks % (mesh.size * parts), dtype=np.int32)
     inputs, outputs, mask, programs = pad_tasks((*_real_pairs_first(batch), programs), len(indices))
     weights = (indices < tasks).astype(np.float32) / tasks
-    return shard(
-        Placed(inputs, outputs, programs, indices, weights, np.full_like(weights, stop), mask), mesh
-    )
+    stop_requests = np.full_like(weights, stop)
+    return Placed(*shard((inputs, outputs, programs, indices, weights, stop_requests, mask), mesh))
 
 
 @eqx.filter_jit
@@ -66,7 +66,7 @@ def train_step(
     mesh: Mesh,
     parts: int,
 ) -> tuple[TrainState, Metrics]:
-    def on_device(shared: tuple, batch: Placed) -> tuple[Any, Metrics]:
+    def on_device(shared: tuple, batch: Placed) -> tuple[PyTree, Metrics]:
         weights, loss, key = shared
         gradient = eqx.filter_grad(_weighted_loss, has_aux=True)
         return _sum_over_parts(lambda part: gradient(weights, loss, part, key), batch, parts)
@@ -95,7 +95,7 @@ def validation_step(model: Model, batch: Placed, loss: Loss, mesh: Mesh, parts: 
     return on_each_device(on_device, mesh, (model, loss), batch)
 
 
-def _real_pairs_first(batch: Batch) -> tuple[Any, Any, Any]:
+def _real_pairs_first(batch: Batch) -> tuple[PyTree, PyTree, np.ndarray | None]:
     """With copies of real pairs as padding, since a masked NaN would still spoil a gradient."""
     if batch.mask is None:
         return batch.inputs, batch.outputs, None
@@ -121,7 +121,7 @@ def _weighted_loss(
     return metrics["loss"], metrics
 
 
-def _sum_over_parts(function: Any, batch: Placed, parts: int) -> Any:
+def _sum_over_parts(function: Callable[[Placed], PyTree], batch: Placed, parts: int) -> PyTree:
     if parts == 1:
         return jax.lax.psum(function(batch), TASKS)
     function = jax.jit(function)  # Traced once, for both the shapes and the loop.

@@ -1,8 +1,13 @@
 """The default model, start and tasks."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from lpn._support.errors import InputError
+
+if TYPE_CHECKING:
+    from lpn.core.data import Generator
+    from lpn.core.model import Model
+    from lpn.core.tasks import Task
 
 _DEMONSTRATION_BUDGET = 1600
 
@@ -10,7 +15,7 @@ _DEMONSTRATION_BUDGET = 1600
 def default_model(
     sources: list[str] | None, own_domains: list[str], *, network: bool = False
 ) -> str:
-    """With `network` it has a small latent, as benchmarks and users' strategies may expect."""
+    """With `network` it is a neural network, as benchmarks and the in-context baseline need."""
     if own_domains:
         raise InputError(f"no bundled model knows {own_domains[0]}: give --model, from lpn train")
     if sources == ["string"]:
@@ -24,12 +29,12 @@ def default_budget(sources: list[str] | None, model: str) -> int:
     return _DEMONSTRATION_BUDGET if not sources and model == "pattern" else 100
 
 
-def default_start(sources: list[str] | None, model: Any, *, in_context: bool) -> str:
+def default_start(sources: list[str] | None, model: "Model", *, in_context: bool) -> str:
     """On its own kind of task, the pattern model's encoder leaves search nothing to find."""
     return "encoder" if sources or in_context or model.architecture.domain != "grids" else "prior"
 
 
-def familiar_tasks(model: Any, count: int) -> list[Any]:
+def familiar_tasks(model: "Model", count: int) -> "list[Task]":
     """For a command with no TASKS: like those it was trained on, or else Pattern's."""
     from lpn.domains.grids.data.pattern import pattern_tasks
 
@@ -40,16 +45,19 @@ def familiar_tasks(model: Any, count: int) -> list[Any]:
     return fresh_tasks(model, count)
 
 
-def fresh_tasks(model: Any, count: int, seed: int = 0) -> list[Any]:
+def fresh_tasks(model: "Model", count: int, seed: int = 0) -> "list[Task]":
     """From the generator that it was trained on."""
     from lpn.core.kinds import DATA
+    from lpn.domains.grids.data.config import PatternData, StringData
 
     if (data := _generator(model)) is None:
         raise InputError("give TASKS, since this model was not trained on random ones")
-    return data._usual_tasks(model.domain, DATA.name_of(type(data)), count, seed)
+    if isinstance(data, PatternData | StringData):  # Like their named sets: 3 demonstrations.
+        return data.tasks(count, seed=seed)
+    return data.draw_tasks(model.domain, DATA.name_of(type(data)), count, seed)
 
 
-def _generator(model: Any) -> Any:
+def _generator(model: "Model") -> "Generator | None":
     from lpn._support.settings import parse_kind
     from lpn.core.data import Generator
     from lpn.core.kinds import DATA

@@ -33,7 +33,7 @@ def entrants_of(strategies: Strategies) -> list[Entrant]:
     # All are built first, since each may load files.
     built = [(label, given, *_build(given)) for label, given in strategies.items()]
     return [
-        Entrant((label, _digest(strategy, tuned, as_named=label == given)), strategy, tuned)
+        Entrant(Key(label, _digest(strategy, tuned, as_named=label == given)), strategy, tuned)
         for label, given, strategy, tuned in built
     ]
 

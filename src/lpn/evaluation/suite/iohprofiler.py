@@ -22,11 +22,11 @@ def write_iohprofiler(runs: Mapping[str, Mapping[str, list[Record]]], folder: Pa
 def _files(problem: str, strategy: str, records: list[Record]) -> dict[str, str]:
     facts, runs, lines = records[0].problem, [], []
     for record in records:
-        for instance, progress in enumerate(record.progress, 1):
-            lines += ["evaluations raw_y", *(f"{count} {loss!r}" for count, loss in progress)]
-            count, loss = min(progress, key=lambda point: point[1])
-            best = {"evals": count, "y": loss, "x": []}
-            runs.append({"instance": instance, "evals": progress[-1][0], "best": best})
+        for instance, curve in enumerate(record.curves, 1):
+            lines += ["evaluations raw_y", *(f"{count} {loss!r}" for count, loss in curve)]
+            least = min(curve, key=lambda point: point.loss)
+            best = {"evals": least.evaluations, "y": least.loss, "x": []}
+            runs.append({"instance": instance, "evals": curve[-1].evaluations, "best": best})
     name = f"IOHprofiler_f{_number(facts)}_{file_name(facts.key)}"
     index = {
         "version": "0.3.18",

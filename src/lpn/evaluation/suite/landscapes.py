@@ -1,6 +1,6 @@
 """Analytic problems: a rotated bowl with ripples, whose optimum is known."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import jax.numpy as jnp
 import msgspec
@@ -65,20 +65,20 @@ class RippledBowl(Decoder):
         self.curvatures = jnp.asarray(np.geomspace(1, knobs.conditioning, knobs.dimension), "f4")
         self.ruggedness = jnp.asarray(knobs.ruggedness, jnp.float32)
 
-    def residuals(self, x: Any, y: Latent, z: Latent) -> Float[Array, "2 latent"]:
+    def residuals(self, x: object, y: Latent, z: Latent) -> Float[Array, "2 latent"]:
         u = linear(z - y, self.rotation)
         ripples = 2 * jnp.sqrt(self.ruggedness) * jnp.sin(jnp.pi * u)
         return jnp.stack([jnp.sqrt(self.curvatures) * u, ripples])
 
-    def log_prob(self, x: Any, y: Latent, z: Latent) -> Score:
+    def log_prob(self, x: object, y: Latent, z: Latent) -> Score:
         return -(self.residuals(x, y, z) ** 2).sum() / 2
 
-    def generate(self, x: Any, z: Latent) -> Latent:
+    def generate(self, x: object, z: Latent) -> Latent:
         return z
 
 
 class _PriorEncoder(Encoder):
-    def __call__(self, x: Any, y: Latent) -> Posterior:
+    def __call__(self, x: object, y: Latent) -> Posterior:
         return Posterior(jnp.zeros_like(y), jnp.zeros_like(y))
 
 

@@ -5,7 +5,7 @@ import hashlib
 import re
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -14,14 +14,33 @@ from lpn._support.files import write_atomically
 from lpn._support.fingerprints import fingerprint
 from lpn._support.provenance import Provenance
 from lpn._support.settings import Count, Natural, Share, parse_settings
-from lpn.evaluation.tuning import Trial
+from lpn.evaluation.tuner import Trial
 
 FORMAT_VERSION = 2  # Version 1 has no provenance.
 REFERENCE = Path(__file__).with_name("reference")
 _RECORDS, _SUFFIX = "records", ".json.gz"
+BY_TASK = "accuracy", "error", "score", "evaluations", "flops"  # The lists of a Measured.
 
-Key = tuple[str, str]  # A name, and a digest of what it stood for.
-Progress = list[tuple[Count, float]]
+
+class Key(NamedTuple):
+    """A problem's or a strategy's name, and a digest of what the name stood for."""
+
+    name: str
+    digest: str
+
+
+class Identity(NamedTuple):
+    problem: Key
+    strategy: Key
+    seed: int
+
+
+class LossPoint(NamedTuple):
+    evaluations: Count
+    loss: float
+
+
+LossCurve = list[LossPoint]
 
 
 class ProblemFacts(msgspec.Struct, frozen=True, kw_only=True):
@@ -42,7 +61,7 @@ class ProblemFacts(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def key(self) -> Key:
-        return self.name, self.digest
+        return Key(self.name, self.digest)
 
 
 class Environment(msgspec.Struct, frozen=True, kw_only=True):
@@ -68,7 +87,7 @@ class Measured(msgspec.Struct, frozen=True, kw_only=True):
 class Record(msgspec.Struct, frozen=True, kw_only=True):
     """`measured` begins with a budget of 0, and has no other if the strategy was `not_run`.
 
-    `code` is a digest of a strategy that is not built in. `progress` has, for each task at the
+    `code` is a digest of a strategy that is not built in. `curves` has, for each task at the
     largest budget, (evaluations, loss) at the start, wherever a target was passed, and at the end.
     """
 
@@ -80,7 +99,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     options: dict[str, Any]
     trials: list[Trial]
     measured: list[Measured]
-    progress: list[Progress]
+    curves: list[LossCurve] = msgspec.field(name="progress")
     not_run: str | None = None
     environment: Environment
     provenance: Provenance | None = None
@@ -89,26 +108,25 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
         budgets = [0] if self.not_run else [0, *self.problem.budgets]
         if [each.budget for each in self.measured] != budgets:
             raise ValueError("its budgets are not its problem's")
-        columns = ("accuracy", "error", "score", "evaluations", "flops")
-        lists = [getattr(each, name) for each in self.measured for name in columns]
-        if {*map(len, lists), len(self.progress)} != {len(self.problem.test_tasks)}:
+        lists = [getattr(each, name) for each in self.measured for name in BY_TASK]
+        if {*map(len, lists), len(self.curves)} != {len(self.problem.test_tasks)}:
             raise ValueError("it lacks results for some tasks")
-        if not (self.progress and all(self.progress) and self.problem.budgets):
+        if not (self.curves and all(self.curves) and self.problem.budgets):
             raise ValueError("it has no results")
 
     @property
     def strategy_key(self) -> Key:
-        return self.strategy, self.code
+        return Key(self.strategy, self.code)
 
     @property
-    def identity(self) -> tuple[Key, Key, int]:
-        return self.problem.key, self.strategy_key, self.seed
+    def identity(self) -> Identity:
+        return Identity(self.problem.key, self.strategy_key, self.seed)
 
     @property
-    def outcome(self) -> bytes:
+    def findings(self) -> bytes:
         """All that it found, which leaves out the seconds."""
         measured = [msgspec.structs.replace(each, seconds=0.0) for each in self.measured]
-        return msgspec.json.encode((measured, self.progress, self.not_run))
+        return msgspec.json.encode((measured, self.curves, self.not_run))
 
     def at(self, budget: int) -> Measured:
         """A strategy that could not run stays at its start."""
@@ -136,8 +154,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
 
 def file_name(key: Key) -> str:
     """Readable, safe on any file system, and different for each key."""
-    words = "-".join(re.findall(r"[a-z0-9]+", key[0].lower()))[:32]
-    return f"{words}-{hashlib.sha256(repr(key).encode()).hexdigest()[:8]}"
+    words = "-".join(re.findall(r"[a-z0-9]+", key.name.lower()))[:32]
+    return f"{words}-{hashlib.sha256(repr(tuple(key)).encode()).hexdigest()[:8]}"
 
 
 def read_records(folder: Path) -> list[Record]:

@@ -1,31 +1,27 @@
 """`lpn.SuiteResults`."""
 
 import functools
-import json
-import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import msgspec
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from lpn._support.errors import unknown_name
 from lpn._support.files import require_path
 from lpn.core.files.writing import write_csv
-from lpn.evaluation.scores import wilson_interval
-from lpn.evaluation.suite.records import Key, Measured, Record
-from lpn.evaluation.suite.standings import ByTask, standings
-from lpn.evaluation.suite.targets import TARGETS, expected_running_time
+from lpn.evaluation.suite.iohprofiler import write_iohprofiler
+from lpn.evaluation.suite.problem_results import ProblemResults, RunningTimeRow, SummaryRow
+from lpn.evaluation.suite.records import Key, Record
+from lpn.evaluation.suite.standings import Standing, ranking_table, standings
+from lpn.evaluation.tables import ShownAsTable, TextTable, data_frame
 
-NO_SEARCH = "no search"
-Row = dict[str, Any]
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
-@dataclass(frozen=True)
-class SuiteResults:
+@dataclass(frozen=True, repr=False)
+class SuiteResults(ShownAsTable):
     """What `lpn.run_suite` measured and found. Each table is a list of dicts, as pandas takes it.
 
     Where two strategies or problems differ and share a name, it is followed by "@" and a hash.
@@ -59,7 +55,7 @@ class SuiteResults:
         by_problem = [set(self.runs[problem]) for problem in self.problems]
         return sorted(set().union(*self.runs.values()) - set.intersection(*by_problem))
 
-    def ranking(self, problem: str | None = None) -> list[Row]:
+    def ranking(self, problem: str | None = None) -> list[Standing]:
         """Strategies by their accuracy, averaged over budgets, seeds and problems, best first.
 
         The accuracy and the rank have 95% intervals. `clearly_behind` says that the paired
@@ -70,49 +66,34 @@ class SuiteResults:
         """
         if problem is not None and problem not in self.runs:
             raise unknown_name("problem", problem, self.runs)
-        return standings(list(map(self._by_task, self.problems if problem is None else [problem])))
+        names = self.problems if problem is None else [problem]
+        return standings([ProblemResults(name, self.runs[name]).accuracies() for name in names])
 
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[SummaryRow]:
         """Means for each problem, strategy and budget, with Wilson's interval for the accuracy.
 
         "no search" has a budget of 0. `score` is a median, and costs are for one task.
         """
         rows = []
-        for problem, by_strategy in self.runs.items():
-            starts = {r.seed: r.measured[0] for records in by_strategy.values() for r in records}
-            groups = [(NO_SEARCH, list(starts.values()))]
-            for strategy, records in by_strategy.items():
-                budgets = [] if records[0].not_run else records[0].problem.budgets
-                groups += [(strategy, [each.at(budget) for each in records]) for budget in budgets]
-            rows += [{"problem": problem, "strategy": s} | _summary(seeds) for s, seeds in groups]
+        for problem in self._by_problem:
+            rows.append(problem.no_search())
+            rows += [row for strategy in problem.runs for row in problem.by_budget(strategy)]
         return rows
 
-    def running_times(self) -> list[Row]:
+    def running_times(self) -> list[RunningTimeRow]:
         """For each problem, strategy and target: the expected evaluations to reach it, as `ert`.
 
         A target is a distance below the best possible score. `ert` is None if no run reached it.
         """
-        rows = []
-        for problem, by_strategy in self.runs.items():
-            for strategy, records in by_strategy.items():
-                runs = [run for record in records for run in record.progress]
-                for target in [] if records[0].not_run else TARGETS:
-                    ert, successes = expected_running_time(runs, target)
-                    row = {"problem": problem, "strategy": strategy, "target": target}
-                    rows.append(
-                        row | {"ert": _finite(ert), "successes": successes, "runs": len(runs)}
-                    )
-        return rows
+        return [row for p in self._by_problem for name in p.runs for row in p.running_times(name)]
 
-    def task_rows(self) -> list[Row]:
+    def task_rows(self) -> list[dict[str, object]]:
         """A row for each problem, strategy, seed, budget and task, with all that it depended on."""
-        return [
-            {"problem": problem, "strategy": strategy} | row
-            for problem, by_strategy in self.runs.items()
-            for strategy, records in by_strategy.items()
-            for record in records
-            for row in _task_rows(record)
-        ]
+        return [row for p in self._by_problem for name in p.runs for row in p.task_rows(name)]
+
+    def to_frame(self) -> "DataFrame":
+        """`rows` as a pandas DataFrame. It needs pandas, which lpn does not install."""
+        return data_frame(self.rows())
 
     def to_json(self) -> dict[str, Any]:
         """The rankings and `rows` as plain data."""
@@ -122,7 +103,6 @@ class SuiteResults:
 
     def save(self, folder: str | Path) -> None:
         """Writes the tables as CSV, report.md with its figures, and iohprofiler/ in `folder`."""
-        from lpn.evaluation.suite.iohprofiler import write_iohprofiler
         from lpn.evaluation.suite.report import write_report
 
         folder = require_path(folder, "folder")
@@ -130,65 +110,24 @@ class SuiteResults:
         write_csv(folder / "summary.csv", self.rows())
         write_csv(folder / "running-times.csv", self.running_times())
         write_iohprofiler(self.runs, folder / "iohprofiler")
-        write_report(self, folder)
+        write_report(folder, self._by_problem, self.ranking(), self.problems, self.unranked)
 
     @functools.cached_property
     def _problem_labels(self) -> dict[Key, str]:
         return _labels([*self.ranked, *(record.problem.key for record in self.records)])
 
-    def _by_task(self, problem: str) -> ByTask:
-        return {
-            strategy: np.mean([r.at(b).accuracy for r in records for b in r.problem.budgets], 0)
-            for strategy, records in self.runs[problem].items()
-        }
+    @property
+    def _by_problem(self) -> list[ProblemResults]:
+        return [ProblemResults(name, runs) for name, runs in self.runs.items()]
+
+    def _table(self) -> TextTable:
+        return ranking_table(self.ranking())
 
 
 def _labels(keys: Iterable[Key]) -> dict[Key, str]:
     distinct = dict.fromkeys(keys)
-    counts = Counter(name for name, _ in distinct)
+    counts = Counter(key.name for key in distinct)
     return {
-        (name, digest): f"{name} @{digest[:6]}" if counts[name] > 1 and digest else name
-        for name, digest in distinct
+        key: f"{key.name} @{key.digest[:6]}" if counts[key.name] > 1 and key.digest else key.name
+        for key in distinct
     }
-
-
-def _summary(seeds: list[Measured]) -> Row:
-    def values(name: str) -> np.ndarray:
-        return np.array([getattr(each, name) for each in seeds], float)
-
-    accuracy = float(values("accuracy").mean())
-    low, high = wilson_interval(accuracy, len(seeds[0].accuracy))
-    return {
-        "budget": seeds[0].budget,
-        "accuracy": accuracy,
-        "accuracy_low": low,
-        "accuracy_high": high,
-        "error": _finite(values("error").mean()),
-        "score": _finite(np.median(np.nan_to_num(values("score"), nan=-math.inf))),
-        **{cost: float(values(cost).mean()) for cost in ("evaluations", "flops", "seconds")},
-        "seeds": len(seeds),
-    }
-
-
-def _task_rows(record: Record) -> list[Row]:
-    problem, columns = record.problem, ("accuracy", "error", "score", "evaluations", "flops")
-    setting = {
-        "model": problem.model,
-        "weights": problem.weights_digest,
-        "init": problem.init,
-        "options": json.dumps(record.options),
-        "not_run": record.not_run,
-        **msgspec.structs.asdict(record.environment),
-    }
-    return [
-        {"seed": record.seed, "budget": measured.budget, "task": task}
-        | {name: getattr(measured, name)[place] for name in columns}
-        | {"seconds": measured.seconds}
-        | setting
-        for measured in record.measured
-        for place, task in enumerate(problem.test_tasks)
-    ]
-
-
-def _finite(value: Any) -> float | None:
-    return float(value) if math.isfinite(value) else None

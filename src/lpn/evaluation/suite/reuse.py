@@ -20,7 +20,7 @@ def merged(folder: Path | None, others: Sequence[Path]) -> list[Record]:
         for record in require_records(other):
             twins = known.setdefault(record.identity, [])
             rivals = [(twin, place) for twin, place in twins if place != other]
-            if rivals and all(twin.outcome != record.outcome for twin, _ in twins):
+            if rivals and all(twin.findings != record.findings for twin, _ in twins):
                 twin, place = rivals[0]
                 raise InputError(
                     f"cannot merge {other}: it and {place} have different results for "
@@ -29,8 +29,9 @@ def merged(folder: Path | None, others: Sequence[Path]) -> list[Record]:
                 )
             twins.append((record, other))
             added.append(record)
-    for record in added if folder else ():
-        record.add_to(Path(folder or ""))
+    if folder:
+        for record in added:
+            record.add_to(folder)
     return own + added
 
 
@@ -41,12 +42,12 @@ def told_apart(current: Sequence[Record], others: Sequence[Record]) -> list[Reco
     Such a version is left out if it only repeats what the current one found.
     """
     kept = {record.identity: record for record in reversed(current)}
-    taken, first = {identity[:2] for identity in kept}, {}
+    taken, first = {(identity.problem, identity.strategy) for identity in kept}, {}
     contested = {
         record.strategy_key
         for record in others
-        if record.identity[:2] in taken
-        or first.setdefault(record.identity, record).outcome != record.outcome
+        if (record.problem.key, record.strategy_key) in taken
+        or first.setdefault(record.identity, record).findings != record.findings
     }
     versions = {}
     for record in others:
@@ -56,10 +57,10 @@ def told_apart(current: Sequence[Record], others: Sequence[Record]) -> list[Reco
             digest = fingerprint(record.code, record.environment, code)[:12]
             record = msgspec.structs.replace(record, code=digest)
         versions.setdefault(record.strategy_key, []).append(record)
-    found = {(r.problem.key, r.strategy, r.seed, r.outcome) for r in current}
+    found = {(r.problem.key, r.strategy, r.seed, r.findings) for r in current}
     shown = [kept[identity] for identity in dict.fromkeys(r.identity for r in current)]
     for records in versions.values():
-        if any((r.problem.key, r.strategy, r.seed, r.outcome) not in found for r in records):
+        if any((r.problem.key, r.strategy, r.seed, r.findings) not in found for r in records):
             shown += {record.identity: record for record in records}.values()
     return shown
 

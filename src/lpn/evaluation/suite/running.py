@@ -14,6 +14,7 @@ from lpn._support.errors import InputError, whole, wrong_type
 from lpn._support.files import require_path
 from lpn._support.provenance import Provenance
 from lpn.core.checks import require_distinct
+from lpn.evaluation.hyperparameters import every_option, tunable_options, with_values
 from lpn.evaluation.suite.catalogue import (
     VERSION,
     problem_names,
@@ -25,23 +26,16 @@ from lpn.evaluation.suite.problem import SuiteProblem
 from lpn.evaluation.suite.records import (
     REFERENCE,
     Environment,
-    Measured,
+    Identity,
+    Key,
     ProblemFacts,
-    Progress,
     Record,
     read_records,
 )
 from lpn.evaluation.suite.results import SuiteResults
 from lpn.evaluation.suite.reuse import merged, told_apart
-from lpn.evaluation.suite.searching import Split
-from lpn.evaluation.tuning import (
-    Options,
-    best_trial,
-    every_option,
-    run_trials,
-    tunable_options,
-    with_values,
-)
+from lpn.evaluation.suite.searching import Searched, Split
+from lpn.evaluation.tuner import Merit, Options, best_trial, run_trials
 from lpn.search.registry import get_strategy
 from lpn.training.setup import source_commit
 
@@ -76,39 +70,41 @@ def run_suite(
     if not isinstance(merge, list | tuple):
         raise wrong_type("merge", "a list of folders", merge)
     stored = merged(folder, [require_path(other, "merge") for other in merge])
-    keys = [(problem.name, problem.digest) for problem in chosen]
+    by_key = {Key(problem.name, problem.digest): problem for problem in chosen}
     if reference:
         entrants += entrants_of(reference_strategies())
-    now = {}
-    for problem, key in zip(chosen, keys, strict=True):
-        for entrant in entrants:
-            now[key, entrant.key] = Provenance.of(problem.model, problem.model.domain, entrant)
+    code = {
+        (key, entrant.key): Provenance.of(problem.model, problem.model.domain, entrant)
+        for key, problem in by_key.items()
+        for entrant in entrants
+    }
     records, others = [], []
     for record in stored:
-        present, past = now.get(record.identity[:2]), record.provenance
+        present, past = code.get((record.problem.key, record.strategy_key)), record.provenance
         (records if present and past and not past.changes(present) else others).append(record)
     if reference:
         records += _reference(stored, chosen)
     done = {record.identity for record in records}
     missing = {
-        identity: (problem, entrant, seed)
-        for problem, key in zip(chosen, keys, strict=True)
+        identity: entrant
+        for key in by_key
         for entrant in entrants
         for seed in range(seeds)
-        if (identity := (key, entrant.key, seed)) not in done
+        if (identity := Identity(key, entrant.key, seed)) not in done
     }
     contest = functools.lru_cache(1)(_Contest)
-    for count, (identity, (problem, entrant, seed)) in enumerate(missing.items()):
+    for count, (identity, entrant) in enumerate(missing.items()):
         if on_progress:
             on_progress(count, len(missing))
-        records.append(contest(problem).record(entrant, seed, now[identity[:2]]))
+        provenance = code[identity.problem, identity.strategy]
+        records.append(contest(by_key[identity.problem]).record(entrant, identity.seed, provenance))
         if folder:
             records[-1].add_to(folder)
     if on_progress and missing:
         on_progress(len(missing), len(missing))
-    if not {record.problem.key for record in records + others}.issuperset(keys):
+    if not {record.problem.key for record in records + others}.issuperset(by_key):
         raise InputError("without the reference results, there must be a strategy to run")
-    return SuiteResults(tuple(told_apart(records, others)), tuple(keys))
+    return SuiteResults(tuple(told_apart(records, others)), tuple(by_key))
 
 
 def _reference(records: list[Record], problems: list[SuiteProblem]) -> list[Record]:
@@ -137,7 +133,7 @@ class _Contest:
         self.problem = problem
         self.tuning = Split(problem, problem.tuning_tasks)
         self.test = Split(problem, problem.test_tasks)
-        self._starts: dict[int, tuple[Measured, list[Progress]]] = {}
+        self._starts: dict[int, Searched] = {}
 
     def record(self, entrant: Entrant, seed: int, provenance: Provenance) -> Record:
         if seed not in self._starts:
@@ -145,10 +141,11 @@ class _Contest:
         searches, strategy, programs = [self._starts[seed]], entrant.strategy, {}
         trials, not_run = [], None
 
-        def measure(options: Options) -> tuple[float, float]:
+        def measure(options: Options) -> Merit:
             varied = with_values(entrant.strategy, options)
-            found, _ = self.tuning.search(varied, self.problem.tuning_budget, seed, programs)
-            return float(np.mean(found.accuracy)), float(np.mean(np.array(found.score, float)))
+            found = self.tuning.search(varied, self.problem.tuning_budget, seed, programs).measured
+            scores = np.array(found.score, float)
+            return Merit(float(np.mean(found.accuracy)), float(scores.mean()))
 
         try:
             with warnings.catch_warnings():
@@ -156,7 +153,7 @@ class _Contest:
                 warnings.filterwarnings("ignore", "draws from the prior rarely")
                 self.test.require_room(strategy)
                 if entrant.tuned and (options := tunable_options(strategy)):
-                    trials = run_trials(options, measure)
+                    trials = run_trials([options], measure)
                     strategy = with_values(strategy, best_trial(trials).options)
                 budgets = self.problem.budgets
                 searches += [self.test.search(strategy, each, seed, programs) for each in budgets]
@@ -164,13 +161,13 @@ class _Contest:
             not_run = str(error)
         return Record(
             problem=self._facts,
-            strategy=entrant.key[0],
-            code=entrant.key[1],
+            strategy=entrant.key.name,
+            code=entrant.key.digest,
             seed=seed,
             options=every_option(strategy),
             trials=trials,
-            measured=[measured for measured, _ in searches],
-            progress=searches[-1][1],
+            measured=[search.measured for search in searches],
+            curves=searches[-1].curves,
             not_run=not_run,
             environment=_environment(),
             provenance=provenance.so_far(),

@@ -3,17 +3,18 @@
 import math
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import jax
-import numpy as np
+from jaxtyping import PRNGKeyArray, PyTree
 
 from lpn._support.errors import InputError
 from lpn._support.flops import largest_array
 from lpn.core.tasks import Task
+from lpn.evaluation.evaluate import scored
 from lpn.evaluation.suite.problem import SuiteProblem
-from lpn.evaluation.suite.records import Measured, Progress
-from lpn.evaluation.suite.targets import progress_of
+from lpn.evaluation.suite.records import LossCurve, Measured
+from lpn.evaluation.suite.targets import loss_curve
 from lpn.search import Budget, Spec, Strategy
 from lpn.solving.chunks import Chunker
 from lpn.solving.cost import SearchCost
@@ -23,6 +24,11 @@ from lpn.solving.voting import combine
 
 _LARGE_LATENT = 2000
 _MOST_BYTES = 2**30
+
+
+class Searched(NamedTuple):
+    measured: Measured
+    curves: list[LossCurve]
 
 
 class Split:
@@ -39,7 +45,8 @@ class Split:
 
     @property
     def latent_size(self) -> int:
-        pair = jax.tree.map(lambda leaf: leaf[0], self.readings[0][:2])
+        first = self.readings[0]
+        pair = jax.tree.map(lambda leaf: leaf[0], (first.inputs, first.outputs))
         return jax.eval_shape(lambda x, y: self.problem.model.encoder(x, y).mean, *pair).size
 
     def require_room(self, strategy: Strategy) -> None:
@@ -49,7 +56,7 @@ class Split:
         model = self.problem.model
         networks, adapt = (model.encoder, model.decoder), model.architecture.adaptation.adapt
 
-        def search(arrays: Any, key: Any) -> Any:
+        def search(arrays: PyTree, key: PRNGKeyArray) -> PyTree:
             budget = Budget(self.problem.budgets[-1], key)
             return adapt(networks, strategy, Spec(*arrays), budget, self.problem.init)
 
@@ -58,36 +65,29 @@ class Split:
 
     def search(
         self, strategy: Strategy, budget: int, seed: int, programs: dict[int, Chunker]
-    ) -> tuple[Measured, list[Progress]]:
+    ) -> Searched:
         """`programs` keeps what is compiled, for one strategy with any hyperparameters."""
         problem, allowed = self.problem, Budget(budget, jax.random.key(seed))
         runner = Runner(problem.model, strategy, allowed, problem.init, problem.budgets[-1])
         runner.chunker = programs.setdefault(runner.search.evaluations, runner.chunker)
-        began = time.perf_counter() - runner.compile_seconds
+        began, compiled = time.perf_counter(), runner.compile_seconds
         outcomes = dict(runner.run(self.readings, [None] * len(self.readings)))
-        seconds = time.perf_counter() - runner.compile_seconds - began
-        answers = [combine("", [outcomes[place]]) for place in range(len(outcomes))]
-        verdicts = [
-            [self.domain.judge(first, right) for (first, _), right in zip(*each, strict=True)]
-            for each in (
-                (answer.attempts, task.solutions or ())
-                for answer, task in zip(answers, self.tasks, strict=True)
-            )
-        ]
+        seconds, compiling = time.perf_counter() - began, runner.compile_seconds - compiled
+        answers = [combine(task.id, [outcomes[place]]) for place, task in enumerate(self.tasks)]
+        found = scored(self.tasks, answers, self.domain, seconds, compiling)
         measured = Measured(
             budget=budget,
-            accuracy=[sum(bool(each.right) for each in some) / len(some) for some in verdicts],
-            error=[_mean([each.error for each in some]) for some in verdicts],
-            score=[_mean([answer.score]) for answer in answers],
-            evaluations=[answer.evaluations for answer in answers],
+            accuracy=[row.top1 for row in found.rows],
+            error=[_rounded(row.mean_error) for row in found.rows],
+            score=[_rounded(row.score) for row in found.rows],
+            evaluations=[row.evaluations for row in found.rows],
             flops=list(map(self.cost.of_reading, self.readings, answers)),
-            seconds=float(f"{seconds / len(answers):.4g}"),
+            seconds=float(f"{found.seconds / len(answers):.4g}"),
         )
         traces = (answer.trace[: answer.evaluations + 1] for answer in answers)
-        return measured, [progress_of(problem.best_score - trace) for trace in traces]
+        return Searched(measured, [loss_curve(problem.best_score - trace) for trace in traces])
 
 
-def _mean(values: list[float | None]) -> float | None:
+def _rounded(value: float | None) -> float | None:
     """To five digits, which keeps records small."""
-    mean = np.mean(np.array(values, float))
-    return float(f"{mean:.5g}") if math.isfinite(mean) else None
+    return float(f"{value:.5g}") if value is not None and math.isfinite(value) else None

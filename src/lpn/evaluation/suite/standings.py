@@ -1,12 +1,13 @@
 """Ranking strategies by their accuracy on each task, with a paired bootstrap."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from typing import TypedDict
 
 import numpy as np
 from jaxtyping import Float
 
 from lpn.evaluation.scores import CONFIDENCE, wilson_interval
+from lpn.evaluation.tables import TextTable, interval_text
 
 _RESAMPLES = 2000
 _TAILS = (1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2
@@ -14,7 +15,18 @@ _TAILS = (1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2
 ByTask = Mapping[str, Float[np.ndarray, " _tasks"]]
 
 
-def standings(problems: Sequence[ByTask]) -> list[dict[str, Any]]:
+class Standing(TypedDict):
+    strategy: str
+    accuracy: float
+    accuracy_low: float
+    accuracy_high: float
+    rank: int
+    rank_low: int
+    rank_high: int
+    clearly_behind: bool
+
+
+def standings(problems: Sequence[ByTask]) -> list[Standing]:
     """The strategies that every problem has, best first. Each problem weighs the same.
 
     Tasks are resampled within each problem, and alike for all strategies.
@@ -27,7 +39,7 @@ def standings(problems: Sequence[ByTask]) -> list[dict[str, Any]]:
     means = np.mean([table.mean(1) for table in tables], 0).round(12)
     resampled = np.mean([_resampled_means(table, rng) for table in tables], 0).round(12)
     ranks = 1 + (resampled[:, None] < resampled).sum(1)
-    rows = []
+    rows: list[Standing] = []
     for place in np.argsort(-means, kind="stable"):
         low, high = np.quantile(resampled[place], _TAILS)
         if low == high:  # Resampling sees no spread where every task agrees.
@@ -47,6 +59,23 @@ def standings(problems: Sequence[ByTask]) -> list[dict[str, Any]]:
             }
         )
     return rows
+
+
+def ranking_table(ranking: Sequence[Standing], marked: Collection[str] = ()) -> TextTable:
+    table = TextTable("Rank", "Strategy", "Accuracy %", labels=2)
+    for row in ranking:
+        is_marked = row["strategy"] in marked
+        table.add_row(
+            f"{row['rank']} ({row['rank_low']}, {row['rank_high']})",
+            row["strategy"] + " <" * is_marked,
+            interval_text(row["accuracy"], row["accuracy_low"], row["accuracy_high"]),
+            style="bold" * is_marked,
+        )
+    return table
+
+
+def unranked_text(strategies: Sequence[str]) -> str:
+    return f"Not ranked, for lack of some problem: {', '.join(strategies)}."
 
 
 def _resampled_means(

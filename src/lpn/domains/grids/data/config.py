@@ -45,10 +45,6 @@ class _SquareData(Generator, frozen=True):
         _check_sides(self.sides, domain)
         return Batch(*self.grids(rng, tasks, self.pairs))
 
-    def _usual_tasks(self, domain: Domain, name: str, count: int, seed: int) -> list[Task]:
-        """As in the built-in set of that name, however few pairs training had."""
-        return self.tasks(count, seed=seed)
-
 
 class PatternData(_SquareData, frozen=True, tag="pattern"):
     """A pattern of `size` x `size` cells, a share `density` of them coloured, on a `side` grid."""

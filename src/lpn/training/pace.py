@@ -2,12 +2,16 @@
 
 import tempfile
 import time
-from typing import Any
+from pathlib import Path
 
 import jax
 import msgspec
 
-import lpn
+from lpn._support.errors import LpnError
+from lpn.core.model import Model
+from lpn.training.config import TrainConfig
+from lpn.training.loop import LogRow, train
+from lpn.training.run_folder import RunFolder
 
 # Of the time, this much goes on measuring, and this much is kept for checkpoints and validation.
 _MEASURING, _MARGIN = 0.05, 0.1
@@ -43,16 +47,27 @@ class _MeasuredError(Exception):
     """Ends the measuring run."""
 
 
-def steps_within(config: lpn.TrainConfig, seconds: float) -> int:
-    """Trains briefly to find out, which counts towards `seconds`. At most `config.steps`."""
+def fitted_to_time(
+    config: TrainConfig, out: Path, seconds: float, start: Model | None = None
+) -> TrainConfig:
+    """With the steps that fit in `seconds`, at most its own.
+
+    A run that has begun in `out` keeps its length, on which its learning rates depend.
+    """
+    steps = RunFolder(out).planned_steps() or _measured_steps(config, seconds, start)
+    return msgspec.structs.replace(config, steps=steps)
+
+
+def _measured_steps(config: TrainConfig, seconds: float, start: Model | None) -> int:
+    """Trains briefly to find out, which counts towards `seconds`."""
     watch = Stopwatch(time.monotonic())
 
-    def on_event(event: str, duration_secs: float, **_: Any) -> None:
+    def on_event(event: str, duration_secs: float, **_: object) -> None:
         if event.startswith("/jax/core/compile/"):
             watch.compiled()
 
-    def on_log(row: dict[str, Any]) -> None:
-        watch.read(time.monotonic(), row["step"])
+    def on_log(row: LogRow) -> None:
+        watch.read(time.monotonic(), int(row["step"]))
         if watch.span > min(_MEASURING * seconds, _LONGEST_MEASUREMENT):
             raise _MeasuredError
         if time.monotonic() - watch.began > seconds:
@@ -61,7 +76,7 @@ def steps_within(config: lpn.TrainConfig, seconds: float) -> int:
     jax.monitoring.register_event_duration_secs_listener(on_event)
     try:
         with tempfile.TemporaryDirectory() as folder:
-            lpn.train(_at_its_slowest(config), folder, on_log=on_log)
+            train(_at_its_slowest(config), folder, start=start, on_log=on_log)
         return config.steps
     except _MeasuredError:
         if (steps := watch.steps_within(seconds)) < 1:
@@ -71,11 +86,11 @@ def steps_within(config: lpn.TrainConfig, seconds: float) -> int:
         jax.monitoring.unregister_event_duration_listener(on_event)
 
 
-def _at_its_slowest(config: lpn.TrainConfig) -> lpn.TrainConfig:
+def _at_its_slowest(config: TrainConfig) -> TrainConfig:
     """With its longest inner loop and its largest grids from the first step."""
-    data: Any = config.data
-    if hasattr(data, "difficulty"):
-        data = msgspec.structs.replace(data, difficulty=(max(data.difficulty),) * 2)
+    data = config.data
+    if data and (difficulty := getattr(data, "difficulty", None)):
+        data = msgspec.structs.replace(data, difficulty=(max(difficulty),) * 2)
     return msgspec.structs.replace(
         config,
         data=data,
@@ -86,7 +101,5 @@ def _at_its_slowest(config: lpn.TrainConfig) -> lpn.TrainConfig:
     )
 
 
-def _too_short(seconds: float) -> lpn.LpnError:
-    return lpn.LpnError(
-        f"{seconds:.0f} s leave no time to train after compiling; give more minutes"
-    )
+def _too_short(seconds: float) -> LpnError:
+    return LpnError(f"{seconds:.0f} s leave no time to train after compiling; give more minutes")

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from lpn._support.figures import literal, save_figure
+from lpn.evaluation.runs import ComparisonRow, Run
 
-_COSTS = {"evaluations": "Evaluations", "flops": "FLOPs a task", "seconds": "Seconds a task"}
+COSTS = {"evaluations": "Evaluations", "flops": "FLOPs a task", "seconds": "Seconds a task"}
 _WIDE_RANGE = 30  # A narrower range of scores has too few ticks on a logarithmic axis.
 
 
-def plot_comparison(rows: Sequence[dict[str, Any]], runs: Sequence[Any], path: str | Path) -> None:
+def plot_comparison(rows: Sequence[ComparisonRow], runs: Sequence[Run], path: Path) -> None:
     """Accuracy is measured at each budget; the score is the trace of the largest one."""
     figure = Figure(figsize=(11, 6.2), layout="constrained")
     top, bottom = figure.subplots(2, 3, sharex="col", sharey="row")
@@ -26,16 +26,16 @@ def plot_comparison(rows: Sequence[dict[str, Any]], runs: Sequence[Any], path: s
         style = {"color": f"C{index}", "linestyle": ("-", "--", ":")[index // 10 % 3]}
         longest = label, last["options"], last["budget"]
         trace = np.mean([r.trace for r in runs if (r.strategy, r.options, r.budget) == longest], 0)
-        name = f"{label} as {last['wrapper']}" if last.get("wrapper") else label
+        name = f"{label} as {wrapper}" if (wrapper := last.get("wrapper")) else label
         top1, low, high = ([100 * row[k] for row in own] for k in ("top1", "top1_low", "top1_high"))
-        for accuracy, score, cost in zip(top, bottom, _COSTS, strict=True):
+        for accuracy, score, cost in zip(top, bottom, COSTS, strict=True):
             spent = [row[cost] for row in own]
             accuracy.plot(spent, top1, marker="o", label=" " + literal(name, 50), **style)
             accuracy.fill_between(spent, low, high, color=style["color"], alpha=0.1, linewidth=0)
             score.plot(
                 np.arange(1, len(trace)) * last[cost] / last["evaluations"], trace[1:], **style
             )
-    for accuracy, score, name in zip(top, bottom, _COSTS.values(), strict=True):
+    for accuracy, score, name in zip(top, bottom, COSTS.values(), strict=True):
         score.set(xscale="log", xlabel=name)
         accuracy.grid(alpha=0.3)
         score.grid(alpha=0.3)

@@ -1,7 +1,7 @@
 """The figures of a suite's report."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +9,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lpn._support.figures import literal, save_figure
-from lpn.evaluation.suite.records import Record
+from lpn.evaluation.anytime_plot import COSTS
+from lpn.evaluation.suite.problem_results import ProblemResults
+from lpn.evaluation.suite.standings import Standing
 from lpn.evaluation.suite.targets import share_reached
 
-_COSTS = {"evaluations": "Evaluations", "flops": "FLOPs a task", "seconds": "Seconds a task"}
-Rows = Sequence[Mapping[str, Any]]
 
-
-def plot_ranking(ranking: Rows, strategies: Sequence[str], path: Path) -> None:
+def plot_ranking(ranking: Sequence[Standing], strategies: Sequence[str], path: Path) -> None:
     """A strategy's place among all `strategies` gives it the same look in every figure."""
     figure = Figure(figsize=(7, 1 + 0.28 * len(ranking)), layout="constrained")
     axes = figure.subplots()
@@ -32,25 +31,24 @@ def plot_ranking(ranking: Rows, strategies: Sequence[str], path: Path) -> None:
     save_figure(figure, path)
 
 
-def plot_problem(
-    rows: Rows, runs: Mapping[str, list[Record]], strategies: Sequence[str], path: Path
-) -> None:
+def plot_problem(problem: ProblemResults, strategies: Sequence[str], path: Path) -> None:
     figure = Figure(figsize=(11, 6.2), layout="constrained")
     top, (scores, targets, legend) = figure.subplots(2, 3)
-    for name, records in runs.items():
-        if not (own := [row for row in rows if row["strategy"] == name and row["budget"]]):
+    for name in problem.runs:
+        if not (own := problem.by_budget(name)):
             continue
         style = _style(strategies.index(name))
-        for axes, cost in zip(top, _COSTS, strict=True):
+        for axes, cost in zip(top, COSTS, strict=True):
             spent, accuracy = [row[cost] for row in own], [100 * row["accuracy"] for row in own]
             axes.plot(spent, accuracy, label=" " + literal(name, 40), **style)
         medians = [math.nan if row["score"] is None else row["score"] for row in own]
         scores.plot([row["evaluations"] for row in own], medians, **style)
         counts = np.unique(np.geomspace(1, own[-1]["budget"] + 1, 60).round())
-        reached = share_reached([run for record in records for run in record.progress], counts)
+        reached = share_reached(problem.curves(name), counts)
         targets.step(counts, 100 * reached, where="post", **style, markevery=[-1])
-    for axes, name in zip(top, _COSTS.values(), strict=True):
-        axes.axhline(100 * rows[0]["accuracy"], color="grey", linewidth=1, label="no search")
+    start = 100 * problem.no_search()["accuracy"]
+    for axes, name in zip(top, COSTS.values(), strict=True):
+        axes.axhline(start, color="grey", linewidth=1, label="no search")
         axes.set(xlabel=name, ylim=(-3, 103))
     top[0].set_ylabel("Query accuracy (%)")
     scores.set_yscale("symlog", linthresh=0.01)

@@ -14,7 +14,7 @@ from lpn._support.figures import FONT_SIZE, INCHES, caption, literal, save_figur
 from lpn.core.checks import answers_by_id, domain_of
 from lpn.core.domain import Domain
 from lpn.core.tasks import Answer, Task
-from lpn.evaluation.plots.tasks import draw_value
+from lpn.plot.tasks import draw_value
 
 # Two demonstrations, the query, three attempts, the right answer, and the wider trace.
 COLUMN_WIDTHS = (1, 1, 1, 1, 1, 1, 1, 1, 1, 1.5)

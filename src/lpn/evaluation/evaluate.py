@@ -1,0 +1,145 @@
+"""`lpn.evaluate`: solves tasks and scores them. Every other measurement reads its records."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lpn._support.errors import InputError
+from lpn.core.checks import require_distinct, require_list
+from lpn.core.domain import Domain
+from lpn.core.model import Model, require_model
+from lpn.core.tasks import Answer, Task
+from lpn.evaluation.scores import Scores, TaskScore, score_answer
+from lpn.search.strategy import Method
+from lpn.solving.solve import Solver
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskRecord(TaskScore):
+    """A TaskScore, with what the search found and spent.
+
+    Attributes:
+        score: that of the latent found; None if the task was not run.
+        initial_score: that of the starting latent.
+        evaluations: how many were spent.
+        gradients: how many were taken.
+    """
+
+    score: float | None
+    initial_score: float | None
+    evaluations: int
+    gradients: int
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Evaluation(Scores):
+    """What `lpn.evaluate` measured. It has all the measures of Scores.
+
+    Attributes:
+        rows: a record for each task that has solutions.
+        answers: one for each task, in order.
+        seconds: for all tasks together, without compiling.
+        compile_seconds: what compiling took.
+    """
+
+    rows: tuple[TaskRecord, ...]
+    answers: tuple[Answer, ...]
+    seconds: float
+    compile_seconds: float
+
+    @property
+    def mean_score(self) -> float:
+        """That of the latents found, over the tasks that were run; NaN if none was."""
+        scores = [answer.score for answer in self.answers if answer.score is not None]
+        return float(np.mean(scores)) if scores else math.nan
+
+    @property
+    def not_run(self) -> dict[str, str]:
+        """The tasks that could not be run: the reasons, by task id."""
+        return {answer.task_id: answer.error for answer in self.answers if answer.error}
+
+
+def evaluate(
+    model: Model,
+    tasks: Sequence[Task],
+    strategy: Method | None = None,
+    budget: int = 100,
+    *,
+    init: str = "encoder",
+    seed: int = 0,
+    views: int = 1,
+    journal: str | Path | None = None,
+) -> Evaluation:
+    """Solves the tasks as `lpn.solve` does, and compares each answer with its solutions.
+
+    Args:
+        model: as from `lpn.load`.
+        tasks: of its domain. One that cannot be run counts as wrong.
+        strategy: by default `model.strategy("auto")`.
+        budget: evaluations for each view of each task.
+        init: where the searches start, "encoder" or "prior".
+        seed: of the starts and the searches.
+        views: how many variants of each task to search and vote over.
+        journal: a file to save each answer in, and to take finished answers from.
+    """
+    require_model(model)
+    require_list("tasks", tasks, Task)
+    require_distinct("tasks", (task.id for task in tasks))
+    method = model.strategy("auto") if strategy is None else strategy
+    return evaluate_with(Solver(model, method, budget, init, seed, views), tasks, journal)
+
+
+def evaluate_with(
+    solver: Solver, tasks: Sequence[Task], journal: str | Path | None = None
+) -> Evaluation:
+    """`evaluate`, with a solver that may have compiled its programs already."""
+    began, compiled = time.perf_counter(), solver.runner.compile_seconds
+    answers = solver.solve(tasks, journal)
+    compiling = solver.runner.compile_seconds - compiled
+    return scored(tasks, answers, solver.domain, time.perf_counter() - began, compiling)
+
+
+def scored(
+    tasks: Sequence[Task],
+    answers: Sequence[Answer],
+    domain: Domain,
+    wall_seconds: float,
+    compile_seconds: float,
+) -> Evaluation:
+    rows = (
+        TaskRecord(
+            **vars(score_answer(task, answer, domain)),
+            score=answer.score,
+            initial_score=answer.initial_score,
+            evaluations=answer.evaluations,
+            gradients=answer.gradients,
+        )
+        for task, answer in zip(tasks, answers, strict=True)
+        if task.solutions is not None
+    )
+    return Evaluation(
+        rows=tuple(rows),
+        answers=tuple(answers),
+        seconds=wall_seconds - compile_seconds,
+        compile_seconds=compile_seconds,
+    )
+
+
+def require_solved_tasks(job: str, tasks: Sequence[Task]) -> None:
+    require_list("tasks", tasks, Task)
+    require_distinct("tasks", (task.id for task in tasks))
+    if not tasks:
+        raise InputError(f"{job} needs at least one task")
+    if unsolved := [task.id for task in tasks if task.solutions is None]:
+        raise InputError(f"{job} needs solutions, and task {unsolved[0]} has none")
+
+
+def require_any_run(evaluation: Evaluation) -> Evaluation:
+    if len(evaluation.not_run) == len(evaluation.answers):
+        first = evaluation.answers[0]
+        raise InputError(f"no task could be run; for {first.task_id}, {first.error}")
+    return evaluation

@@ -1,0 +1,72 @@
+"""Reading and changing the options of a strategy and of its parts, by dotted name."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple, TypeVar
+
+import jax
+import msgspec
+import numpy as np
+
+from lpn._support.errors import InputError
+from lpn.search.registry import option_fields
+from lpn.search.strategy import Method
+
+M = TypeVar("M", bound=Method)
+
+
+class _Option(NamedTuple):
+    name: str
+    value: object
+    is_hyperparameter: bool
+
+
+def tunable_options(strategy: Method) -> dict[str, float]:
+    """Its hyperparameters that are set and above 0, and its parts', by dotted name."""
+    return {
+        option.name: option.value
+        for option in _options(strategy)
+        if option.is_hyperparameter and isinstance(option.value, float) and option.value > 0
+    }
+
+
+def every_option(strategy: Method) -> dict[str, object]:
+    """As plain values, by dotted name."""
+    return {option.name: option.value for option in _options(strategy)}
+
+
+def with_values(strategy: M, values: Mapping[str, float], prefix: str = "") -> M:
+    """A copy with these `values`, by dotted name."""
+
+    def changed(value: object, name: str) -> object:
+        if not any(key == name or key.startswith(f"{name}.") for key in values):
+            return value
+        if isinstance(value, tuple):
+            return tuple(changed(each, f"{name}.{place}") for place, each in enumerate(value))
+        return with_values(value, values, f"{name}.") if isinstance(value, Method) else values[name]
+
+    fields = option_fields(type(strategy))
+    options = {name: changed(getattr(strategy, name), prefix + name) for name in fields}
+    try:
+        return dataclasses.replace(strategy, **options)
+    except TypeError:
+        kind = type(strategy).__name__
+        raise InputError(f"to be tuned, {kind}.__init__ must take each field by name") from None
+
+
+def _options(strategy: Method, prefix: str = "") -> Iterator[_Option]:
+    for name, field in option_fields(type(strategy)).items():
+        value = getattr(strategy, name)
+        if isinstance(value, Method):
+            yield from _options(value, f"{prefix}{name}.")
+        elif isinstance(value, tuple) and value and all(isinstance(v, Method) for v in value):
+            for place, part in enumerate(value):
+                yield from _options(part, f"{prefix}{name}.{place}.")
+        else:
+            yield _Option(prefix + name, _plain(value), "hyperparameter" in field.metadata)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.ndarray | jax.Array) and value.shape == () and value.dtype.kind == "f":
+        return float(str(value))  # The shortest decimal that gives this float32.
+    return msgspec.to_builtins(value, enc_hook=lambda other: getattr(other, "__name__", str(other)))

@@ -1,1 +1,0 @@
-"""Pictures of tasks, answers, comparisons and training runs."""
