@@ -51,8 +51,8 @@ def run(variant: Variant, tasks: list[lpn.Task], model: lpn.Model) -> tuple[np.n
         dataclasses.replace(t, demonstrations=t.demonstrations[: variant.examples]) for t in tasks
     ]
     budget = model.budget(variant.strategy) if variant.budget is None else variant.budget
-    answers = lpn.solve(model, shown, model.strategy(variant.strategy), budget, init=variant.init)
-    solved = [row.top1 == 1 for row in lpn.score_answers(tasks, answers).rows]
+    found = lpn.evaluate(model, shown, model.strategy(variant.strategy), budget, init=variant.init)
+    solved, answers = [row.top1 == 1 for row in found.rows], found.answers
     unsure = [bool(a.error) or any(first.note for first, _ in a.explanations) for a in answers]
     return np.array(solved), np.array(unsure)
 
