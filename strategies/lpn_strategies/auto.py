@@ -41,7 +41,7 @@ class Auto(lpn.Wrapper):
     noise: lpn.Hyperparameter = lpn.hyperparameter(0.3, zero_allowed=True)
     tolerance: lpn.Hyperparameter | None = lpn.hyperparameter(None, zero_allowed=True)
     round_length: int = eqx.field(static=True, default=32)
-    rescale: bool | None = eqx.field(static=True, default=None, kw_only=True)
+    rescale: bool | None = eqx.field(static=True, default=None)
 
     def __check_init__(self) -> None:
         lpn.require(self.round_length >= 1, "round_length must be 1 or more")

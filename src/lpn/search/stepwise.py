@@ -13,7 +13,6 @@ from lpn.search.objective import Objective
 from lpn.search.problem import Budget
 from lpn.search.state import Count, State, with_diagnostics
 from lpn.search.strategy import Strategy, diagnostic_names, parts_of
-from lpn.search.subclasses import as_built_in, reuses_a_name
 
 # A place in a budget, in evaluations. A plain int is known while the search is traced.
 Position = int | Count
@@ -46,8 +45,6 @@ class Pausable(Strategy):
         return _is_in_phases(self) and all(part.pausable for part in parts_of(self))
 
     def run(self, objective: Objective, state: State, budget: Budget) -> State:
-        if reuses_a_name(type(self)):
-            return as_built_in(self).run(objective, state, budget)
         # The caller may know nothing of this strategy's diagnostics, and be inside a loop.
         expected = list(state.diagnostics)
         state = with_diagnostics(state, diagnostic_names(self))
@@ -192,8 +189,8 @@ def firmly_typed(tree: Any) -> Any:
 
 
 def _is_in_phases(strategy: Pausable) -> bool:
-    """Not so where a subclass of a built-in strategy has its own `run`, or reuses a name."""
-    return type(strategy).run is Pausable.run and not reuses_a_name(type(strategy))
+    """Not so where a subclass of a built-in strategy has its own `run`."""
+    return type(strategy).run is Pausable.run
 
 
 def _as_precise_as(old: Any, new: Any) -> Any:

@@ -15,7 +15,6 @@ from lpn.search.objective import Objective, begin
 from lpn.search.problem import Budget, Decoder, Latent, Spec
 from lpn.search.result import Result, conclude
 from lpn.search.state import State, with_diagnostics
-from lpn.search.subclasses import free_field_names
 
 if TYPE_CHECKING:
     Hyperparameter = float | jax.Array
@@ -45,10 +44,6 @@ class Strategy(Method):
     """
 
     diagnostic_names: ClassVar[tuple[str, ...]] = ()
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        free_field_names(cls)
 
     @abc.abstractmethod
     def run(self, objective: Objective, state: State, budget: Budget) -> State:
