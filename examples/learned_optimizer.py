@@ -3,7 +3,7 @@
 python examples/learned_optimizer.py
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import equinox as eqx
 import jax
@@ -15,7 +15,13 @@ import lpn
 LATENT, BUDGET, TASKS = 8, 10, 32
 
 
-class Learned(lpn.Stepwise):
+class Memory(NamedTuple):
+    z: jax.Array
+    grad: jax.Array
+    momentum: jax.Array
+
+
+class Learned(lpn.Stepwise[Memory]):
     """A network turns each dimension's gradient, momentum and the step's number into its move."""
 
     network: eqx.nn.MLP
@@ -26,18 +32,23 @@ class Learned(lpn.Stepwise):
 
     def start(self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget) -> tuple:
         state, grad = objective.grad_at_best(state)
-        return state, (state.z, grad, jnp.zeros_like(grad))
+        return state, Memory(state.z, grad, jnp.zeros_like(grad))
 
     def step(
-        self, objective: lpn.Objective, state: lpn.State, memory: Any, budget: Any, index: Any
+        self,
+        objective: lpn.Objective,
+        state: lpn.State,
+        memory: Memory,
+        budget: lpn.Budget,
+        index: jax.Array,
     ) -> tuple:
-        z, grad, momentum = memory
+        z, grad, momentum = memory.z, memory.grad, memory.momentum
         features = jnp.stack([grad, momentum, jnp.full_like(z, index / BUDGET)], -1)
         gains = jax.vmap(self.network)(jnp.tanh(features))
         # Small gains at first, so that the untrained optimizer climbs and has a gradient.
         momentum = jax.nn.sigmoid(gains[:, 0]) * momentum + 0.1 * jnp.exp(gains[:, 1]) * grad
         state, _, grad = objective.score_and_grad(state, z + momentum)
-        return state, (z + momentum, grad, momentum)
+        return state, Memory(z + momentum, grad, momentum)
 
 
 def log_error(strategy: lpn.Strategy, key: jax.Array) -> jax.Array:
@@ -57,7 +68,9 @@ adam = optax.chain(optax.clip_by_global_norm(1.0), optax.adam(0.01))
 
 
 @eqx.filter_jit
-def improve(strategy: Learned, moments: Any, key: jax.Array) -> tuple[Learned, Any]:
+def improve(
+    strategy: Learned, moments: optax.OptState, key: jax.Array
+) -> tuple[Learned, optax.OptState]:
     updates, moments = adam.update(eqx.filter_grad(log_error)(strategy, key), moments)
     return eqx.apply_updates(strategy, updates), moments
 

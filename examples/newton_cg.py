@@ -1,7 +1,5 @@
 """A second-order strategy. Use it as `--strategy examples/newton_cg.py:NewtonCG`."""
 
-from typing import Any
-
 import equinox as eqx
 import jax
 import jax.numpy as jnp
@@ -9,7 +7,7 @@ import jax.numpy as jnp
 import lpn
 
 
-class NewtonCG(lpn.Stepwise):
+class NewtonCG(lpn.Stepwise[jax.Array]):
     """Newton steps by conjugate gradients, shortened to a radius that adapts.
 
     Attributes:
@@ -26,7 +24,12 @@ class NewtonCG(lpn.Stepwise):
         return state, jnp.asarray(self.radius, state.z.dtype)
 
     def step(
-        self, objective: lpn.Objective, state: lpn.State, memory: Any, budget: Any, index: Any
+        self,
+        objective: lpn.Objective,
+        state: lpn.State,
+        memory: jax.Array,
+        budget: lpn.Budget,
+        index: jax.Array,
     ) -> tuple:
         radius, before = memory, objective.best_score(state)
         state, grad, hessian = objective.hessian(state)

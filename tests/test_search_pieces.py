@@ -128,6 +128,11 @@ def test_a_limit_gives_the_result_of_that_budget(limit):
     )
 
 
+def test_a_limit_holds_when_one_piece_is_the_whole_budget():
+    search = lpn.Search(lpn.get_strategy("mutation"), Explained(), task(2), lpn.Budget(9, KEY), 3)
+    assert jax.jit(lambda z: search.advance(search.start(z), 0, 9))(START).state.evaluations == 3
+
+
 def test_a_limit_is_refused_where_the_path_depends_on_the_budget():
     with pytest.raises(lpn.InputError, match="Langevin is not"):
         lpn.Search(lpn.get_strategy("langevin"), Explained(), task(0), lpn.Budget(9, KEY), 3)

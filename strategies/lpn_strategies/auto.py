@@ -1,6 +1,6 @@
 """The default strategy."""
 
-from typing import Any
+from typing import NamedTuple
 
 import equinox as eqx
 import jax
@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import optax
 
 import lpn
+from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Latent, PairScores, Score
 from lpn_strategies.selection import rank_by_explaining
 
@@ -51,63 +52,64 @@ class Auto(lpn.Wrapper):
         """The rounds, among whose latents it chooses."""
         return _Rounds(self)
 
-    def rank(self, objective: lpn.Objective, z: Latent, pair_scores: PairScores) -> Score:
+    def rank(self, objective: Objective, z: Latent, pair_scores: PairScores) -> Score:
         if self.tolerance is None:
             return jnp.asarray(-jnp.inf)
         return rank_by_explaining(objective, pair_scores, self.tolerance)
 
 
-class _Rounds(lpn.Stepwise):
+class _Memory(NamedTuple):
+    z: Latent
+    score: Score
+    grad: Latent
+    moments: optax.OptState
+    units: Latent
+    first_grad: Latent
+
+
+class _Rounds(lpn.Stepwise[_Memory]):
     options: Auto
 
     @property
     def anytime(self) -> bool:
         return True
 
-    def start(
-        self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget
-    ) -> tuple[lpn.State, Any]:
+    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, _Memory]:
         state, grad = objective.grad_at_best(state)
-        score = objective.best_score(state)
-        return state, (state.z, score, grad, _ADAM.init(state.z), jnp.ones_like(grad), grad)
+        score, moments = objective.best_score(state), _ADAM.init(state.z)
+        return state, _Memory(state.z, score, grad, moments, jnp.ones_like(grad), first_grad=grad)
 
     def step(
-        self,
-        objective: lpn.Objective,
-        state: lpn.State,
-        memory: Any,
-        budget: lpn.Budget,
-        index: Index,
-    ) -> tuple[lpn.State, Any]:
-        options, (z, score, grad, moments, unit, first_grad) = self.options, memory
-        place, slope = index % options.round_length, jnp.linalg.norm(grad)
-        heat = 1 - place.astype(z.dtype) / options.round_length
-        uphill, moments = _ADAM.update(grad / (slope + 1e-20), moments)
-        uphill, rescales = unit * jnp.asarray(uphill), self._rescales(objective)
-        rate = jnp.minimum(options.learning_rate * heat, _longest_step(score, grad, uphill))
-        z += rate * (uphill - options.to_prior * heat * z)
+        self, objective: Objective, state: State, memory: _Memory, budget: Budget, index: Index
+    ) -> tuple[State, _Memory]:
+        options, z, grad, units = self.options, memory.z, memory.grad, memory.units
+        step_in_round = index % options.round_length
+        annealing = 1 - step_in_round.astype(z.dtype) / options.round_length
+        uphill, moments = _ADAM.update(grad / (jnp.linalg.norm(grad) + 1e-20), memory.moments)
+        uphill = units * jnp.asarray(uphill)
+        longest = _polyak_step(memory.score, grad, uphill)
+        rate = jnp.minimum(options.learning_rate * annealing, longest)
+        z += rate * (uphill - options.to_prior * annealing * z)
 
         def new_round() -> tuple[Latent, Latent]:
-            new = (
-                _next_units(unit, state.z, optax.tree.get(moments, "nu"), grad, first_grad)
-                if rescales
-                else unit
-            )
+            new, squares = units, optax.tree.get(moments, "nu")
+            if self._rescales(objective):
+                new = _next_units(units, state.z, squares, grad, memory.first_grad)
             noise = jax.random.normal(jax.random.fold_in(budget.key, index), z.shape, z.dtype)
             return (options.keep * state.z + options.noise * new * noise).astype(z.dtype), new
 
-        z, unit = jax.lax.cond((place == 0) & (index > 0), new_round, lambda: (z, unit))
+        z, units = jax.lax.cond((step_in_round == 0) & (index > 0), new_round, lambda: (z, units))
         state, score, grad = objective.score_and_grad(state, z)
-        return state, (z, score, grad, moments, unit, first_grad)
+        return state, _Memory(z, score, grad, moments, units, memory.first_grad)
 
-    def _rescales(self, objective: lpn.Objective) -> bool:
+    def _rescales(self, objective: Objective) -> bool:
         if self.options.rescale is not None:
             return self.options.rescale
         return self.options.tolerance is None and not objective.offers("explains")
 
 
-def _longest_step(score: Score, grad: Latent, direction: Latent) -> Score:
-    """A good start is not thrown away. A score of 0 or more says nothing of how far the top is."""
+def _polyak_step(score: Score, grad: Latent, direction: Latent) -> Score:
+    """The step that would reach a score of 0, as a limit. A score of 0 or more sets none."""
     gain = (jnp.abs(grad) * jnp.abs(direction)).sum()
     return jnp.where(score < 0, -_REACH * score / (gain + 1e-30), jnp.inf)
 
@@ -115,15 +117,15 @@ def _longest_step(score: Score, grad: Latent, direction: Latent) -> Score:
 def _next_units(
     units: Latent, best: Latent, squares: Latent, grad: Latent, first_grad: Latent
 ) -> Latent:
-    """The lengths that steps are measured in. They stay while the best latent is about as long.
+    """The step length in each dimension. It changes only if the best latent is far from that size.
 
     `squares` are the recent gradients' mean squares.
     """
     size, longest = jnp.sqrt(jnp.mean((best / units) ** 2)), jnp.abs(best / units).argmax()
-    # A score that flattens out, as a classifier's does, would otherwise be chased for ever.
+    # A score that flattens out, as a classifier's does, would otherwise grow them for ever.
     too_short = (size > 2) & (jnp.abs(grad[longest]) > 0.02 * jnp.abs(first_grad[longest]))
     scaled = units * jnp.where(too_short | (size < 1 / 8), jnp.maximum(2 * size, 1 / 16), 1)
-    # A dimension that is both small and steep would drown the others, so it gets its own length.
+    # A dimension that is both small and steep would dominate the rest, so it gets its own length.
     steepness = jnp.sqrt(squares) * scaled
-    drowns = (jnp.abs(best) < scaled / 8) & (steepness > 8 * steepness[longest])
-    return jnp.where(drowns, jnp.maximum(2 * jnp.abs(best), units / 16), scaled)
+    dominates = (jnp.abs(best) < scaled / 8) & (steepness > 8 * steepness[longest])
+    return jnp.where(dominates, jnp.maximum(2 * jnp.abs(best), units / 16), scaled)

@@ -11,6 +11,7 @@ import optax
 from jaxtyping import Array, Float
 
 import lpn
+from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Population
 from lpn_strategies.evosax_algorithms import evosax_algorithm
 from lpn_strategies.lapack import one_task_at_a_time
@@ -19,9 +20,11 @@ from lpn_strategies.lapack import one_task_at_a_time
 Algorithm = Literal[
     "CMA_ES", "Sep_CMA_ES", "MA_ES", "Rm_ES", "SNES", "CR_FM_NES", "SimpleES", "DiscoveredES"
 ]
+# evosax's state, which is a class of its own for each algorithm.
+Distribution = Any
 
 
-class AbstractEvolution(lpn.Stepwise):
+class AbstractEvolution(lpn.Stepwise[Distribution]):
     """Asks, scores and tells, a generation a step."""
 
     diagnostic_names: ClassVar[tuple[str, ...]] = ("step_size",)
@@ -45,27 +48,22 @@ class AbstractEvolution(lpn.Stepwise):
         return True
 
     def start(
-        self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget
-    ) -> tuple[lpn.State, Any]:
+        self, objective: Objective, state: State, budget: Budget
+    ) -> tuple[State, Distribution]:
         algorithm, params = self._algorithm(state.z.size)
         key = jax.random.fold_in(budget.key, 0)
         return state, algorithm.init(key, state.z.astype(float), params)
 
     def step(
-        self,
-        objective: lpn.Objective,
-        state: lpn.State,
-        memory: Any,
-        budget: lpn.Budget,
-        index: Index,
-    ) -> tuple[lpn.State, Any]:
+        self, objective: Objective, state: State, memory: Distribution, budget: Budget, index: Index
+    ) -> tuple[State, Distribution]:
         algorithm, params = self._algorithm(state.z.size)
         key = jax.random.fold_in(budget.key, index + 1)
         ask_key, tell_key = jax.random.split(key)
-        # A last, partial generation is never learnt from, and asks with the key unsplit.
-        room = objective.room(state)
-        assert room is not None
-        ask_key = jax.lax.select(room < self.population, key, ask_key)
+        # A last, partial generation asks with the unsplit key, as in the suite's reference records.
+        remaining = objective.room(state)
+        assert remaining is not None
+        ask_key = jax.lax.select(remaining < self.population, key, ask_key)
         ask = one_task_at_a_time(algorithm.ask) if self._name == "CMA_ES" else algorithm.ask
         # An accelerator's default precision is too low for a covariance. The decoder keeps it.
         with jax.default_matmul_precision("highest"):
@@ -80,8 +78,8 @@ class AbstractEvolution(lpn.Stepwise):
         return state, optax.tree.where(finite, told, asked)
 
     def _inject(
-        self, objective: lpn.Objective, state: lpn.State, distribution: Any, latents: Population
-    ) -> tuple[lpn.State, Population]:
+        self, objective: Objective, state: State, distribution: Distribution, latents: Population
+    ) -> tuple[State, Population]:
         return state, latents
 
     def _algorithm(self, size: int) -> tuple[Any, Any]:

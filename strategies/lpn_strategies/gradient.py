@@ -1,40 +1,42 @@
 """Gradient ascent (the paper's equation 5), with the optimizer that its code uses."""
 
 import abc
-from typing import Any
+from typing import NamedTuple
 
+import jax.numpy as jnp
 import optax
 
 import lpn
-from lpn_strategies.annotations import Index
+from lpn import Budget, Objective, State
+from lpn_strategies.annotations import Index, Latent, Score
 
 
-class AbstractAscent(lpn.Stepwise):
+class Climber(NamedTuple):
+    z: Latent
+    score: Score
+    grad: Latent
+    moments: optax.OptState
+
+
+class AbstractAscent(lpn.Stepwise[Climber]):
     """Follows the gradient with an optax transformation."""
 
     @abc.abstractmethod
     def _transformation(self, steps: int) -> optax.GradientTransformationExtraArgs: ...
 
-    def start(
-        self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget
-    ) -> tuple[lpn.State, Any]:
+    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, Climber]:
         state, grad = objective.grad_at_best(state)
         moments = self._transformation(budget.evaluations).init(state.z)
-        return state, (state.z, objective.best_score(state), grad, moments)
+        return state, Climber(state.z, objective.best_score(state), grad, moments)
 
     def step(
-        self,
-        objective: lpn.Objective,
-        state: lpn.State,
-        memory: Any,
-        budget: lpn.Budget,
-        index: Index,
-    ) -> tuple[lpn.State, Any]:
-        z, score, grad, moments = memory
+        self, objective: Objective, state: State, memory: Climber, budget: Budget, index: Index
+    ) -> tuple[State, Climber]:
         update = self._transformation(budget.evaluations).update
-        move, moments = update(-grad, moments, z, value=-score)
-        state, score, grad = objective.score_and_grad(state, z + move)
-        return state, (z + move, score, grad, moments)
+        move, moments = update(-memory.grad, memory.moments, memory.z, value=-memory.score)
+        z = memory.z + jnp.asarray(move)
+        state, score, grad = objective.score_and_grad(state, z)
+        return state, Climber(z, score, grad, moments)
 
 
 class Gradient(AbstractAscent):

@@ -1,21 +1,34 @@
 """Multi-start gradient ascent with successive halving."""
 
-from typing import Any
+from typing import NamedTuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import optax
+from jaxtyping import Array, Int
 
 import lpn
+from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Latent, Score
 
 
-class Halving(lpn.Stepwise):
+class _Climber(NamedTuple):
+    next_z: Latent
+    moments: optax.OptState
+    best: Score
+
+
+class _Memory(NamedTuple):
+    order: Int[Array, " starts"]  # The survivors come first.
+    climbers: _Climber  # With a row for each start.
+
+
+class Halving(lpn.Stepwise[_Memory]):
     """Climbs from several starts, and drops the worse half after each equal share of the budget.
 
     Use it where a few steps show which start is promising. See Jamieson and Talwalkar (2016),
-    "Non-stochastic Best Arm Identification and Hyperparameter Optimization".
+    "Non-stochastic Best Arm Identification and lpn.Hyperparameter Optimization".
 
     Attributes:
         starts: how many; fewer where the budget could not give each a few steps. The first is the
@@ -31,54 +44,51 @@ class Halving(lpn.Stepwise):
     def __check_init__(self) -> None:
         lpn.require(self.starts >= 1, f"starts must be 1 or more, not {self.starts}")
 
-    def start(
-        self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget
-    ) -> tuple[lpn.State, Any]:
-        count, z = self._rounds(budget)[0][1], state.z
+    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, _Memory]:
+        count, z = self._count(budget), state.z
         latents = z + self.spread * jax.random.normal(budget.key, (count, z.size), z.dtype)
-        climbers = latents, jax.vmap(self._adam.init)(latents), jnp.full(count, -jnp.inf, z.dtype)
+        unscored = jnp.full(count, -jnp.inf, z.dtype)
+        climbers = _Climber(latents, jax.vmap(self._adam.init)(latents), unscored)
         # The first start has been scored, so its first evaluation is already a step away.
         state, grad = objective.grad_at_best(state)
-        first = self._climb(z, self._adam.init(z), objective.best_score(state), grad)
-        return state, (jnp.arange(count), _with_row(climbers, 0, first))
+        first = self._climb(_Climber(z, self._adam.init(z), objective.best_score(state)), grad)
+        return state, _Memory(jnp.arange(count), _with_row(climbers, 0, first))
 
     def step(
-        self,
-        objective: lpn.Objective,
-        state: lpn.State,
-        memory: Any,
-        budget: lpn.Budget,
-        index: Index,
-    ) -> tuple[lpn.State, Any]:
-        order, climbers = memory
-        begins, counts = map(jnp.array, zip(*self._rounds(budget), strict=True))
+        self, objective: Objective, state: State, memory: _Memory, budget: Budget, index: Index
+    ) -> tuple[State, _Memory]:
+        order, climbers = memory.order, memory.climbers
+        begins, counts = map(jnp.array, self._rungs(budget))
         current = (index >= begins).sum() - 1
         survived = jnp.arange(len(order)) < counts[jnp.maximum(current - 1, 0)]
-        ranked = order[jnp.argsort(jnp.where(survived, -climbers[2][order], jnp.inf))]
+        ranked = order[jnp.argsort(jnp.where(survived, -climbers.best[order], jnp.inf))]
         order = jnp.where((index == begins[current]) & (current > 0), ranked, order)
         row = order[(index - begins[current]) % counts[current]]
-        z, moments, best = jax.tree.map(lambda each: each[row], climbers)
-        state, score, grad = objective.score_and_grad(state, z)
-        climbed = self._climb(z, moments, jnp.maximum(best, score), grad)
-        return state, (order, _with_row(climbers, row, climbed))
+        climber = jax.tree.map(lambda each: each[row], climbers)
+        state, score, grad = objective.score_and_grad(state, climber.next_z)
+        climbed = self._climb(climber._replace(best=jnp.maximum(climber.best, score)), grad)
+        return state, _Memory(order, _with_row(climbers, row, climbed))
 
     @property
     def _adam(self) -> optax.GradientTransformation:
         return optax.adam(self.learning_rate, b2=0.9)
 
-    def _climb(self, z: Latent, moments: Any, best: Score, grad: Latent) -> tuple:
-        move, moments = self._adam.update(-grad, moments)
-        return z + jnp.asarray(move), moments, best
+    def _climb(self, climber: _Climber, grad: Latent) -> _Climber:
+        move, moments = self._adam.update(-grad, climber.moments)
+        return _Climber(climber.next_z + jnp.asarray(move), moments, climber.best)
 
-    def _rounds(self, budget: lpn.Budget) -> list[tuple[int, int]]:
-        """The evaluation at which each round begins, and how many climbers take turns in it."""
-        count, spent, rounds = max(1, min(self.starts, budget.evaluations // 8)), 0, []
-        for rounds_left in range(count.bit_length(), 0, -1):
-            rounds.append((spent, count))
-            spent += max(1, (budget.evaluations - spent) // rounds_left // count) * count
-            count //= 2
-        return rounds
+    def _count(self, budget: Budget) -> int:
+        return max(1, min(self.starts, budget.evaluations // 8))
+
+    def _rungs(self, budget: Budget) -> tuple[list[int], list[int]]:
+        """The evaluation at which each rung begins, and how many climbers take turns in it."""
+        first, begins = self._count(budget), [0]
+        counts = [first >> rung for rung in range(first.bit_length())]
+        for rung, count in enumerate(counts[:-1]):
+            share = (budget.evaluations - begins[-1]) // (len(counts) - rung)
+            begins.append(begins[-1] + max(1, share // count) * count)
+        return begins, counts
 
 
-def _with_row(rows: Any, place: Index | int, row: Any) -> Any:
+def _with_row(rows: _Climber, place: Index | int, row: _Climber) -> _Climber:
     return jax.tree.map(lambda each, new: each.at[place].set(new.astype(each.dtype)), rows, row)

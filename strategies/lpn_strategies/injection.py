@@ -1,14 +1,12 @@
 """CMA-ES with injected gradient steps."""
 
-from typing import Any
-
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 
 import lpn
-from lpn_strategies.annotations import Population
-from lpn_strategies.evolution import AbstractEvolution
+from lpn_strategies.annotations import Latent, Population, Score
+from lpn_strategies.evolution import AbstractEvolution, Distribution
 
 
 class GradientCMAES(AbstractEvolution):
@@ -30,11 +28,15 @@ class GradientCMAES(AbstractEvolution):
         return "CMA_ES"
 
     def _inject(
-        self, objective: lpn.Objective, state: lpn.State, distribution: Any, latents: Population
+        self,
+        objective: lpn.Objective,
+        state: lpn.State,
+        distribution: Distribution,
+        latents: Population,
     ) -> tuple[lpn.State, Population]:
         cma = distribution
 
-        def length(step: Any) -> Any:
+        def length(step: Latent) -> Score:
             """In the distribution's own metric, where a typical sample has length 1."""
             return jnp.sqrt(jnp.mean((cma.B.T @ step / cma.D) ** 2)) + 1e-20
 

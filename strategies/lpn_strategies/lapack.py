@@ -1,12 +1,11 @@
 """Keeps a batch of matrix factorisations from deadlocking on the CPU."""
 
 from collections.abc import Callable
-from typing import Any
 
 import jax
 
 
-def one_task_at_a_time(function: Callable[..., Any]) -> Callable[..., Any]:
+def one_task_at_a_time(function: Callable) -> Callable:
     """A batched LAPACK call waits on XLA's thread pool, which several CPU devices can use up."""
     if jax.default_backend() != "cpu":
         return function

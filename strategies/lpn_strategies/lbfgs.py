@@ -1,6 +1,6 @@
 """L-BFGS, with a line search that fits a fixed count of evaluations."""
 
-from typing import Any
+from typing import NamedTuple
 
 import equinox as eqx
 import jax
@@ -8,10 +8,16 @@ import jax.numpy as jnp
 import optax
 
 import lpn
+from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Latent
 
 
-class LBFGS(lpn.Stepwise):
+class _Memory(NamedTuple):
+    move: Latent
+    curvature: optax.OptState
+
+
+class LBFGS(lpn.Stepwise[_Memory]):
     """Quasi-Newton ascent. A step that fails is tried again at a quarter of its length.
 
     Use it to converge closely on a smooth score. See Liu and Nocedal (1989), "On the limited
@@ -32,31 +38,26 @@ class LBFGS(lpn.Stepwise):
     def anytime(self) -> bool:
         return True
 
-    def start(
-        self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget
-    ) -> tuple[lpn.State, Any]:
+    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, _Memory]:
         state, grad = objective.grad_at_best(state)
-        return state, self._aim(state.z, grad, optax.scale_by_lbfgs(self.memory).init(state.z))
+        curvature = optax.scale_by_lbfgs(self.memory).init(state.z)
+        return state, self._next_move(state.z, grad, curvature)
 
     def step(
-        self,
-        objective: lpn.Objective,
-        state: lpn.State,
-        memory: Any,
-        budget: lpn.Budget,
-        index: Index,
-    ) -> tuple[lpn.State, Any]:
-        move, curvature = memory
-        z, before = state.z + move, objective.best_score(state)
+        self, objective: Objective, state: State, memory: _Memory, budget: Budget, index: Index
+    ) -> tuple[State, _Memory]:
+        z, before = state.z + memory.move, objective.best_score(state)
         state, score, grad = objective.score_and_grad(state, z)
         # If accepted, `state.z` is z, or the point within the bounds that was scored for it.
-        accepted, retried = self._aim(state.z, grad, curvature), (move / 4, curvature)
+        accepted = self._next_move(state.z, grad, memory.curvature)
+        retried = memory._replace(move=memory.move / 4)
         return state, optax.tree.where(score > before, accepted, retried)
 
     @jax.default_matmul_precision("highest")
-    def _aim(self, z: Latent, grad: Latent, curvature: Any) -> tuple[Latent, Any]:
+    def _next_move(self, z: Latent, grad: Latent, curvature: optax.OptState) -> _Memory:
         downhill, curvature = optax.scale_by_lbfgs(self.memory).update(-grad, curvature, z)
         move = -jnp.asarray(downhill, z.dtype)
         # Where the score is not concave the estimate can point downhill.
         move = jnp.where(move @ grad > 0, move, grad)
-        return move * jnp.minimum(1, self.max_step / jnp.sqrt(jnp.mean(move**2) + 1e-30)), curvature
+        length = jnp.sqrt(jnp.mean(move**2) + 1e-30)
+        return _Memory(move * jnp.minimum(1, self.max_step / length), curvature)

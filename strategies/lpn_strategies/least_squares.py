@@ -1,6 +1,6 @@
 """Levenberg-Marquardt. Optimistix has one, but its solvers cannot pass on a count of products."""
 
-from typing import Any, ClassVar
+from typing import ClassVar, NamedTuple
 
 import equinox as eqx
 import jax
@@ -8,13 +8,25 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 import lpn
+from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Latent, Score
 from lpn_strategies.lapack import one_task_at_a_time
 
 Residuals = Float[Array, " residuals"]
+Damping = Float[Array, ""]
 
 
-class LevenbergMarquardt(lpn.Stepwise):
+class _Iterate(NamedTuple):
+    """Of conjugate gradients."""
+
+    state: State
+    move: Latent
+    residual: Latent
+    direction: Latent
+    shift: Damping
+
+
+class LevenbergMarquardt(lpn.Stepwise[Damping]):
     """Damped Gauss-Newton steps, for a decoder with residuals.
 
     Use it to fit curves and other least-squares problems in few evaluations. The damping, which it
@@ -39,19 +51,12 @@ class LevenbergMarquardt(lpn.Stepwise):
     def anytime(self) -> bool:
         return True
 
-    def start(
-        self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget
-    ) -> tuple[lpn.State, Any]:
+    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, Damping]:
         return state, jnp.asarray(self.damping, state.z.dtype)
 
     def step(
-        self,
-        objective: lpn.Objective,
-        state: lpn.State,
-        memory: Any,
-        budget: lpn.Budget,
-        index: Index,
-    ) -> tuple[lpn.State, Any]:
+        self, objective: Objective, state: State, memory: Damping, budget: Budget, index: Index
+    ) -> tuple[State, Damping]:
         damping, before = memory, objective.best_score(state)
         state, residuals, jacobian = objective.residuals(state)
         solve = self._exactly if state.z.size <= self.products else self._by_conjugate_gradients
@@ -61,8 +66,8 @@ class LevenbergMarquardt(lpn.Stepwise):
         return state, jnp.clip(jnp.where(score > before, damping / 5, damping * 4), 1e-12, 1e12)
 
     def _exactly(
-        self, state: lpn.State, jacobian: lpn.Derivative, residuals: Residuals, damping: Score
-    ) -> tuple[lpn.State, Latent]:
+        self, state: State, jacobian: lpn.Derivative, residuals: Residuals, damping: Damping
+    ) -> tuple[State, Latent]:
         identity = jnp.eye(state.z.size, dtype=state.z.dtype)
         state, columns = jacobian.times(state, identity)
         # Marquardt's scaling, so that the units of each dimension do not matter.
@@ -77,24 +82,25 @@ class LevenbergMarquardt(lpn.Stepwise):
         return state, move / lengths
 
     def _by_conjugate_gradients(
-        self, state: lpn.State, jacobian: lpn.Derivative, residuals: Residuals, damping: Score
-    ) -> tuple[lpn.State, Latent]:
-        def iterate(carry: tuple, _: None) -> tuple[tuple, None]:
-            state, move, left, direction, shift = carry
-            state, image = jacobian.times(state, direction)
+        self, state: State, jacobian: lpn.Derivative, residuals: Residuals, damping: Damping
+    ) -> tuple[State, Latent]:
+        def iterate(_: Index | int, last: _Iterate) -> _Iterate:
+            direction, squared = last.direction, jnp.sum(last.residual**2)
+            state, image = jacobian.times(last.state, direction)
             state, curved = jacobian.transposed_times(state, image)
             # The curvature along the gradient, the first direction, is the damping's unit.
             curvature = _ratio(jnp.sum(image**2), jnp.sum(direction**2))
-            shift = jnp.where(shift > 0, shift, damping * curvature)
+            shift = jnp.where(last.shift > 0, last.shift, damping * curvature)
             curved += shift * direction
-            length = _ratio(jnp.sum(left**2), jnp.sum(direction * curved))
-            rest = left - length * curved
-            turned = rest + _ratio(jnp.sum(rest**2), jnp.sum(left**2)) * direction
-            return (state, move + length * direction, rest, turned, shift), None
+            length = _ratio(squared, jnp.sum(direction * curved))
+            residual = last.residual - length * curved
+            conjugate = residual + _ratio(jnp.sum(residual**2), squared) * direction
+            return _Iterate(state, last.move + length * direction, residual, conjugate, shift)
 
         state, uphill = jacobian.transposed_times(state, -residuals)
-        carry = state, jnp.zeros_like(uphill), uphill, uphill, jnp.zeros_like(damping)
-        return jax.lax.scan(iterate, carry, length=(self.products - 1) // 2)[0][:2]
+        first = _Iterate(state, jnp.zeros_like(uphill), uphill, uphill, jnp.zeros_like(damping))
+        last = jax.lax.fori_loop(0, (self.products - 1) // 2, iterate, first)
+        return last.state, last.move
 
 
 def _ratio(above: Score, below: Score) -> Score:

@@ -1,14 +1,13 @@
 """The paper's local search (appendix B.11)."""
 
-from typing import Any
-
 import jax
 
 import lpn
+from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index
 
 
-class Mutation(lpn.Stepwise):
+class Mutation(lpn.Stepwise[None]):
     """Adds Gaussian noise to the best latent so far, and keeps what scores better.
 
     It is the simplest search without gradients, from Macfarlane and Bonnet, "Searching Latent
@@ -25,13 +24,8 @@ class Mutation(lpn.Stepwise):
         return True
 
     def step(
-        self,
-        objective: lpn.Objective,
-        state: lpn.State,
-        memory: Any,
-        budget: lpn.Budget,
-        index: Index,
-    ) -> tuple[lpn.State, Any]:
+        self, objective: Objective, state: State, memory: None, budget: Budget, index: Index
+    ) -> tuple[State, None]:
         key, z = jax.random.fold_in(budget.key, index), state.z
         mutant = z + self.scale * jax.random.normal(key, z.shape, z.dtype)
         return objective.score(state, mutant)[0], None

@@ -15,7 +15,7 @@ def normal_rows(
     """`count` rows from row `first` of `jax.random.normal(key, (many, size), "float32")`.
 
     JAX hashes each element's place, and has no call for part of an array. A key for each row would
-    be simpler, but would change the latents that every seed stands for.
+    be simpler, but the suite's reference records were measured with these draws.
     """
     rows = (first + jnp.arange(count)).astype(jnp.uint32)
     if jax.random.key_impl(key) != "threefry2x32":

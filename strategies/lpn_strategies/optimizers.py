@@ -10,6 +10,9 @@ import optax
 import lpn
 from lpn_strategies.gradient import AbstractAscent
 
+MakeOptimizer = Callable[..., optax.GradientTransformation]
+MakeSchedule = Callable[[int], optax.Schedule]
+
 _SCHEDULES = {
     "constant": lambda steps: optax.constant_schedule(1.0),
     "linear": lambda steps: optax.linear_schedule(1.0, 0.0, steps),
@@ -36,9 +39,9 @@ class Optax(AbstractAscent):
         clip: the largest norm of a gradient.
     """
 
-    optimizer: str | Callable[..., Any] = eqx.field(static=True, default="adam")
+    optimizer: str | MakeOptimizer = eqx.field(static=True, default="adam")
     learning_rate: lpn.Hyperparameter = lpn.hyperparameter(0.1)
-    schedule: str | Callable[..., Any] = eqx.field(static=True, default="constant")
+    schedule: str | MakeSchedule = eqx.field(static=True, default="constant")
     clip: lpn.Hyperparameter = lpn.hyperparameter(1.0)
 
     def __check_init__(self) -> None:

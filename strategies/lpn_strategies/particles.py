@@ -1,18 +1,27 @@
 """Stein variational gradient descent."""
 
 import math
-from typing import Any, ClassVar
+from typing import ClassVar, NamedTuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import optax
+from jaxtyping import Array, Float
 
 import lpn
+from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Population
 
 
-class Particles(lpn.Stepwise):
+class _Swarm(NamedTuple):
+    latents: Population
+    moments: optax.OptState
+    scored: Population  # Each particle's last latent with a finite score.
+    scores: Float[Array, " population"]
+
+
+class Particles(lpn.Stepwise[_Swarm]):
     """Latents that climb together and repel each other, and then vote on the answer.
 
     Use it where several programs fit the demonstrations. The particles approximate the posterior,
@@ -46,38 +55,28 @@ class Particles(lpn.Stepwise):
     def anytime(self) -> bool:
         return True
 
-    def start(
-        self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget
-    ) -> tuple[lpn.State, Any]:
+    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, _Swarm]:
         z = state.z
         latents = z + self.spread * jax.random.normal(budget.key, (self.count, z.size), z.dtype)
         scores = jnp.full(self.count, -jnp.inf, z.dtype)
-        return state, (latents, self._adam.init(latents), latents, scores)
+        return state, _Swarm(latents, self._adam.init(latents), latents, scores)
 
     def step(
-        self,
-        objective: lpn.Objective,
-        state: lpn.State,
-        memory: Any,
-        budget: lpn.Budget,
-        index: Index,
-    ) -> tuple[lpn.State, Any]:
-        latents, moments, scored, scores = memory
-        state, new, grads = objective.score_and_grad(state, latents)
+        self, objective: Objective, state: State, memory: _Swarm, budget: Budget, index: Index
+    ) -> tuple[State, _Swarm]:
+        state, scores, grads = objective.score_and_grad(state, memory.latents)
         # Only a latent with a score may vote. A particle that failed backs off towards its last.
-        fine = jnp.isfinite(new)
-        scored, scores = jnp.where(fine[:, None], latents, scored), jnp.where(fine, new, scores)
-        latents = (latents + scored) / 2
+        finite = jnp.isfinite(scores)
+        scored = jnp.where(finite[:, None], memory.latents, memory.scored)
+        scores = jnp.where(finite, scores, memory.scores)
+        latents = (memory.latents + scored) / 2
         uphill = _stein_direction(latents, grads / self.temperature - latents)
-        moves, moments = self._adam.update(-uphill, moments)
+        moves, moments = self._adam.update(-uphill, memory.moments)
         state = objective.note(state, spread=jnp.sqrt(scored.var(0).mean()))
-        return state, (latents + moves, moments, scored, scores)
+        return state, _Swarm(latents + jnp.asarray(moves), moments, scored, scores)
 
-    def finish(
-        self, objective: lpn.Objective, state: lpn.State, memory: Any, budget: lpn.Budget
-    ) -> lpn.State:
-        *_, scored, scores = memory
-        return objective.propose(state, scored, jax.nn.softmax(scores))
+    def finish(self, objective: Objective, state: State, memory: _Swarm, budget: Budget) -> State:
+        return objective.propose(state, memory.scored, jax.nn.softmax(memory.scores))
 
     @property
     def _adam(self) -> optax.GradientTransformation:

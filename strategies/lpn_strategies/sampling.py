@@ -2,22 +2,28 @@
 
 import abc
 import warnings
-from typing import Any
+from typing import NamedTuple
 
 import jax.numpy as jnp
 
 import lpn
+from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Latent
 from lpn_strategies.noise import normal_rows
 
 _MANY_DIMENSIONS = 100
 
 
-class AbstractSampling(lpn.Stepwise):
+class Gaussian(NamedTuple):
+    mean: Latent
+    spread: Latent
+
+
+class AbstractSampling(lpn.Stepwise[Gaussian]):
     """Independent draws from a diagonal Gaussian."""
 
     @abc.abstractmethod
-    def _mean_and_spread(self, spec: lpn.Spec, z: Latent) -> tuple[Latent, Latent]: ...
+    def _gaussian(self, spec: lpn.Spec, z: Latent) -> Gaussian: ...
 
     @property
     def evaluations_per_step(self) -> int:
@@ -27,22 +33,15 @@ class AbstractSampling(lpn.Stepwise):
     def anytime(self) -> bool:
         return True
 
-    def start(
-        self, objective: lpn.Objective, state: lpn.State, budget: lpn.Budget
-    ) -> tuple[lpn.State, Any]:
-        return state, self._mean_and_spread(objective.spec, state.z)
+    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, Gaussian]:
+        return state, self._gaussian(objective.spec, state.z)
 
     def step(
-        self,
-        objective: lpn.Objective,
-        state: lpn.State,
-        memory: Any,
-        budget: lpn.Budget,
-        index: Index,
-    ) -> tuple[lpn.State, Any]:
-        (mean, spread), count = memory, self.evaluations_per_step
+        self, objective: Objective, state: State, memory: Gaussian, budget: Budget, index: Index
+    ) -> tuple[State, Gaussian]:
+        count = self.evaluations_per_step
         noise = normal_rows(budget.key, index * count, count, state.z.size)
-        return objective.score(state, mean + spread * noise)[0], memory
+        return objective.score(state, memory.mean + memory.spread * noise)[0], memory
 
 
 class PriorSampling(AbstractSampling):
@@ -57,11 +56,11 @@ class PriorSampling(AbstractSampling):
 
     scale: lpn.Hyperparameter = lpn.hyperparameter(1.0)
 
-    def _mean_and_spread(self, spec: lpn.Spec, z: Latent) -> tuple[Latent, Latent]:
+    def _gaussian(self, spec: lpn.Spec, z: Latent) -> Gaussian:
         if z.size > _MANY_DIMENSIONS:
             message = f"draws from the prior rarely beat the start in {z.size} dimensions"
             warnings.warn(f"{message}, since each learns nothing from the last", stacklevel=2)
-        return jnp.zeros_like(z), jnp.full_like(z, self.scale)
+        return Gaussian(jnp.zeros_like(z), jnp.full_like(z, self.scale))
 
 
 class EncoderSampling(AbstractSampling):
@@ -76,10 +75,10 @@ class EncoderSampling(AbstractSampling):
 
     noise: lpn.Hyperparameter = lpn.hyperparameter(0.0, zero_allowed=True)
 
-    def _mean_and_spread(self, spec: lpn.Spec, z: Latent) -> tuple[Latent, Latent]:
+    def _gaussian(self, spec: lpn.Spec, z: Latent) -> Gaussian:
         posterior = spec.require_posterior("encoder-sampling")
         # The average of one draw for each pair is itself Gaussian.
         mean = spec.average(posterior.mean)
         spread = jnp.sqrt(spec.average(jnp.exp(posterior.log_variance)) / spec.mask.sum())
         fixed = jnp.asarray(self.noise)
-        return jnp.where(fixed > 0, z, mean), jnp.where(fixed > 0, fixed, spread)
+        return Gaussian(jnp.where(fixed > 0, z, mean), jnp.where(fixed > 0, fixed, spread))

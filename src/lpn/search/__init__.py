@@ -5,7 +5,8 @@ from lpn.search.cost import flops_spent
 from lpn.search.derivatives import Derivative
 from lpn.search.inner_loop import refine
 from lpn.search.objective import Objective
-from lpn.search.pieces import Progress, Search
+from lpn.search.pausable import Progress
+from lpn.search.pieces import Search
 from lpn.search.problem import Budget, Decoder, Latent, Posterior, Score, Spec
 from lpn.search.result import Result
 from lpn.search.state import State

@@ -9,7 +9,7 @@ from lpn._support.errors import InputError
 from lpn.search.problem import Budget, Decoder, Spec
 
 
-def check_arguments(decoder: Any, z0: Any, spec: Any, budget: Any) -> None:
+def check_arguments(decoder: object, z0: object, spec: Any, budget: object) -> None:
     for name, value, kind in (("decoder", decoder, Decoder), ("spec", spec, Spec)):
         if not isinstance(value, kind):
             raise InputError(f"{name} must be an lpn.{kind.__name__}, not {type(value).__name__}")
@@ -43,6 +43,6 @@ def _check_demonstrations(spec: Spec) -> None:
             raise InputError(f"spec has {pairs} pairs, and an array of shape {np.shape(leaf)}")
 
 
-def _known(array: Any) -> bool:
+def _known(array: object) -> bool:
     """Under `jit` or `vmap` it is not, and a wrong value shows as a score of -inf."""
     return not isinstance(array, jax.core.Tracer)  # pyright: ignore[reportAttributeAccessIssue]

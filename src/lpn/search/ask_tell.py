@@ -2,23 +2,30 @@
 
 import abc
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float
 
 from lpn.search.host_optimizers import HostOptimizers
 from lpn.search.objective import Objective
-from lpn.search.problem import Budget
+from lpn.search.problem import Budget, Count, Latent
 from lpn.search.state import State
 from lpn.search.stepwise import Stepwise
 from lpn.search.strategy import require
 
 
-class AskTell(Stepwise):
+class _Memory(NamedTuple):
+    """All that the optimizer has been given, from which it can be rebuilt."""
+
+    z0: Latent
+    scores: Float[Array, "generations population"]
+
+
+class AskTell(Stepwise[_Memory]):
     """Runs an optimizer from outside JAX, such as pycma's. Subclass it and write `optimizer`.
 
     `optimizer`, `ask` and `tell` are plain Python on NumPy arrays, called from the compiled search
@@ -65,14 +72,14 @@ class AskTell(Stepwise):
     def anytime(self) -> bool:
         return True
 
-    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, Any]:
+    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, _Memory]:
         generations = -(-budget.evaluations // self.population)
-        return state, (state.z, jnp.zeros((generations, self.population), state.z.dtype))
+        return state, _Memory(state.z, jnp.zeros((generations, self.population), state.z.dtype))
 
     def step(
-        self, objective: Objective, state: State, memory: Any, budget: Budget, index: Int[Array, ""]
-    ) -> tuple[State, Any]:
-        z0, scores = memory
+        self, objective: Objective, state: State, memory: _Memory, budget: Budget, index: Count
+    ) -> tuple[State, _Memory]:
+        z0, scores = memory.z0, memory.scores
         options, rest = eqx.partition(self, eqx.is_array)
         seed = jax.random.randint(budget.key, (), 1, 2**31 - 1, jnp.int32)
         latents = jax.pure_callback(
@@ -82,4 +89,4 @@ class AskTell(Stepwise):
             vmap_method="sequential",
         )
         state, new = objective.score(state, latents)
-        return state, (z0, scores.at[index].set(new))
+        return state, _Memory(z0, scores.at[index].set(new))

@@ -2,22 +2,23 @@
 
 import itertools
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import PRNGKeyArray
+from jaxtyping import PyTree
 
 from lpn.search.objective import Objective
-from lpn.search.problem import Budget, Latent
-from lpn.search.state import State
-from lpn.search.stepwise import Flag, Pausable, Position, covers, in_phases, unless_stopped
+from lpn.search.pausable import Pausable, Piece, Progress, in_phases, unless_stopped
+from lpn.search.problem import Budget, Count, Latent
+from lpn.search.sequencing import InRounds, InStages, Part, Stages
+from lpn.search.state import Choice, State, choice_of
 from lpn.search.strategy import Hyperparameter, Strategy, hyperparameter, require, require_strategy
 
 
-class Chain(Pausable):
+class Chain(InStages):
     """Runs strategies in turn, each from the best latent so far, on its share of the budget.
 
     Use it to explore with one strategy and then refine with another.
@@ -44,39 +45,15 @@ class Chain(Pausable):
     def needs_history(self, first: bool) -> bool:
         return any(stage.needs_history(first and not n) for n, stage in enumerate(self.stages))
 
-    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, Any]:
-        return state, [part.blank_memory(objective, state) for part in self._parts(budget)]
-
-    def _advance(
-        self,
-        objective: Objective,
-        state: State,
-        memory: Any,
-        budget: Budget,
-        begin: Position,
-        end: Position,
-    ) -> tuple[State, Any, Flag]:
-        memories, stopped = [], jnp.asarray(False)
-        for part, own in zip(parts := self._parts(budget), memory, strict=True):
-            state, own, stopped = part.advance(objective, state, own, begin, end)
-            if part is not parts[-1]:
-                state = part.finish_if_due(objective, state, own, begin, end)
-            memories.append(own)
-        return state, memories, stopped
-
-    def finish(self, objective: Objective, state: State, memory: Any, budget: Budget) -> State:
-        last = self._parts(budget)[-1]
-        return last.strategy.finish(objective, state, memory[-1], last.budget)
-
-    def _parts(self, budget: Budget) -> list["_Part"]:
+    def _stages(self, z0: Latent, budget: Budget) -> list[Part]:
         reached = list(itertools.accumulate(self.shares or [1] * len(self.stages), initial=0))
         ends = [round(budget.evaluations * share / reached[-1]) for share in reached]
         budgets = budget.split(*(end - start for start, end in itertools.pairwise(ends)))
-        parts = map(_Part, map(in_phases, self.stages), budgets, ends)
+        parts = map(Part, map(in_phases, self.stages), budgets)
         return [part for part in parts if part.budget.evaluations]
 
 
-class Restarts(Pausable):
+class Restarts(InStages):
     """Runs a strategy `count` times on equal shares of the budget, and keeps the best result.
 
     Use it where a strategy settles in a local optimum well before its budget is spent. Each later
@@ -100,140 +77,69 @@ class Restarts(Pausable):
     def needs_history(self, first: bool) -> bool:
         return self.strategy.needs_history(first and self.count == 1)
 
-    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, Any]:
-        first, share, keys = self._plan(budget)
-        later = None
-        if len(keys):
-            later = self._later(state.z, Budget(share, keys[0]), 0).blank_memory(objective, state)
-        return state, (state.z, first.blank_memory(objective, state), later)
-
-    def _advance(
-        self,
-        objective: Objective,
-        state: State,
-        memory: Any,
-        budget: Budget,
-        begin: Position,
-        end: Position,
-    ) -> tuple[State, Any, Flag]:
-        (origin, own, later), (first, share, keys) = memory, self._plan(budget)
-        state, own, _ = first.advance(objective, state, own, begin, end)
-        state = first.finish_if_due(objective, state, own, begin, end)
-
-        def restart(carry: tuple, given: tuple) -> tuple[tuple, None]:
-            key, offset = given
-            # In one piece, every run is whole wherever it lies.
-            part = self._later(
-                origin, Budget(share, key), 0 if covers(budget, begin, end) else offset
-            )
-            state, memory, _ = part.advance(objective, carry[0], carry[1], begin, end)
-            return (part.finish_if_due(objective, state, memory, begin, end), memory), None
-
-        if len(keys):
-            offsets = first.budget.evaluations + share * jnp.arange(len(keys))
-            (state, later), _ = jax.lax.scan(restart, (state, later), (keys, offsets))
-        return state, (origin, own, later), jnp.asarray(False)
-
-    def _plan(self, budget: Budget) -> tuple["_Part", int, Any]:
-        """The first run, the budget of each later one, and their keys."""
+    def _stages(self, z0: Latent, budget: Budget) -> list[Part]:
         # A later run needs one evaluation for its start, and at least one to move.
         count = max(1, min(self.count, budget.evaluations // 2))
-        share = budget.evaluations // count
+        share, strategy = budget.evaluations // count, in_phases(self.strategy)
         first, later = budget.split(budget.evaluations - share * (count - 1), share * (count - 1))
-        return (
-            _Part(in_phases(self.strategy), first, 0),
-            share,
-            jax.random.split(later.key, count - 1),
-        )
+        restarts = _Repeated(_Restart(strategy, self.keep * z0, self.spread), share)
+        return [Part(strategy, first), Part(restarts, later)][:count]
 
-    def _later(self, origin: Latent, budget: Budget, offset: Position) -> "_Part":
-        return _Part(
-            _Restart(in_phases(self.strategy), self.keep * origin, self.spread), budget, offset
-        )
+    def finish(self, objective: Objective, state: State, memory: Stages, budget: Budget) -> State:
+        """Finishes the last run. What that proposes is dropped, since it need not be the best."""
+        return replace(super().finish(objective, state, memory, budget), proposals=state.proposals)
 
 
-class _Restart(Pausable):
+class _Repeated(InRounds):
+    """Runs a strategy for `length` evaluations at a time, each time with another key."""
+
+    strategy: Pausable
+    length: int = eqx.field(static=True)
+
+    def _lengths(self, objective: Objective, budget: Budget) -> tuple[int, int]:
+        return self.length, budget.evaluations
+
+    def _round(self, objective: Objective, budget: Budget, number: Count) -> Part:
+        keys = jax.random.split(budget.key, budget.evaluations // self.length)
+        return Part(self.strategy, Budget(self.length, keys[number]))
+
+
+class _Run(NamedTuple):
+    best_before: Choice
+    inner: PyTree
+
+
+class _Restart(Pausable[_Run]):
     """One run from a new start, which is its first evaluation. It keeps the better answer."""
 
     strategy: Pausable
     centre: Latent
     spread: Hyperparameter
 
-    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, Any]:
-        key, rest = self._split(budget)
-        best = state.z, state.pair_scores, state.chosen
-        z = self.centre + self.spread * jax.random.normal(key, state.z.shape, state.z.dtype)
+    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, _Run]:
+        (draw, rest), best = self._split(budget), choice_of(state)
+        objective = unless_stopped(objective, state)
+        z = self.centre + self.spread * jax.random.normal(draw.key, state.z.shape, state.z.dtype)
         state, _ = objective.score(state, z)
         scores = state.history_pair_scores[state.evaluations]
-        state = objective._adopt(state, objective._confined(state, z), scores, False)
-        state, memory = self.strategy.start(objective, state, rest)
-        return state, (best, memory)
+        state = objective._adopt(state, Choice(objective._confined(state, z), scores, False))
+        state, inner = self.strategy.start(objective, state, rest)
+        return state, _Run(best, inner)
 
     def _advance(
-        self,
-        objective: Objective,
-        state: State,
-        memory: Any,
-        budget: Budget,
-        begin: Position,
-        end: Position,
-    ) -> tuple[State, Any, Flag]:
-        (best, own), rest = memory, self._split(budget)[1]
-        state, own, stopped = self.strategy._advance(
-            objective, state, own, rest, begin - 1, end - 1
-        )
-        return state, (best, own), stopped
+        self, objective: Objective, state: State, memory: _Run, budget: Budget, piece: Piece
+    ) -> Progress[_Run]:
+        _, rest = self._split(budget)
+        inner = self.strategy._advance(objective, state, memory.inner, rest, piece.counted_from(1))
+        # A run that stops early does not end the later ones.
+        return Progress(inner.state, memory._replace(inner=inner.memory), jnp.asarray(False))
 
-    def finish(self, objective: Objective, state: State, memory: Any, budget: Budget) -> State:
-        best, own = memory
-        state = self.strategy.finish(objective, state, own, self._split(budget)[1])
-        improved = objective.best_score(state) > objective.recorded_score(*best[:2])
-        answer = optax.tree.where(improved, (state.z, state.pair_scores, state.chosen), best)
-        return objective._adopt(state, *answer)
+    def finish(self, objective: Objective, state: State, memory: _Run, budget: Budget) -> State:
+        (_, rest), best = self._split(budget), memory.best_before
+        state = self.strategy.finish(objective, state, memory.inner, rest)
+        improved = objective.best_score(state) > objective.recorded_score(best.z, best.pair_scores)
+        return objective._adopt(state, optax.tree.where(improved, choice_of(state), best))
 
-    def _split(self, budget: Budget) -> tuple[PRNGKeyArray, Budget]:
-        start_key, run_key = jax.random.split(budget.key)
-        return start_key, Budget(budget.evaluations - 1, run_key)
-
-
-class _Part(eqx.Module):
-    """A strategy on the stretch of a larger budget that begins at `offset`."""
-
-    strategy: Pausable
-    budget: Budget
-    offset: Position
-
-    def blank_memory(self, objective: Objective, state: State) -> Any:
-        """Holds the place of its memory, which has one structure before and after it starts."""
-        shapes = jax.eval_shape(lambda: self.strategy.start(objective, state, self.budget)[1])
-        return jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), shapes)
-
-    def advance(
-        self, objective: Objective, state: State, memory: Any, begin: Position, end: Position
-    ) -> tuple[State, Any, Flag]:
-        def start(carry: tuple) -> tuple:
-            return self.strategy.start(unless_stopped(objective, carry[0]), carry[0], self.budget)
-
-        begin, end = begin - self.offset, end - self.offset
-        state, memory = _when((begin <= 0) & (end > 0), start, (state, memory))
-        state, memory, stopped = self.strategy._advance(
-            objective, state, memory, self.budget, begin, end
-        )
-        return state, memory, stopped & (end > 0)
-
-    def finish_if_due(
-        self, objective: Objective, state: State, memory: Any, begin: Position, end: Position
-    ) -> State:
-        def finish(state: State) -> State:
-            # What it proposes is stale once another part has run.
-            finished = self.strategy.finish(objective, state, memory, self.budget)
-            return replace(finished, proposals=state.proposals)
-
-        last = self.offset + self.budget.evaluations
-        return _when((begin < last) & (end >= last), finish, state)
-
-
-def _when(condition: Flag | bool, change: Any, value: Any) -> Any:
-    if isinstance(condition, bool):
-        return change(value) if condition else value
-    return jax.lax.cond(condition, change, lambda value: value, value)
+    def _split(self, budget: Budget) -> tuple[Budget, ...]:
+        """For the new start, and for the run from it."""
+        return budget.split(1, budget.evaluations - 1)

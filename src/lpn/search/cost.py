@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
+from jaxtyping import Array, PyTree
 
 from lpn._support.flops import count_flops
-from lpn.search.problem import Decoder, Spec
+from lpn.search.problem import Decoder, Latent, Spec
 from lpn.search.result import Result
 
 
@@ -28,7 +29,7 @@ class UnitFlops(NamedTuple):
         )
 
 
-def unit_flops(decoder: Decoder, x: Any, y: Any, z: Any, counts: Any) -> UnitFlops:
+def unit_flops(decoder: Decoder, x: PyTree, y: PyTree, z: PyTree, counts: Any) -> UnitFlops:
     """From the shapes of one pair and a latent.
 
     What `counts` has none of is left at 0, since a decoder need not have every derivative.
@@ -60,10 +61,10 @@ def flops_spent(decoder: Decoder, spec: Spec, result: Result) -> int:
     return int(spec.mask.sum()) * unit_flops(decoder, x, y, result.z, result).total(result)
 
 
-def _product(function: Callable[[Any, Any], Any], given: Any, z: Any) -> int:
+def _product(function: Callable[[PyTree, Latent], Array], given: PyTree, z: PyTree) -> int:
     """One product with the derivative in z, once the function itself has run."""
 
-    def with_products(count: int, given: Any, z: Any) -> list:
+    def with_products(count: int, given: PyTree, z: Latent) -> list[Array]:
         _, product = jax.linearize(lambda z: function(given, z), z)
         return [product(z) for _ in range(count)]
 

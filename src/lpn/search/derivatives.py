@@ -1,15 +1,16 @@
 """Matrices of derivatives that are never built, only multiplied by, and counted."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Float
 
-from lpn.search.state import State
+from lpn.search.problem import Flag
+from lpn.search.state import State, add_counts
+
+_Product = Callable[[Array], Array]
 
 
 class Derivative(eqx.Module):
@@ -19,10 +20,10 @@ class Derivative(eqx.Module):
     it: it holds functions, so a loop cannot carry it.
     """
 
-    _forward: Callable[..., Any]
-    _backward: Callable[..., Any]
+    _forward: _Product
+    _backward: _Product
     _counter: str = eqx.field(static=True)
-    _live: Bool[Array, ""] | bool
+    _live: Flag | bool
 
     def times(
         self, state: State, vectors: Float[Array, "*many columns"]
@@ -36,11 +37,11 @@ class Derivative(eqx.Module):
         """`times`, with the transposed matrix."""
         return self._apply(self._backward, state, vectors)
 
-    def _apply(self, product: Callable[..., Any], state: State, vectors: Array) -> tuple:
+    def _apply(self, product: _Product, state: State, vectors: Array) -> tuple[State, Array]:
         vectors, several = vectors.astype(state.z.dtype), vectors.ndim > 1
         results = (jax.vmap(product) if several else product)(vectors)
-        count = getattr(state, self._counter) + (len(vectors) if several else 1) * self._live
-        return replace(state, **{self._counter: count}), finite_or_zero(results)
+        count = (len(vectors) if several else 1) * self._live
+        return add_counts(state, **{self._counter: count}), finite_or_zero(results)
 
 
 def finite_or_zero(vectors: Float[Array, "*many size"]) -> Float[Array, "*many size"]:

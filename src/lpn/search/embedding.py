@@ -6,11 +6,12 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Float, Int
 
+from lpn.search.incumbents import Observer, Scored
 from lpn.search.objective import Objective
-from lpn.search.problem import Latent, Posterior, Score
-from lpn.search.state import PairScores, State
+from lpn.search.problem import Flag, Latent, PairScores, Posterior, Score
+from lpn.search.state import State
 
 Point = Float[Array, " directions"]
 
@@ -37,58 +38,53 @@ class Embedding(eqx.Module):
         return Posterior(mean, jnp.log(jnp.where(lengths[:, 0] > 0, variance, 1)))
 
 
-class Embedded(Objective):
-    """`outer`, as a function of a point of the subspace.
+class Lifting(Observer):
+    """Records each evaluation of a subspace in the State of the space around it too.
 
-    Its State has the outer one in its field `outer`. Each evaluation is recorded in both, so the
-    trace, the fallbacks and every wrapper on the outside see whole latents, as they are scored.
+    So the trace, the fallbacks and every wrapper on the outside see whole latents.
     """
 
-    outer: Objective = eqx.field(kw_only=True)
-    embedding: Embedding = eqx.field(kw_only=True)
+    outer: Objective
+    embedding: Embedding
 
     def lift(self, point: Point) -> Latent:
         """Within the outer bounds, which are no box in the subspace."""
         z, bounds = self.embedding.lift(point), self.outer.bounds
         return z if bounds is None else jnp.clip(z, *bounds).astype(z.dtype)
 
+    def update(self, observed: State, scored: Scored) -> State:
+        latents = jax.vmap(self.lift)(scored.latents)
+        return self.outer._record(observed, latents, scored.pair_scores, scored.spent)[0]
+
+    def has_stopped(self, observed: State) -> Flag | bool:
+        return self.outer._has_stopped(observed)
+
+
+class Embedded(Objective):
+    """An objective as a function of a point of a subspace. Its first observer is its `lifting`."""
+
+    lifting: Lifting = eqx.field(kw_only=True)
+
     def note(self, state: State, **values: ArrayLike) -> State:
-        known = {name: each for name, each in values.items() if name in state.outer.diagnostics}
-        outer = replace(self.outer, live=self.live).note(state.outer, **known)
-        return replace(super().note(state, **values), outer=outer)
+        outer, *others = state.observed
+        known = {name: each for name, each in values.items() if name in outer.diagnostics}
+        outer = replace(self.lifting.outer, live=self.live).note(outer, **known)
+        return replace(super().note(state, **values), observed=(outer, *others))
 
-    @property
-    def _may_stop(self) -> bool:
-        return super()._may_stop or self.outer._may_stop
+    def _pair_scores(self, z: Point) -> PairScores:
+        return self.lifting.outer._pair_scores(self.lifting.lift(z))
 
-    def _has_stopped(self, state: State) -> Bool[Array, ""]:
-        return super()._has_stopped(state) | self.outer._has_stopped(state.outer)
+    def _residuals(self, z: Point) -> Float[Array, " residuals"]:
+        outer = replace(self.lifting.outer, counted=self.counted)._residuals(self.lifting.lift(z))
+        return jnp.concatenate([outer, *self._penalty_residuals(z)]).astype(z.dtype)
 
-    def _pair_scores(self, z: Latent) -> PairScores:
-        return self.outer._pair_scores(self.lift(z))
-
-    def _residuals(self, z: Latent) -> Float[Array, " residuals"]:
-        outer = replace(self.outer, counted=self.counted)._residuals(self.lift(z))
-        return jnp.concatenate([outer, *self._pulls(z)]).astype(z.dtype)
-
-    def _value(self, z: Latent, pair_scores: PairScores) -> Score:
-        outer_penalty = self.outer._value(self.lift(z), jnp.zeros_like(pair_scores))
+    def _value(self, z: Point, pair_scores: PairScores) -> Score:
+        outer_penalty = self.lifting.outer._value(self.lifting.lift(z), jnp.zeros_like(pair_scores))
         return super()._value(z, pair_scores) + outer_penalty
-
-    def _record(
-        self, state: State, latents: Float[Array, "new latent"], scores: Float[Array, "new pairs"]
-    ) -> tuple[State, Float[Array, " new"]]:
-        room = self.room(state)
-        ceiling = None if room is None else state.outer.evaluations + room
-        outer, _ = replace(self.outer, live=self.live, ceiling=ceiling)._record(
-            state.outer, jax.vmap(self.lift)(latents), scores
-        )
-        state, values = super()._record(state, latents, scores)
-        return replace(state, outer=outer), values
 
 
 def embedded(objective: Objective, embedding: Embedding) -> Embedded:
-    spec = objective.spec
+    spec, lifting = objective.spec, Lifting(objective, embedding)
     if spec.posterior is not None:
         spec = replace(spec, posterior=embedding.project(spec.posterior))
     return Embedded(
@@ -96,7 +92,7 @@ def embedded(objective: Objective, embedding: Embedding) -> Embedded:
         spec,
         objective.context,
         objective.counted,
+        observers=(lifting,),
         live=objective.live,
-        outer=objective,
-        embedding=embedding,
+        lifting=lifting,
     )

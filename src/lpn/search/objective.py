@@ -1,27 +1,39 @@
 """The only way a strategy reaches the decoder, so that no strategy can miscount."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import optax
 from jax.typing import ArrayLike
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from lpn._support.errors import InputError
 from lpn.search.derivatives import Derivative, finite_or_zero
+from lpn.search.incumbents import Incumbent, Observer, Scored
 from lpn.search.populations import over_population
-from lpn.search.problem import Decoder, Latent, Score, Spec
-from lpn.search.state import Count, Leader, PairScores, State, first_state
+from lpn.search.problem import Count, Decoder, Flag, Latent, PairScores, Score, Spec
+from lpn.search.state import (
+    Choice,
+    Proposals,
+    State,
+    add_counts,
+    choice_of,
+    first_state,
+    with_fallbacks,
+)
 
 
-class Ranking(eqx.Module):
-    """A wrapper's rule for its answer. The State has a Leader for each."""
+class Penalty(NamedTuple):
+    centre: Latent
+    precision: Latent
 
-    rank: Callable[[Latent, PairScores], Score]
-    stops: bool = eqx.field(static=True)
+
+class Box(NamedTuple):
+    lower: Latent
+    upper: Latent
 
 
 class Objective(eqx.Module):
@@ -37,17 +49,17 @@ class Objective(eqx.Module):
 
     decoder: Decoder
     spec: Spec
-    context: Any
+    context: PyTree
     counted: Bool[Array, " pairs"]
-    penalties: tuple[tuple[Latent, Latent], ...] = ()
-    bounds: tuple[Array, Array] | None = None
-    rankings: tuple[Ranking, ...] = ()
+    penalties: tuple[Penalty, ...] = ()
+    bounds: Box | None = None
+    observers: tuple[Observer, ...] = ()
     # A smaller budget than the one compiled for, where the caller gave one.
     limit: Count | None = None
     # During a step of several evaluations: the count at which the budget ends.
     ceiling: Count | None = None
     # False for a task that has stopped, while others of its batch go on: nothing is recorded.
-    live: Bool[Array, ""] | bool = True
+    live: Flag | bool = True
 
     def score(
         self, state: State, z: Float[Array, "*population latent"]
@@ -55,23 +67,24 @@ class Objective(eqx.Module):
         """Scores a `(latent,)` or a `(population, latent)`, at one evaluation a latent."""
         latents = self._confined(state, jnp.atleast_2d(z))
         pair_scores = over_population(self._pair_scores, latents, self.room(state))
-        state, values = self._record(state, latents, pair_scores)
+        state, values = self._record(state, latents, pair_scores, self._spent(state, len(latents)))
         return state, values.reshape(z.shape[:-1])
 
     def score_and_grad(
         self, state: State, z: Float[Array, "*population latent"]
     ) -> tuple[State, Float[Array, "*population"], Float[Array, "*population latent"]]:
         """`score`, with the gradients, which have the shape of `z` and point uphill."""
-        latents, before = self._confined(state, jnp.atleast_2d(z)), state.evaluations
+        latents = self._confined(state, jnp.atleast_2d(z))
         grads, pair_scores = over_population(self._grad_and_pair_scores, latents, self.room(state))
-        state, values = self._record(state, latents, pair_scores)
-        state = replace(state, gradients=state.gradients + state.evaluations - before)
+        spent = self._spent(state, len(latents))
+        state, values = self._record(state, latents, pair_scores, spent)
+        state = add_counts(state, gradients=spent.sum())
         return state, values.reshape(z.shape[:-1]), grads.reshape(z.shape)
 
     def grad_at_best(self, state: State) -> tuple[State, Latent]:
         """The gradient at `state.z`. That latent is not new, so this costs no evaluation."""
         grad, _ = self._grad_and_pair_scores(state.z)
-        return self._counted(state, "revisits", "gradients"), grad
+        return add_counts(state, revisits=self.live, gradients=self.live), grad
 
     def hessian(self, state: State, z: Latent | None = None) -> tuple[State, Latent, Derivative]:
         """The score's gradient and its Hessian, at the cost of `grad_at_best`.
@@ -81,7 +94,7 @@ class Objective(eqx.Module):
         z = state.z if z is None else self._confined(state, z)
         grad, product = jax.linearize(lambda z: self._grad_and_pair_scores(z)[0], z)
         hessian = Derivative(product, product, "hessian_products", self.live)
-        return self._counted(state, "revisits", "gradients"), grad, hessian
+        return add_counts(state, revisits=self.live, gradients=self.live), grad, hessian
 
     def residuals(
         self, state: State, z: Latent | None = None
@@ -92,16 +105,16 @@ class Objective(eqx.Module):
         have `residuals`.
         """
         z = state.z if z is None else self._confined(state, z)
-        state = self._counted(state, "revisits")
+        state = add_counts(state, revisits=self.live)
         residuals, product = jax.linearize(self._residuals, z)
         transposed = jax.linear_transpose(product, z)
-        free = True
+        movable = True
         if self.bounds is not None:
-            state = self._counted(state, "jacobian_products")
-            free = self._free(z, -transposed(residuals)[0])
+            state = add_counts(state, jacobian_products=self.live)
+            movable = self._movable(z, -transposed(residuals)[0])
         jacobian = Derivative(
-            lambda move: product(free * move),
-            lambda errors: free * transposed(errors)[0],
+            lambda move: product(movable * move),
+            lambda errors: movable * transposed(errors)[0],
             "jacobian_products",
             self.live,
         )
@@ -122,7 +135,7 @@ class Objective(eqx.Module):
         """The score of every row of the history, `(budget + 1,)`, from the record."""
         return jax.vmap(self.recorded_score)(_history(state), state.history_pair_scores)
 
-    def explains(self, pair_scores: PairScores) -> Bool[Array, ""]:
+    def explains(self, pair_scores: PairScores) -> Flag:
         """Whether the decoder says that these `pair_scores` explain every demonstration."""
         each = jax.vmap(self.decoder.explains)(self.spec.inputs, self.spec.outputs, pair_scores)
         return ((each | ~self.spec.mask) & jnp.isfinite(pair_scores)).all()
@@ -132,12 +145,13 @@ class Objective(eqx.Module):
         return getattr(type(self.decoder), method) is not getattr(Decoder, method)
 
     def room(self, state: State) -> Count | None:
-        """In a `Stepwise` step of several evaluations, how many the budget has left; else None."""
+        """The remaining budget, in a `Stepwise` step of several evaluations; else None."""
         return None if self.ceiling is None else self.ceiling - state.evaluations
 
     def select(self, state: State, row: Int[Array, ""]) -> State:
         """Makes this `row` of the history the best so far, whatever its score."""
-        return self._adopt(state, _history(state)[row], state.history_pair_scores[row], True)
+        choice = Choice(_history(state)[row], state.history_pair_scores[row], chosen=True)
+        return self._adopt(state, choice)
 
     def note(self, state: State, **values: ArrayLike) -> State:
         """Records numbers by name, at the current evaluation, for `Result.diagnostics`."""
@@ -156,11 +170,11 @@ class Objective(eqx.Module):
         self, state: State, latents: Float[Array, "some latent"], weights: Float[Array, " some"]
     ) -> State:
         """Hands back `latents` to vote with, by `weights` of 0 or more. Call it after any loop."""
-        return replace(state, proposals=(self._confined(state, latents), weights))
+        return replace(state, proposals=Proposals(self._confined(state, latents), weights))
 
     def penalised(self, centre: Latent, precision: Latent) -> "Objective":
         """This objective minus `sum(precision * (z - centre) ** 2) / 2`, both `(latent,)`."""
-        return replace(self, penalties=(*self.penalties, (centre, precision)))
+        return replace(self, penalties=(*self.penalties, Penalty(centre, precision)))
 
     def restricted(self, pairs: Bool[Array, " pairs"]) -> "Objective":
         """This objective on the demonstrations of a `(pairs,)` mask. All are still recorded."""
@@ -174,25 +188,25 @@ class Objective(eqx.Module):
         """
         if self.bounds is not None:
             lower, upper = jnp.clip(lower, *self.bounds), jnp.clip(upper, *self.bounds)
-        return replace(self, bounds=(lower, upper))
+        return replace(self, bounds=Box(lower, upper))
 
-    @property
-    def _may_stop(self) -> bool:
-        return any(ranking.stops for ranking in self.rankings)
-
-    def _has_stopped(self, state: State) -> Bool[Array, ""]:
-        stopped = jnp.asarray(False)
-        for ranking, leader in zip(self.rankings, state.leaders, strict=True):
-            if ranking.stops:
-                stopped |= leader.rank > -jnp.inf
+    def _has_stopped(self, state: State) -> Flag | bool:
+        """A plain False says that it never will, so the loop can be simpler."""
+        stopped = False
+        for observer, observed in zip(self.observers, state.observed, strict=True):
+            stopped |= observer.has_stopped(observed)
         return stopped
+
+    def _only_if(self, live: Flag) -> "Objective":
+        return replace(self, live=self.live & live)
 
     def _confined(self, state: State, z: Array) -> Array:
         return (z if self.bounds is None else jnp.clip(z, *self.bounds)).astype(state.z.dtype)
 
-    def _free(self, z: Latent, uphill: Latent) -> Bool[Array, " latent"]:
+    def _movable(self, z: Latent, uphill: Latent) -> Bool[Array, " latent"]:
+        """The dimensions in which a step uphill stays within the bounds."""
         assert self.bounds is not None
-        return jnp.where(uphill > 0, z < self.bounds[1], z > self.bounds[0])
+        return jnp.where(uphill > 0, z < self.bounds.upper, z > self.bounds.lower)
 
     def _pair_scores(self, z: Latent) -> PairScores:
         """Uncounted: log p(y | x, z) of each pair, 0 at padding."""
@@ -206,9 +220,9 @@ class Objective(eqx.Module):
             self.spec.inputs, self.spec.outputs, z
         )
         each = jnp.where(self.counted[:, None], each.reshape(len(each), -1), 0)
-        return jnp.concatenate([each.ravel(), *self._pulls(z)]).astype(z.dtype)
+        return jnp.concatenate([each.ravel(), *self._penalty_residuals(z)]).astype(z.dtype)
 
-    def _pulls(self, z: Latent) -> list[Latent]:
+    def _penalty_residuals(self, z: Latent) -> list[Latent]:
         return [jnp.sqrt(precision) * (z - centre) for centre, precision in self.penalties]
 
     def _value(self, z: Latent, pair_scores: PairScores) -> Score:
@@ -224,57 +238,46 @@ class Objective(eqx.Module):
 
         grad, pair_scores = jax.grad(value, has_aux=True)(z)
         if self.bounds is not None:
-            grad *= self._free(z, grad)
+            grad *= self._movable(z, grad)
         return finite_or_zero(grad), pair_scores
 
-    def _counted(self, state: State, *counts: str) -> State:
-        return replace(state, **{name: getattr(state, name) + self.live for name in counts})
+    def _adopt(self, state: State, choice: Choice) -> State:
+        return replace(state, **optax.tree.where(self.live, choice, choice_of(state))._asdict())
 
-    def _adopt(self, state: State, z: Latent, pair_scores: PairScores, chosen: Any) -> State:
-        return replace(
-            state,
-            z=jnp.where(self.live, z, state.z),
-            pair_scores=jnp.where(self.live, pair_scores, state.pair_scores),
-            chosen=jnp.where(self.live, chosen, state.chosen),
-        )
+    def _spent(self, state: State, count: int) -> Bool[Array, " new"]:
+        """Which of the next `count` latents are evaluations."""
+        spent, remaining = jnp.full(count, self.live), self.room(state)
+        return spent if remaining is None else spent & (jnp.arange(count) < remaining)
 
     def _record(
-        self, state: State, latents: Float[Array, "new latent"], scores: Float[Array, "new pairs"]
+        self,
+        state: State,
+        latents: Float[Array, "new latent"],
+        pair_scores: Float[Array, "new pairs"],
+        spent: Bool[Array, " new"],
     ) -> tuple[State, Float[Array, " new"]]:
-        rows = state.evaluations + 1 + jnp.arange(len(latents))
-        spent = jnp.full(len(latents), self.live)
-        if self.ceiling is not None:
-            spent &= rows <= self.ceiling
-        finite = jnp.isfinite(scores).all(-1) & jnp.isfinite(latents).all(-1)
-        scores = jnp.where((finite & spent)[:, None], scores, -jnp.inf)
-        values = jax.vmap(self.recorded_score)(latents, scores)
-        # Evaluations past the budget are counted, but cannot win.
-        past_the_end = len(state.history_pair_scores)
-        rows = jnp.where(spent, rows, past_the_end)
-
-        def challenge(leader: Leader, ranks: Array, last_row: Any = past_the_end - 1) -> Leader:
-            return leader.challenged(latents, scores, jnp.where(rows <= last_row, ranks, -jnp.inf))
-
-        before = Leader(state.z, state.pair_scores, self.best_score(state))
-        best, history = challenge(before, values), state.history
+        finite = jnp.isfinite(pair_scores).all(-1) & jnp.isfinite(latents).all(-1)
+        pair_scores = jnp.where((finite & spent)[:, None], pair_scores, -jnp.inf)
+        values = jax.vmap(self.recorded_score)(latents, pair_scores)
+        past_the_end, history = len(state.history_pair_scores), state.history
+        rows = jnp.where(spent, state.evaluations + 1 + jnp.arange(len(latents)), past_the_end)
+        scored = Scored(latents, pair_scores, rows, spent, in_budget=rows < past_the_end)
+        before = Incumbent(state.z, state.pair_scores, self.best_score(state))
+        best = before.updated(scored, values)
         state = replace(
             state,
             z=best.z,
             pair_scores=best.pair_scores,
             chosen=state.chosen & (best.rank == before.rank),
             history=None if history is None else history.at[rows].set(latents, mode="drop"),
-            history_pair_scores=state.history_pair_scores.at[rows].set(scores, mode="drop"),
-            evaluations=state.evaluations + spent.sum(),
-            non_finite=state.non_finite + (spent & ~finite).sum(),
-            fallbacks=tuple(
-                replace(each, leader=challenge(each.leader, scores.sum(-1), each.last_row))
-                for each in state.fallbacks
-            ),
-            leaders=tuple(
-                challenge(leader, jax.vmap(ranking.rank)(latents, scores))
-                for leader, ranking in zip(state.leaders, self.rankings, strict=True)
+            history_pair_scores=state.history_pair_scores.at[rows].set(pair_scores, mode="drop"),
+            fallbacks=tuple(each.updated(scored) for each in state.fallbacks),
+            observed=tuple(
+                observer.update(observed, scored)
+                for observer, observed in zip(self.observers, state.observed, strict=True)
             ),
         )
+        state = add_counts(state, evaluations=spent.sum(), non_finite=(spent & ~finite).sum())
         return state, values
 
 
@@ -292,7 +295,8 @@ def begin(
     wide = any(dtype == jnp.float64 for dtype in floats)
     z0 = z0.astype(jnp.result_type(float) if wide else jnp.float32)
     objective = objective_of(decoder, spec)
-    return objective, first_state(z0, objective._pair_scores(z0), evaluations, history)
+    state = first_state(z0, objective._pair_scores(z0), evaluations, history)
+    return objective, with_fallbacks(state, evaluations)
 
 
 def _history(state: State) -> Float[Array, "rows latent"]:

@@ -1,32 +1,16 @@
 """A search that the caller runs a piece at a time."""
 
 from dataclasses import replace
-from typing import Any
 
 import equinox as eqx
 import jax.numpy as jnp
 
 from lpn.search.objective import Objective, objective_of
+from lpn.search.pausable import Pausable, Piece, Position, Progress, in_phases, strongly_typed
 from lpn.search.problem import Budget, Decoder, Latent, Spec
 from lpn.search.result import Result, conclude
-from lpn.search.state import State, with_fallbacks
-from lpn.search.stepwise import Flag, Position, firmly_typed, in_phases
+from lpn.search.state import with_fallbacks
 from lpn.search.strategy import Strategy, begin_search, require, require_strategy
-
-
-class Progress(eqx.Module):
-    """A paused search: a pytree of arrays, whose structure and shapes never change.
-
-    Attributes:
-        state: the record so far.
-        memory: the strategy's own.
-        finished: whether the search has spent its budget or stopped early. Advancing it further
-            changes nothing in its Result.
-    """
-
-    state: State
-    memory: Any
-    finished: Flag
 
 
 class Search(eqx.Module):
@@ -62,10 +46,8 @@ class Search(eqx.Module):
         objective, state = begin_search(self.strategy, self.decoder, z0, self.spec, self.budget)
         state, memory = with_fallbacks(state, self._total), None
         if self.budget.evaluations:
-            state, memory = in_phases(self.strategy).start(
-                self._limited(objective), state, self.budget
-            )
-        return firmly_typed(Progress(state, memory, jnp.equal(self._total, 0)))
+            state, memory = self._phases.start(self._limited(objective), state, self.budget)
+        return strongly_typed(Progress(state, memory, jnp.equal(self._total, 0)))
 
     def advance(self, progress: Progress, begin: Position, end: Position) -> Progress:
         """Spends the part of the budget from evaluation `begin` up to evaluation `end`.
@@ -76,19 +58,21 @@ class Search(eqx.Module):
         """
         if not self.budget.evaluations:
             return progress
-        state, memory, stopped = in_phases(self.strategy)._advance(
-            self._objective, progress.state, progress.memory, self.budget, begin, end
+        progress = self._phases._advance(
+            self._objective, progress.state, progress.memory, self.budget, Piece(begin, end)
         )
-        return firmly_typed(Progress(state, memory, stopped | (end >= self._total)))
+        return strongly_typed(replace(progress, finished=progress.finished | (end >= self._total)))
 
     def result(self, progress: Progress) -> Result:
         """The Result of a `progress` that has finished."""
         state = progress.state
         if self.budget.evaluations:
-            state = in_phases(self.strategy).finish(
-                self._objective, state, progress.memory, self.budget
-            )
+            state = self._phases.finish(self._objective, state, progress.memory, self.budget)
         return conclude(state)
+
+    @property
+    def _phases(self) -> Pausable:
+        return in_phases(self.strategy)
 
     @property
     def _total(self) -> Position:

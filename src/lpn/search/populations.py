@@ -1,24 +1,24 @@
 """Runs the decoder on several latents, a few at a time."""
 
 from collections.abc import Callable
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 from equinox.internal import unvmap_max
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float, PyTree
 
 from lpn._support.devices import backend
+from lpn.search.problem import Count, Latent
 
 # Latents scored at once. A CPU gains nothing from more than one, and loses its cache.
 _ACCELERATOR_CHUNK = 8
 
 
 def over_population(
-    function: Callable[..., Any],
+    function: Callable[[Latent], PyTree],
     latents: Float[Array, "new latent"],
-    wanted: Int[Array, ""] | None = None,
-) -> Any:
+    wanted: Count | None = None,
+) -> PyTree:
     """Maps `function`. It skips what comes after the first `wanted`, and leaves zeros there."""
     chunk = min(len(latents), 1 if backend() == "cpu" else _ACCELERATOR_CHUNK)
     if wanted is not None:
@@ -29,18 +29,18 @@ def over_population(
 
 
 def _over_first(
-    function: Callable[..., Any],
+    function: Callable[[Latent], PyTree],
     latents: Float[Array, "new latent"],
-    wanted: Int[Array, ""],
+    wanted: Count,
     chunk: int,
-) -> Any:
+) -> PyTree:
     count, size = latents.shape
     latents = jnp.where((jnp.arange(count) < wanted)[:, None], latents, 0)
     chunks = jnp.pad(latents, ((0, -count % chunk), (0, 0))).reshape(-1, chunk, size)
     # Jitted, so that asking for its shapes does not trace the decoder a second time.
     decode = jax.jit(jax.vmap(function) if chunk > 1 else lambda z: over_population(function, z))
 
-    def skip(latents: Float[Array, "chunk latent"]) -> Any:
+    def skip(latents: Float[Array, "chunk latent"]) -> PyTree:
         return jax.tree.map(jnp.zeros_like, decode.eval_shape(latents))
 
     needed = chunk * jnp.arange(len(chunks)) < wanted

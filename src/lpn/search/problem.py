@@ -2,17 +2,19 @@
 
 import abc
 import dataclasses
-from typing import Any
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, PyTree
 
 from lpn._support.errors import InputError, whole, wrong_type
 
 Latent = Float[Array, " latent"]
 Score = Float[Array, ""]
+PairScores = Float[Array, " pairs"]
+Count = Int[Array, ""]
+Flag = Bool[Array, ""]
 
 # A result has a trace of as many scores, and counts them in 32 bits, with room to overspend.
 MOST_EVALUATIONS = 10**8
@@ -25,33 +27,35 @@ class Decoder(eqx.Module):
     """
 
     @abc.abstractmethod
-    def log_prob(self, x: Any, y: Any, z: Latent) -> Score:
+    def log_prob(self, x: PyTree, y: PyTree, z: Latent) -> Score:
         """log p(y | x, z) for one pair, normalised as the decoder sees fit."""
 
-    def condition(self, x: Any, y: Any) -> Any:
+    def condition(self, x: PyTree, y: PyTree) -> PyTree:
         """Computes once, as a pytree, what does not depend on z.
 
         Override it together with `conditioned_log_prob`.
         """
         return x, y
 
-    def conditioned_log_prob(self, context: Any, z: Latent) -> Score:
+    def conditioned_log_prob(self, context: PyTree, z: Latent) -> Score:
         """`log_prob`, from what `condition` returned."""
         x, y = context
         return self.log_prob(x, y, z)
 
-    def log_prob_and_metrics(self, x: Any, y: Any, z: Latent) -> tuple[Score, dict[str, Score]]:
+    def log_prob_and_metrics(
+        self, x: PyTree, y: PyTree, z: Latent
+    ) -> tuple[Score, dict[str, Score]]:
         """`log_prob`, and any other numbers about this pair that training should log, by name."""
         return self.log_prob(x, y, z), {}
 
-    def explains(self, x: Any, y: Any, log_prob: Score) -> Bool[Array, ""]:
+    def explains(self, x: PyTree, y: PyTree, log_prob: Score) -> Flag:
         """Optional: whether a latent with this `log_prob` on the pair `x`, `y` is good enough.
 
         A search may stop at a latent that explains every demonstration. By default none does.
         """
         return jnp.asarray(False)
 
-    def residuals(self, x: Any, y: Any, z: Latent) -> Float[Array, "..."]:
+    def residuals(self, x: PyTree, y: PyTree, z: Latent) -> Float[Array, "..."]:
         """Optional: errors of any shape, with `log_prob = constant - sum(residuals ** 2) / 2`.
 
         Least-squares strategies, such as levenberg-marquardt, need them.
@@ -91,15 +95,15 @@ class Spec(eqx.Module):
         posterior: the encoder's, of shape `(pairs, latent)`, if there is an encoder.
     """
 
-    inputs: Any
-    outputs: Any
+    inputs: PyTree
+    outputs: PyTree
     mask: Bool[Array, " pairs"]
     posterior: Posterior | None
 
     def __init__(
         self,
-        inputs: Any,
-        outputs: Any,
+        inputs: PyTree,
+        outputs: PyTree,
         mask: Bool[Array, " pairs"] | None = None,
         posterior: Posterior | None = None,
     ) -> None:
@@ -122,7 +126,7 @@ class Spec(eqx.Module):
         return self.posterior
 
 
-def _whole_number(evaluations: Any) -> int:
+def _whole_number(evaluations: object) -> int:
     if isinstance(evaluations, bool):
         raise wrong_type("budget", "a whole number", evaluations)
     return whole("budget", evaluations, most=MOST_EVALUATIONS)

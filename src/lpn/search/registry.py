@@ -11,14 +11,40 @@ import msgspec
 from lpn._support.errors import InputError, unknown_name, wrong_type
 from lpn._support.expressions import Call, parse_call
 from lpn._support.registry import Registry, import_reference
-from lpn.search.built_in import STRATEGIES as BUILT_IN
 from lpn.search.strategy import Method, Strategy
 
-STRATEGIES = Registry("strategy", Strategy, "lpn.strategies", BUILT_IN)
+# Each is imported on first use. This is the only link to `lpn_strategies`.
+_BUILT_IN = {
+    "auto": "lpn_strategies:Auto",
+    "gradient": "lpn_strategies:Gradient",
+    "prior-sampling": "lpn_strategies:PriorSampling",
+    "encoder-sampling": "lpn_strategies:EncoderSampling",
+    "mutation": "lpn_strategies:Mutation",
+    "cmaes": "lpn_strategies:CMAES",
+    "sep-cmaes": "lpn_strategies:SepCMAES",
+    "evolution": "lpn_strategies:Evolution",
+    "gradient-cmaes": "lpn_strategies:GradientCMAES",
+    "optax": "lpn_strategies:Optax",
+    "lbfgs": "lpn_strategies:LBFGS",
+    "levenberg-marquardt": "lpn_strategies:LevenbergMarquardt",
+    "particles": "lpn_strategies:Particles",
+    "langevin": "lpn_strategies:Langevin",
+    "halving": "lpn_strategies:Halving",
+    "penalised": "lpn_strategies:Penalised",
+    "bounded": "lpn_strategies:Bounded",
+    "early-stopping": "lpn_strategies:EarlyStopping",
+    "earliest": "lpn_strategies:Earliest",
+    "held-out": "lpn_strategies:HeldOut",
+    "subspace": "lpn_strategies:Subspace",
+    "chain": "lpn.search.combinators:Chain",
+    "restarts": "lpn.search.combinators:Restarts",
+}
+STRATEGIES = Registry("strategy", Strategy, "lpn.strategies", _BUILT_IN)
 # These are named where a strategy is, but search no latent, so they are not listed with them.
 BASELINES = {"ttt": "lpn.core.tuning:TestTimeTraining"}
 
-Defaults = Mapping[str, Mapping[str, Any]]
+Options = Mapping[str, object]
+Defaults = Mapping[str, Options]
 
 
 def strategy_names() -> list[str]:
@@ -27,10 +53,10 @@ def strategy_names() -> list[str]:
 
 
 @overload
-def get_strategy(name: Literal["ttt"], /, **options: Any) -> Method: ...  # pyright: ignore[reportOverlappingOverload]
+def get_strategy(name: Literal["ttt"], /, **options: object) -> Method: ...  # pyright: ignore[reportOverlappingOverload]
 @overload
-def get_strategy(name: str, /, **options: Any) -> Strategy: ...
-def get_strategy(name: str, /, **options: Any) -> Method:
+def get_strategy(name: str, /, **options: object) -> Strategy: ...
+def get_strategy(name: str, /, **options: object) -> Method:
     """Builds a strategy from its name and options.
 
     Args:
@@ -41,7 +67,7 @@ def get_strategy(name: str, /, **options: Any) -> Method:
     return build_strategy(name, options, {})
 
 
-def build_strategy(text: Any, options: Mapping[str, Any], defaults: Defaults) -> Method:
+def build_strategy(text: object, options: Options, defaults: Defaults) -> Method:
     """`get_strategy`, with default options by strategy name that apply at every depth."""
     if not isinstance(text, str):
         raise wrong_type("name", "a strategy's name", text)
@@ -49,7 +75,7 @@ def build_strategy(text: Any, options: Mapping[str, Any], defaults: Defaults) ->
     return build_call(call._replace(options=call.options | dict(options)), defaults)
 
 
-def build_latent_search(value: Any, defaults: Defaults) -> Strategy:
+def build_latent_search(value: object, defaults: Defaults) -> Strategy:
     """For a combinator's part or an inner loop, which a baseline cannot be."""
     if not isinstance(value, Call | str):
         raise InputError(f"expected a strategy, not {value!r}")
@@ -63,7 +89,7 @@ def require_latent_search(name: str, built: Method) -> Strategy:
     return built
 
 
-def with_options(strategy: Method, options: Mapping[str, Any]) -> Method:
+def with_options(strategy: Method, options: Options) -> Method:
     if not options:
         return strategy
     cls = type(strategy)
@@ -82,7 +108,7 @@ def strategy_class(name: str) -> type[Method]:
     return found
 
 
-def may_name_code(value: Any) -> bool:
+def may_name_code(value: object) -> bool:
     """Whether an option could be, or hold, a reference to a class. JSON can escape its colon."""
     if isinstance(value, dict | list):
         return any(map(may_name_code, value.values() if isinstance(value, dict) else value))
@@ -120,8 +146,8 @@ def build_call(call: Call, defaults: Defaults) -> Method:
 
 
 def checked_options(
-    name: str, cls: type[Method], options: Mapping[str, Any], defaults: Defaults
-) -> dict[str, Any]:
+    name: str, cls: type[Method], options: Options, defaults: Defaults
+) -> dict[str, object]:
     fields, hints, checked = option_fields(cls), _hints(cls), {}
     for option, value in options.items():
         if option not in fields:
@@ -134,14 +160,14 @@ def checked_options(
     return checked
 
 
-def _hints(cls: type[Method]) -> dict[str, Any]:
+def _hints(cls: type[Method]) -> dict[str, object]:
     try:
         return typing.get_type_hints(cls)
     except NameError:  # Its annotations exist only for type checkers.
         return dict.fromkeys(option_fields(cls), Any)
 
 
-def _convert(value: Any, hint: Any, defaults: Defaults) -> Any:
+def _convert(value: object, hint: object, defaults: Defaults) -> object:
     if hint == tuple[Strategy, ...]:
         values = value if isinstance(value, list | tuple) else [value]
         return tuple(_convert(each, Strategy, defaults) for each in values)

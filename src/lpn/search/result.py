@@ -5,11 +5,11 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from lpn.search.problem import Latent, Score
-from lpn.search.state import Count, PairScores, State, no_count
+from lpn.search.problem import Latent, PairScores, Score
+from lpn.search.state import Counts, Proposals, State, counts_of
 
 
-class Result(eqx.Module):
+class Result(Counts):
     """The outcome of one search. Scores are plain sums over the spec, without any penalty.
 
     Scores and counts have shape `()`.
@@ -38,53 +38,39 @@ class Result(eqx.Module):
     z: Latent
     score: Score
     initial_score: Score
-    evaluations: Count
-    gradients: Count
-    revisits: Count
-    non_finite: Count
     candidates: Float[Array, "candidates latent"]
     trace: Float[Array, " rows"]
     pair_scores: PairScores | None = None
     weights: Float[Array, " candidates"] | None = None
-    hessian_products: Count = eqx.field(default_factory=no_count)
-    jacobian_products: Count = eqx.field(default_factory=no_count)
     diagnostics: dict[str, Float[Array, " rows"]] = eqx.field(default_factory=dict)
 
 
 def conclude(state: State) -> Result:
-    assert state.z0 is not None
     scores = state.history_pair_scores.sum(-1)
     score = state.pair_scores.sum()
     z = jnp.where(score >= scores[0], state.z, state.z0)
     if state.proposals is None:
-        candidates, weights = jnp.stack([z, *(each.leader.z for each in state.fallbacks)]), None
+        candidates, weights = jnp.stack([z, *(each.best.z for each in state.fallbacks)]), None
     else:
-        candidates, weights = _ballot(z, *state.proposals)
+        candidates, weights = _weighted_candidates(z, state.proposals)
     return Result(
         z=z,
         score=jnp.maximum(score, scores[0]),
         initial_score=scores[0],
-        evaluations=state.evaluations,
-        gradients=state.gradients,
-        revisits=state.revisits,
-        non_finite=state.non_finite,
         candidates=candidates,
         trace=jax.lax.cummax(scores),
         pair_scores=jnp.where(score >= scores[0], state.pair_scores, state.history_pair_scores[0]),
         weights=weights,
-        hessian_products=state.hessian_products,
-        jacobian_products=state.jacobian_products,
         diagnostics=state.diagnostics,
+        **counts_of(state),
     )
 
 
-def _ballot(
-    z: Latent, latents: Float[Array, "some latent"], weights: Float[Array, " some"]
-) -> tuple[Float[Array, "candidates latent"], Float[Array, " candidates"]]:
-    """`z` leads the list, and has a vote only if no proposal is fit to have one."""
-    finite = jnp.isfinite(latents).all(-1)
+def _weighted_candidates(z: Latent, proposals: Proposals) -> Proposals:
+    """`z` comes first, and has a weight only if no proposal is finite and has one."""
+    finite, weights = jnp.isfinite(proposals.latents).all(-1), proposals.weights
     weights = jnp.where(finite & jnp.isfinite(weights) & (weights > 0), weights, 0).astype(z.dtype)
     order = jnp.argsort(-weights)
     weights = jnp.append(~weights.any(), weights[order])
-    latents = jnp.where(finite[:, None], latents, z)[order]
-    return jnp.concatenate([z[None], latents]), weights / weights.sum()
+    latents = jnp.where(finite[:, None], proposals.latents, z)[order]
+    return Proposals(jnp.concatenate([z[None], latents]), weights / weights.sum())

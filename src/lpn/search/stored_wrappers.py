@@ -9,6 +9,7 @@ from lpn._support.expressions import Call, parse_call
 from lpn.search.registry import (
     STRATEGIES,
     Defaults,
+    Options,
     build_call,
     build_strategy,
     checked_options,
@@ -31,9 +32,7 @@ def wrapper_of(text: str, wrappers: Wrappers) -> str | None:
     return _expanded(parse_call(text), wrappers) if wrappers else None
 
 
-def build_wrapped(
-    text: Any, options: Mapping[str, Any], defaults: Defaults, wrappers: Wrappers
-) -> Method:
+def build_wrapped(text: object, options: Options, defaults: Defaults, wrappers: Wrappers) -> Method:
     """`build_strategy`, with the stored wrappers around it and around its parts."""
     if not isinstance(text, str):
         return build_strategy(text, options, defaults)
@@ -56,7 +55,7 @@ def _expanded(call: Call, wrappers: Wrappers) -> str | None:
     return f"{call.name}({', '.join(named)})"
 
 
-def _calls(value: Any) -> list[Call]:
+def _calls(value: object) -> list[Call]:
     """The strategies that an argument or an option names."""
     if isinstance(value, list):
         return [call for each in value for call in _calls(each)]
@@ -66,7 +65,7 @@ def _calls(value: Any) -> list[Call]:
 
 
 def _build(call: Call, defaults: Defaults, wrappers: Wrappers) -> Method:
-    def part(value: Any) -> Any:
+    def part(value: object) -> object:
         if isinstance(value, list):
             return list(map(part, value))
         wrapped = [each for each in _calls(value) if _expanded(each, wrappers)]
@@ -87,9 +86,7 @@ def _build(call: Call, defaults: Defaults, wrappers: Wrappers) -> Method:
     return with_inner_options(built, call.name, call.options, defaults)
 
 
-def with_inner_options(
-    wrapped: Method, name: str, options: Mapping[str, Any], defaults: Defaults
-) -> Method:
+def with_inner_options(wrapped: Method, name: str, options: Options, defaults: Defaults) -> Method:
     """Each option goes to the strategy `name`, or else to the outermost that has such an option."""
     inner = strategy_class(name)
     classes = [inner, *map(type, _within(wrapped))]
@@ -127,7 +124,7 @@ def _bare(text: str) -> Call | None:
     call = parse_call(text)
     if call.name != "bare" or call.name in STRATEGIES.names():
         return None
-    if len(call.arguments) != 1 or call.options or not isinstance(call.arguments[0], Call | str):
+    inner = call.arguments[0] if len(call.arguments) == 1 else None
+    if call.options or not isinstance(inner, Call | str):
         raise InputError("bare takes one strategy, as in bare(cmaes(population=8))")
-    (inner,) = call.arguments
     return inner if isinstance(inner, Call) else parse_call(inner)

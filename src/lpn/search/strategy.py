@@ -92,12 +92,17 @@ def begin_search(
 ) -> tuple[Objective, State]:
     """`begin`, with checked arguments and the records that this strategy needs."""
     check_arguments(decoder, z0, spec, budget)
-    history = not strategy.pausable or strategy.needs_history(first=True)
+    history = keeps_history(strategy)
     objective, state = begin(decoder, jnp.asarray(z0), spec, budget.evaluations, history=history)
     return objective, with_diagnostics(state, diagnostic_names(strategy))
 
 
-def require_strategy(strategy: Any, argument: str = "strategy") -> None:
+def keeps_history(strategy: Strategy) -> bool:
+    """Whether a search that is all this strategy's must keep every latent."""
+    return not strategy.pausable or strategy.needs_history(first=True)
+
+
+def require_strategy(strategy: object, argument: str = "strategy") -> None:
     if not isinstance(strategy, Strategy):
         raise wrong_type(argument, "a Strategy, as from lpn.get_strategy", strategy)
 
@@ -136,10 +141,10 @@ def require(condition: bool, message: str) -> None:
         raise InputError(message)
 
 
-def _as_array(value: Any) -> Any:
+def _as_array(value: object) -> jax.Array | np.ndarray:
     # NumPy keeps a new strategy from starting the XLA backend.
     return value if isinstance(value, jax.Array) else np.asarray(value, np.float32)
 
 
-def _as_array_or_none(value: Any) -> Any:
+def _as_array_or_none(value: object) -> jax.Array | np.ndarray | None:
     return None if value is None else _as_array(value)

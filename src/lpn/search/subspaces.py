@@ -2,38 +2,27 @@
 
 import abc
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import optax
-from equinox.internal import unvmap_any
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
 from lpn.search.embedding import Embedded, Embedding, embedded
 from lpn.search.objective import Objective
-from lpn.search.problem import Budget
-from lpn.search.state import Count, State, first_state, with_diagnostics
-from lpn.search.stepwise import Flag, Pausable, Position, firmly_typed, in_phases
-from lpn.search.strategy import Strategy, diagnostic_names, require
+from lpn.search.pausable import Pausable, Piece, Position, Progress, in_phases
+from lpn.search.problem import Budget, Count
+from lpn.search.sequencing import InRounds, Part
+from lpn.search.state import Choice, State, choice_of, first_state, with_diagnostics
+from lpn.search.strategy import Strategy, diagnostic_names, keeps_history, require
 
-# An evaluation reaches the outer State as it is recorded. These are carried in and out.
-_COUNTS = "gradients", "revisits", "hessian_products", "jacobian_products"
-
-
-class _Round(eqx.Module):
-    """The inner strategy's search of one subspace. Before the first round, it is all zeros."""
-
-    index: Count
-    embedding: Embedding
-    state: State
-    memory: Any
-    begun: Flag
-    stopped: Flag
+# An evaluation reaches the outer State as it is recorded. These counts are carried in and out.
+_DERIVATIVE_COUNTS = "gradients", "revisits", "hessian_products", "jacobian_products"
 
 
-class SubspaceSearch(Pausable):
+class SubspaceSearch(InRounds):
     """Runs a strategy in rounds, each in a subspace. Subclass it and write `choose_directions`.
 
     In each round the inner strategy starts afresh, at 0, on a latent with one number for each
@@ -54,7 +43,7 @@ class SubspaceSearch(Pausable):
 
     @abc.abstractmethod
     def choose_directions(
-        self, objective: Objective, state: State, key: PRNGKeyArray, index: Int[Array, ""]
+        self, objective: Objective, state: State, key: PRNGKeyArray, index: Count
     ) -> tuple[State, Int[Array, "directions width"], Float[Array, "directions width"]]:
         """Returns the state, `indices` and `weights` for a round. It spends no evaluation.
 
@@ -72,65 +61,7 @@ class SubspaceSearch(Pausable):
         """Whether the inner strategy is, and can be cut short in the last round."""
         return self.strategy.anytime and self.strategy.pausable
 
-    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, Any]:
-        """Holds the place of the first round. A subclass leaves it as it is."""
-        # Every round begins in the one loop of `_advance`, so that the decoder is compiled once.
-        shapes = jax.eval_shape(lambda: self._open(objective, state, budget, jnp.asarray(0))[1])
-        return state, jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), shapes)
-
-    def _advance(
-        self,
-        objective: Objective,
-        state: State,
-        memory: Any,
-        budget: Budget,
-        begin: Position,
-        end: Position,
-    ) -> tuple[State, Any, Flag]:
-        length, total = self._plan(objective, budget)
-
-        def stopped(state: State, current: _Round) -> Flag:
-            return current.stopped | objective._has_stopped(state)
-
-        def one_round(carry: tuple) -> tuple:
-            index, state, before = carry
-            idle, offset = stopped(state, before), index * length
-            outer = replace(objective, live=objective.live & ~idle)
-
-            def close(state: State) -> State:
-                # What it proposes is stale once another round has run.
-                closed = self._close(outer, state, before, budget)
-                return replace(closed, proposals=state.proposals)
-
-            def turn(state: State, _: _Round) -> tuple[State, _Round]:
-                state = jax.lax.cond(index > 0, close, lambda state: state, state)
-                return self._open(outer, state, budget, index)
-
-            state, now = jax.lax.cond(offset >= begin, turn, lambda *same: same, state, before)
-            inner, share = self._inside(outer, now.embedding, budget, index)
-            own, memory, over = in_phases(self.strategy)._advance(
-                inner, _enter(state, now.state), now.memory, share, begin - offset, end - offset
-            )
-            state, own = _leave(own)
-            now = firmly_typed(replace(now, state=own, memory=memory, stopped=over))
-            # A task that has stopped keeps its last round, while others of its batch go on.
-            return index + 1, state, jax.lax.cond(idle, lambda: before, lambda: now)
-
-        def going_on(carry: tuple) -> Flag:
-            index, state, current = carry
-            due = (index * length < jnp.minimum(end, total)) & (begin < total)
-            return due & unvmap_any(~stopped(state, current))
-
-        first = jnp.maximum(begin, 0).astype(int) // length
-        _, state, memory = jax.lax.while_loop(going_on, one_round, (first, state, memory))
-        return state, memory, stopped(state, memory)
-
-    def finish(self, objective: Objective, state: State, memory: Any, budget: Budget) -> State:
-        """Ends the last round. A subclass leaves it as it is."""
-        return self._close(objective, state, memory, budget)
-
-    def _plan(self, objective: Objective, budget: Budget) -> tuple[int, Position]:
-        """The evaluations of one round, and of all."""
+    def _lengths(self, objective: Objective, budget: Budget) -> tuple[int, Position]:
         if self.anytime:
             total = budget.evaluations if objective.limit is None else objective.limit
             return min(self.round_length, budget.evaluations), total
@@ -138,56 +69,78 @@ class SubspaceSearch(Pausable):
         rounds = -(-budget.evaluations // self.round_length)
         return budget.evaluations // rounds, budget.evaluations // rounds * rounds
 
-    def _inside(
-        self, objective: Objective, embedding: Embedding, budget: Budget, index: Count
-    ) -> tuple[Embedded, Budget]:
-        """The objective and the budget of the inner strategy in this round."""
-        length, total = self._plan(objective, budget)
-        limit = jnp.minimum(length, total - index * length) if self.anytime else None
-        inner = replace(embedded(objective, embedding), limit=limit)
-        return inner, Budget(length, jax.random.fold_in(budget.key, 2 * index))
+    def _round(self, objective: Objective, budget: Budget, number: Count) -> Part:
+        length, total = self._lengths(objective, budget)
+        limit = jnp.minimum(length, total - number * length) if self.anytime else None
+        one_round = _InSubspace(self, number, jax.random.fold_in(budget.key, 2 * number + 1), limit)
+        return Part(one_round, Budget(length, jax.random.fold_in(budget.key, 2 * number)))
 
-    def _open(
-        self, objective: Objective, state: State, budget: Budget, index: Count
-    ) -> tuple[State, _Round]:
-        key = jax.random.fold_in(budget.key, 2 * index + 1)
-        state, indices, weights = self.choose_directions(objective, state, key, index)
+
+class _Memory(NamedTuple):
+    """A subspace, with the inner strategy's State and memory there."""
+
+    embedding: Embedding
+    state: State
+    inner: PyTree
+
+
+class _InSubspace(Pausable[_Memory]):
+    """One round of a SubspaceSearch."""
+
+    rounds: SubspaceSearch
+    number: Count
+    key: PRNGKeyArray
+    limit: Count | None
+
+    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, _Memory]:
+        strategy, choose = self.rounds.strategy, self.rounds.choose_directions
+        state, indices, weights = choose(objective, state, self.key, self.number)
         embedding = Embedding(state.z, indices, weights.astype(state.z.dtype))
-        inner, share = self._inside(objective, embedding, budget, index)
         # From a start outside the bounds, 0 stands for another latent, which has no score yet.
         scores = jnp.where(objective.best_score(state) > -jnp.inf, state.pair_scores, -jnp.inf)
-        history = not self.strategy.pausable or self.strategy.needs_history(first=True)
-        own = first_state(
-            jnp.zeros(len(indices), state.z.dtype), scores, share.evaluations, history
-        )
-        own = with_diagnostics(replace(own, fallbacks=()), diagnostic_names(self.strategy))
-        own, memory = in_phases(self.strategy).start(inner, _enter(state, own), share)
+        origin = jnp.zeros(len(indices), state.z.dtype)
+        own = first_state(origin, scores, budget.evaluations, keeps_history(strategy))
+        own = _enter(state, with_diagnostics(own, diagnostic_names(strategy)))
+        own, inner = self._strategy.start(self._embedded(objective, embedding), own, budget)
         state, own = _leave(own)
-        begun, stopped = jnp.asarray(True), jnp.asarray(False)
-        return state, firmly_typed(_Round(index, embedding, own, memory, begun, stopped))
+        return state, _Memory(embedding, own, inner)
 
-    def _close(self, objective: Objective, state: State, last: _Round, budget: Budget) -> State:
+    def _advance(
+        self, objective: Objective, state: State, memory: _Memory, budget: Budget, piece: Piece
+    ) -> Progress[_Memory]:
+        within, own = self._embedded(objective, memory.embedding), _enter(state, memory.state)
+        inner = self._strategy._advance(within, own, memory.inner, budget, piece)
+        state, own = _leave(inner.state)
+        return Progress(state, _Memory(memory.embedding, own, inner.memory), inner.finished)
+
+    def finish(self, objective: Objective, state: State, memory: _Memory, budget: Budget) -> State:
         """The inner strategy's answer, which need not be its best latent, becomes the answer."""
-        objective = replace(objective, live=objective.live & last.begun)
-        inner, share = self._inside(objective, last.embedding, budget, last.index)
-        own = in_phases(self.strategy).finish(inner, _enter(state, last.state), last.memory, share)
-        state, own = _leave(own)
-        answer = optax.tree.where(
-            jnp.isfinite(own.pair_scores).all(),
-            (inner.lift(own.z), own.pair_scores, own.chosen),
-            (state.z, state.pair_scores, state.chosen),
-        )
-        state = objective._adopt(state, *answer)
+        within, own = self._embedded(objective, memory.embedding), _enter(state, memory.state)
+        state, own = _leave(self._strategy.finish(within, own, memory.inner, budget))
+        answer = Choice(within.lifting.lift(own.z), own.pair_scores, own.chosen)
+        finite = jnp.isfinite(own.pair_scores).all()
+        state = objective._adopt(state, optax.tree.where(finite, answer, choice_of(state)))
         if own.proposals is None:
             return state
-        points, weights = own.proposals
-        return objective.propose(state, jax.vmap(inner.lift)(points), weights * last.begun)
+        latents = jax.vmap(within.lifting.lift)(own.proposals.latents)
+        return objective.propose(state, latents, own.proposals.weights * objective.live)
+
+    @property
+    def _strategy(self) -> Pausable:
+        return in_phases(self.rounds.strategy)
+
+    def _embedded(self, objective: Objective, embedding: Embedding) -> Embedded:
+        return replace(embedded(objective, embedding), limit=self.limit)
 
 
 def _enter(outer: State, inner: State) -> State:
-    return replace(inner, outer=outer, **{name: getattr(outer, name) for name in _COUNTS})
+    return replace(inner, observed=(outer,), **_derivative_counts(outer))
 
 
 def _leave(inner: State) -> tuple[State, State]:
-    outer = replace(inner.outer, **{name: getattr(inner, name) for name in _COUNTS})
-    return outer, replace(inner, outer=None)
+    (outer,) = inner.observed
+    return replace(outer, **_derivative_counts(inner)), replace(inner, observed=())
+
+
+def _derivative_counts(state: State) -> dict[str, Count]:
+    return {name: getattr(state, name) for name in _DERIVATIVE_COUNTS}

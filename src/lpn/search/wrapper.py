@@ -1,21 +1,29 @@
 """Strategies that change what another strategy maximises, or which latent it answers with."""
 
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import optax
+from jaxtyping import PyTree
 
-from lpn.search.objective import Objective, Ranking
-from lpn.search.problem import Budget, Latent, Score
-from lpn.search.state import Leader, PairScores, State
-from lpn.search.stepwise import Flag, Pausable, Position, in_phases
+from lpn.search.incumbents import Incumbent, Observer, Scored
+from lpn.search.objective import Objective
+from lpn.search.pausable import Pausable, Piece, Progress, in_phases
+from lpn.search.problem import Budget, Flag, Latent, PairScores, Score
+from lpn.search.state import Choice, Proposals, State, choice_of
 from lpn.search.strategy import Strategy
 
 
-class Wrapper(Pausable):
+class _Memory(NamedTuple):
+    z0: Latent
+    incumbent: Incumbent
+    inner: PyTree
+
+
+class Wrapper(Pausable[_Memory]):
     """Runs the strategy in its field `strategy`. Subclass it and write `adapt`, `rank` or both.
 
     It can be paused whenever that strategy can.
@@ -67,80 +75,75 @@ class Wrapper(Pausable):
         """Unless it comes `first`, a latent scored before it began can be its answer too."""
         return (self._ranks and not first) or self.strategy.needs_history(first)
 
-    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, Any]:
+    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, _Memory]:
         """Starts the inner strategy. A subclass leaves it as it is."""
-        z, leaders = state.z, (self._leader_so_far(objective, state),) if self._ranks else ()
+        memory = _Memory(state.z, self._incumbent_so_far(objective, state), None)
         if self.defers:  # To the inner strategy's choice, and not to an earlier stage's.
-            state = objective._adopt(state, state.z, state.pair_scores, False)
-        inner, state = self._enter(objective, state, z, leaders)
-        state, memory = in_phases(self.strategy).start(inner, state, budget)
-        state, leaders = _leave(objective, state)
-        return state, (z, leaders, memory)
+            state = objective._adopt(state, Choice(state.z, state.pair_scores, False))
+        adapted, state = self._enter(objective, state, memory)
+        state, inner = in_phases(self.strategy).start(adapted, state, budget)
+        state, incumbent = _leave(state)
+        return state, _Memory(memory.z0, incumbent, inner)
 
     def _advance(
-        self,
-        objective: Objective,
-        state: State,
-        memory: Any,
-        budget: Budget,
-        begin: Position,
-        end: Position,
-    ) -> tuple[State, Any, Flag]:
-        z, leaders, memory = memory
-        inner, state = self._enter(objective, state, z, leaders)
-        strategy = in_phases(self.strategy)
-        state, memory, stopped = strategy._advance(inner, state, memory, budget, begin, end)
-        stopped |= inner._has_stopped(state)
-        state, leaders = _leave(objective, state)
-        return state, (z, leaders, memory), stopped
+        self, objective: Objective, state: State, memory: _Memory, budget: Budget, piece: Piece
+    ) -> Progress[_Memory]:
+        adapted, state = self._enter(objective, state, memory)
+        inner = in_phases(self.strategy)._advance(adapted, state, memory.inner, budget, piece)
+        stopped = inner.finished | adapted._has_stopped(inner.state)
+        state, incumbent = _leave(inner.state)
+        return Progress(state, _Memory(memory.z0, incumbent, inner.memory), stopped)
 
-    def finish(self, objective: Objective, state: State, memory: Any, budget: Budget) -> State:
+    def finish(self, objective: Objective, state: State, memory: _Memory, budget: Budget) -> State:
         """Finishes the inner strategy, and chooses the answer. A subclass leaves it as it is."""
-        z, leaders, memory = memory
-        inner, state = self._enter(objective, state, z, leaders)
-        state = in_phases(self.strategy).finish(inner, state, memory, budget)
-        state, leaders = _leave(objective, state)
-        if not leaders:
-            return state
-        (leader,), current = leaders, (state.z, state.pair_scores, state.chosen)
-        takes = (leader.rank > -jnp.inf) & ~(state.chosen & self.defers)
-        answer = optax.tree.where(takes, (leader.z, leader.pair_scores, True), current)
-        state = objective._adopt(state, *answer)
+        adapted, state = self._enter(objective, state, memory)
+        state = in_phases(self.strategy).finish(adapted, state, memory.inner, budget)
+        state, incumbent = _leave(state)
+        overrules = (incumbent.rank > -jnp.inf) & ~(state.chosen & self.defers)
+        own = Choice(incumbent.z, incumbent.pair_scores, True)
+        state = objective._adopt(state, optax.tree.where(overrules, own, choice_of(state)))
         if state.proposals is None:
             return state
-        # A vote among the inner strategy's proposals would overrule this choice.
-        latents, weights = state.proposals
-        return replace(state, proposals=optax.tree.where(takes, (state.z, 0), (latents, weights)))
+        # A vote among the inner strategy's proposals would undo this choice.
+        no_vote = Proposals(state.z, jnp.zeros_like(state.proposals.weights))
+        return replace(state, proposals=optax.tree.where(overrules, no_vote, state.proposals))
 
     @property
     def _ranks(self) -> bool:
         return type(self).rank is not Wrapper.rank
 
-    def _ranking(self, objective: Objective) -> Ranking:
-        return Ranking(jax.tree_util.Partial(_rank, self, objective), self.stops)
-
-    def _leader_so_far(self, objective: Objective, state: State) -> Leader:
+    def _incumbent_so_far(self, objective: Objective, state: State) -> Incumbent:
         latents, scores = state.z[None], state.pair_scores[None]
-        if state.history is not None:
+        if self._ranks and state.history is not None:
             latents, scores = state.history, state.history_pair_scores
-        ranks = jax.vmap(self._ranking(objective).rank)(latents, scores)
+        ranks = jax.vmap(_Ranking(self, objective).rank)(latents, scores)
         best = ranks.argmax()
-        return Leader(latents[best], scores[best], ranks[best])
+        return Incumbent(latents[best], scores[best], ranks[best])
 
     def _enter(
-        self, objective: Objective, state: State, z: Latent, leaders: tuple[Leader, ...]
+        self, objective: Objective, state: State, memory: _Memory
     ) -> tuple[Objective, State]:
-        rankings = objective.rankings + (self._ranking(objective),) * len(leaders)
-        inner = replace(self.adapt(objective, z), rankings=rankings)
-        return inner, replace(state, leaders=state.leaders + leaders)
+        """What the inner strategy is given, through which it keeps the incumbent up to date."""
+        observers = *objective.observers, _Ranking(self, objective)
+        adapted = replace(self.adapt(objective, memory.z0), observers=observers)
+        return adapted, replace(state, observed=(*state.observed, memory.incumbent))
 
 
-def _leave(objective: Objective, state: State) -> tuple[State, tuple[Leader, ...]]:
-    outer = len(objective.rankings)
-    return replace(state, leaders=state.leaders[:outer]), state.leaders[outer:]
+def _leave(state: State) -> tuple[State, Incumbent]:
+    return replace(state, observed=state.observed[:-1]), state.observed[-1]
 
 
-def _rank(wrapper: Wrapper, objective: Objective, z: Latent, pair_scores: PairScores) -> Score:
-    """A latent that failed, or lies outside the objective's bounds, is never the answer."""
-    rank = wrapper.rank(objective, z, pair_scores).astype(z.dtype)
-    return jnp.where(objective.recorded_score(z, pair_scores) > -jnp.inf, rank, -jnp.inf)
+class _Ranking(Observer):
+    wrapper: Wrapper
+    objective: Objective
+
+    def rank(self, z: Latent, pair_scores: PairScores) -> Score:
+        """A latent that failed, or lies outside the objective's bounds, is never the answer."""
+        rank = self.wrapper.rank(self.objective, z, pair_scores).astype(z.dtype)
+        return jnp.where(self.objective.recorded_score(z, pair_scores) > -jnp.inf, rank, -jnp.inf)
+
+    def update(self, observed: Incumbent, scored: Scored) -> Incumbent:
+        return observed.updated(scored, jax.vmap(self.rank)(scored.latents, scored.pair_scores))
+
+    def has_stopped(self, observed: Incumbent) -> Flag | bool:
+        return observed.rank > -jnp.inf if self.wrapper.stops else False
