@@ -5,13 +5,13 @@ import platform
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import equinox as eqx
 import jax
 import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jaxtyping import PyTree
 
 TASKS = "tasks"
 
@@ -30,16 +30,16 @@ def is_main_process() -> bool:
     return jax.process_index() == 0
 
 
-def shard(tree: Any, mesh: Mesh) -> Any:
+def shard(tree: PyTree, mesh: Mesh) -> PyTree:
     """Splits arrays, which every process holds whole, along their first axis."""
     return _place(tree, NamedSharding(mesh, PartitionSpec(TASKS)))
 
 
-def replicate(tree: Any, mesh: Mesh) -> Any:
+def replicate(tree: PyTree, mesh: Mesh) -> PyTree:
     return _place(tree, NamedSharding(mesh, PartitionSpec()))
 
 
-def gather(tree: Any) -> Any:
+def gather(tree: PyTree) -> PyTree:
     """Sharded arrays as NumPy arrays, whole in every process."""
     if jax.process_count() > 1:
         return multihost_utils.process_allgather(tree, tiled=True)
@@ -55,13 +55,13 @@ def from_main_process(data: bytes) -> bytes:
 
 
 def on_each_device(
-    function: Callable[[Any, Any], Any],
+    function: Callable[[PyTree, PyTree], PyTree],
     mesh: Mesh,
-    shared: Any,
-    tasks: Any,
+    shared: PyTree,
+    tasks: PyTree,
     *,
     per_task: bool = False,
-) -> Any:
+) -> PyTree:
     """Calls `function(shared, this device's tasks)`.
 
     Its result has a row for each task if `per_task`, and is otherwise the same on every device.
@@ -77,7 +77,7 @@ def on_each_device(
     )(arrays, tasks)
 
 
-def pad_tasks(tree: Any, count: int) -> Any:
+def pad_tasks(tree: PyTree, count: int) -> PyTree:
     """Repeats real tasks up to `count`, so that padding cannot make a NaN."""
     return jax.tree.map(lambda leaf: np.asarray(leaf)[np.arange(count) % len(leaf)], tree)
 
@@ -103,8 +103,8 @@ def describe_processor() -> str:
     return (name[1] if name else platform.processor() or platform.machine()) + vectors
 
 
-def _place(tree: Any, sharding: NamedSharding) -> Any:
-    def place(leaf: Any) -> Any:
+def _place(tree: PyTree, sharding: NamedSharding) -> PyTree:
+    def place(leaf: object) -> object:
         if not eqx.is_array(leaf):
             return leaf
         whole = np.asarray(leaf)

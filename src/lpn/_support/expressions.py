@@ -9,8 +9,8 @@ from lpn._support.errors import InputError
 
 class Call(NamedTuple):
     name: str
-    arguments: tuple[Any, ...]
-    options: dict[str, Any]
+    arguments: tuple[object, ...]
+    options: dict[str, object]
 
 
 def parse_call(text: str) -> Call:
@@ -67,6 +67,6 @@ def split_commas(text: str) -> list[str]:
     return [item.strip() for item in items if item.strip()]
 
 
-def _nested_value(text: str) -> Any:
+def _nested_value(text: str) -> object:
     value = parse_value(text)
     return parse_call(value) if isinstance(value, str) and "(" in value else value

@@ -13,15 +13,15 @@ import msgspec
 import numpy as np
 
 
-def fingerprint(*things: Any, modules: set[str] | None = None) -> str:
+def fingerprint(*things: object, modules: set[str] | None = None) -> str:
     """A hash of arrays, plain values, and objects and functions with all that they hold.
 
     A class or function counts by its name, and its module's name is added to `modules`.
     """
     digest, modules = hashlib.sha256(), set() if modules is None else modules
-    seen: dict[int, tuple[int, Any]] = {}  # It holds each object, so that no other gets its id.
+    seen: dict[int, tuple[int, object]] = {}  # It holds each object, so that no other gets its id.
 
-    def add(thing: Any) -> None:
+    def add(thing: object) -> None:
         if isinstance(thing, tuple | list):
             digest.update(b"(%d" % len(thing))
             for item in thing:
@@ -45,7 +45,7 @@ def fingerprint(*things: Any, modules: set[str] | None = None) -> str:
     return digest.hexdigest()
 
 
-def _parts(thing: Any, modules: set[str]) -> Any:
+def _parts(thing: Any, modules: set[str]) -> object:
     """None for a plain value."""
     if isinstance(thing, set | frozenset):
         return sorted(thing, key=repr)

@@ -29,7 +29,7 @@ def read_flax_weights(path: Path) -> dict[str, np.ndarray]:
         raise InputError(f"{path}: cut short, damaged or no Flax checkpoint ({error})") from None
 
 
-def _flattened(node: Any, name: str) -> dict[str, np.ndarray]:
+def _flattened(node: object, name: str) -> dict[str, np.ndarray]:
     if isinstance(node, dict):
         parts = (_flattened(child, f"{name}/{key}") for key, child in node.items())
         return {key: array for part in parts for key, array in part.items()}

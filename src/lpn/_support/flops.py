@@ -11,11 +11,12 @@ from typing import Any
 import equinox as eqx
 from jax.extend import core
 from jax.interpreters import partial_eval
+from jaxtyping import PyTree
 
 _RECOMPUTED = "rematted_computation"  # The scope that jax.checkpoint puts it in.
 
 
-def count_flops(function: Callable[..., Any], *arguments: Any, needed_only: bool = False) -> int:
+def count_flops(function: Callable, *arguments: PyTree, needed_only: bool = False) -> int:
     """Arguments may be shapes. Under `shard_map`, it is the count of one device.
 
     With `needed_only`, it leaves out what no result depends on, as the compiler would.
@@ -27,7 +28,7 @@ def count_flops(function: Callable[..., Any], *arguments: Any, needed_only: bool
     return _count(jaxpr)
 
 
-def largest_array(function: Callable[..., Any], *arguments: Any) -> int:
+def largest_array(function: Callable, *arguments: PyTree) -> int:
     """The bytes of the largest array that it makes."""
 
     def largest(jaxpr: Any) -> int:
@@ -38,7 +39,7 @@ def largest_array(function: Callable[..., Any], *arguments: Any) -> int:
     return largest(eqx.filter_make_jaxpr(function)(*arguments)[0].jaxpr)
 
 
-def _count(jaxpr: Any) -> int:
+def _count(jaxpr: core.Jaxpr) -> int:
     first_time = (e for e in jaxpr.eqns if _RECOMPUTED not in str(e.source_info.name_stack))
     return sum(map(_count_equation, first_time))
 

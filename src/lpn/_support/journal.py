@@ -21,7 +21,7 @@ class Journal:
     With no path, it remembers nothing.
     """
 
-    def __init__(self, path: str | Path | None, *things: Any) -> None:
+    def __init__(self, path: str | Path | None, *things: object) -> None:
         self.path = None if path is None else require_path(path, "journal")
         self.entries: dict[str, Any] = {}
         if self.path is not None:
@@ -46,7 +46,7 @@ class Journal:
             warnings.warn(message, stacklevel=2)
         return entries
 
-    def add(self, key: str, value: Any) -> None:
+    def add(self, key: str, value: object) -> None:
         if self.path is None or not is_main_process():
             return
         code = msgspec.to_builtins(self.provenance.so_far())

@@ -14,7 +14,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 import jax
 import msgspec
@@ -46,7 +45,7 @@ class Provenance(msgspec.Struct, frozen=True):
     imported_later: dict[str, tuple[str, str]] = {}
 
     @classmethod
-    def of(cls, *things: Any) -> "Provenance":
+    def of(cls, *things: object) -> "Provenance":
         """Of work that is about to be done with these objects."""
         modules, files = set(), {}
         fingerprint(things, PLUGINS, modules=modules)
@@ -97,7 +96,7 @@ def _own_files(*, with_script: bool) -> dict[str, tuple[ModuleType, Path]]:
     return found
 
 
-def _path(module: Any) -> Path | None:
+def _path(module: object) -> Path | None:
     if not issubclass(type(module), ModuleType):
         return None
     # A plain getattr would make a lazy module load.

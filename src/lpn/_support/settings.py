@@ -21,7 +21,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
-def parse_settings(raw: Any, kind: type[T], source: str, table: str = "") -> T:
+def parse_settings(raw: object, kind: type[T], source: str, table: str = "") -> T:
     """Checks plain data against a Settings class. A misspelt key gets its near matches."""
     try:
         return msgspec.convert(raw, kind)
@@ -35,7 +35,7 @@ def parse_settings(raw: Any, kind: type[T], source: str, table: str = "") -> T:
         raise InputError(": ".join(filter(None, (source, place, cause)))) from None
 
 
-def parse_kind(raw: Any, kinds: Registry[T], source: str, table: str) -> T | None:
+def parse_kind(raw: object, kinds: Registry[T], source: str, table: str) -> T | None:
     """A table whose `kind` is the registered name of the class that checks the rest."""
     if raw is None:
         return None

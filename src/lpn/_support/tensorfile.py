@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 import safetensors
 import safetensors.numpy
+from jaxtyping import PyTree
 
 from lpn._support.errors import InputError
 from lpn._support.files import write_atomically
@@ -45,7 +46,7 @@ class TensorFile(NamedTuple):
     arrays: dict[str, np.ndarray]
     metadata: Any
 
-    def restore(self, like: Any) -> Any:
+    def restore(self, like: PyTree) -> PyTree:
         """`like`, with each array or array's shape replaced by the stored array of its name."""
         arrays = self._matched_by_name(like)
         if extra := arrays.keys() - _named_arrays(like).keys():
@@ -61,7 +62,7 @@ class TensorFile(NamedTuple):
 
         return jax.tree.map_with_path(stored, like)
 
-    def _matched_by_name(self, like: Any) -> dict[str, np.ndarray]:
+    def _matched_by_name(self, like: PyTree) -> dict[str, np.ndarray]:
         arrays = dict(self.arrays)
         for name, module, field in _named_rows(like):
             stored, rows = arrays.pop(name + _NAMES, None), arrays.get(name, np.zeros(0))
@@ -79,7 +80,7 @@ class TensorFile(NamedTuple):
         return arrays
 
 
-def write_tensors(path: str | Path, tree: Any, form: Format, metadata: Any) -> None:
+def write_tensors(path: str | Path, tree: PyTree, form: Format, metadata: object) -> None:
     arrays = {name: np.asarray(leaf, order="C") for name, leaf in _named_arrays(tree).items()}
     for name, module, field in _named_rows(tree):
         names = "\n".join(module.row_names()[field])
@@ -127,16 +128,16 @@ def _name(path: tuple) -> str:
     return jax.tree_util.keystr(path, simple=True, separator=".")
 
 
-def _named_arrays(tree: Any) -> dict[str, Any]:
+def _named_arrays(tree: PyTree) -> dict[str, PyTree]:
     return {_name(path): leaf for path, leaf in jax.tree.leaves_with_path(tree) if _is_stored(leaf)}
 
 
-def _named_rows(tree: Any) -> Iterator[tuple[str, NamedRows, str]]:
+def _named_rows(tree: PyTree) -> Iterator[tuple[str, NamedRows, str]]:
     """Each stored vector that has names for its rows: its own name, its module and its field."""
     for path, module in jax.tree.leaves_with_path(tree, lambda each: isinstance(each, NamedRows)):
         for field in _named_arrays(module) if isinstance(module, NamedRows) else ():
             yield f"{_name(path)}.{field}", module, field
 
 
-def _is_stored(leaf: Any) -> bool:
+def _is_stored(leaf: object) -> bool:
     return eqx.is_array(leaf) or isinstance(leaf, jax.ShapeDtypeStruct)

@@ -16,11 +16,14 @@ import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Any
+from typing import Any, TypeVar
 
 from lpn._support.errors import Argument, LpnError
 
-_SECONDS_BETWEEN_LOOKS, _MOST_IN_BACKGROUND = 0.1, 8
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+
+_POLL_SECONDS, _MOST_IN_BACKGROUND = 0.1, 8
 _stop: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar("stop", default=None)
 _pool: contextvars.ContextVar["_Pool | None"] = contextvars.ContextVar("pool", default=None)
 
@@ -34,10 +37,10 @@ class _Pool:
 
     def __init__(self, count: int, *advice: str | Argument) -> None:
         self.threads, self.advice = ThreadPoolExecutor(count), advice
-        self.workers: dict[int, Any] = {}
+        self.workers: dict[int, subprocess.Popen] = {}
         self.lock, self.closed = threading.Lock(), False
 
-    def submit(self, function: Callable[[Any], Any], argument: Any) -> Future:
+    def submit(self, function: Callable[[Item], Output], argument: Item) -> Future[Output]:
         return self.threads.submit(self._call, pickle.dumps((function, argument)))
 
     def close(self) -> None:
@@ -80,8 +83,8 @@ class _Pool:
 
 
 def map_in_workers(
-    function: Callable[[Any], Any], items: Iterable[Any], workers: int
-) -> Iterator[Any]:
+    function: Callable[[Item], Output], items: Iterable[Item], workers: int
+) -> Iterator[Output]:
     advice = Argument("resume", "resume=True"), " continues from the last checkpoint"
     with contextlib.closing(_Pool(workers, *advice)) as pool:
         pending = collections.deque()
@@ -105,7 +108,7 @@ def background_workers(count: int) -> Iterator[None]:
         pool.close()
 
 
-def in_background(function: Callable[[Any], Any], argument: Any) -> Callable[[], Any]:
+def in_background(function: Callable[[Item], Output], argument: Item) -> Callable[[], Output]:
     """What to call for the result. Outside `background_workers`, it is computed at once."""
     if pool := _pool.get():
         return pool.submit(function, argument).result
@@ -113,7 +116,7 @@ def in_background(function: Callable[[Any], Any], argument: Any) -> Callable[[],
     return lambda: result
 
 
-def until_stopped(stop: threading.Event | None, items: Iterable[Any]) -> Iterator[Any]:
+def until_stopped(stop: threading.Event | None, items: Iterable[Item]) -> Iterator[Item]:
     """`items`, which end early if `stop` is set while one of them waits for a worker."""
     iterator = iter(items)
     while True:
@@ -127,8 +130,8 @@ def until_stopped(stop: threading.Event | None, items: Iterable[Any]) -> Iterato
         yield item
 
 
-def _result(future: Future) -> Any:
-    while not wait([future], _SECONDS_BETWEEN_LOOKS).done:
+def _result(future: Future[Output]) -> Output:
+    while not wait([future], _POLL_SECONDS).done:
         if (stop := _stop.get()) and stop.is_set():
             raise _GaveUpError
     return future.result()

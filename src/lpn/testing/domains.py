@@ -5,10 +5,10 @@ import json
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import jax
 import numpy as np
+from jaxtyping import PyTree
 from rich.console import Console
 
 from lpn.core.domain import Domain
@@ -154,7 +154,7 @@ class _WithModel:
             )
 
 
-def _expect_arrays(tree: Any, leading: tuple[int, ...]) -> None:
+def _expect_arrays(tree: PyTree, leading: tuple[int, ...]) -> None:
     for leaf in jax.tree.leaves(tree):
         expect(np.asarray(leaf).dtype.kind in "biuf", f"an array holds {np.asarray(leaf).dtype}")
         expect(np.shape(leaf)[: len(leading)] == leading, f"an array has shape {np.shape(leaf)}")

@@ -1,9 +1,7 @@
 """Running a list of checks, and saying which failed."""
 
-from typing import Any
 
-
-def run_checks(checks: Any, heading: str) -> None:
+def run_checks(checks: object, heading: str) -> None:
     """Calls each public method of `checks`, and raises one AssertionError for all that fail."""
     failures = []
     for name in (name for name in vars(type(checks)) if not name.startswith("_")):
@@ -17,7 +15,7 @@ def run_checks(checks: Any, heading: str) -> None:
         raise AssertionError("\n".join([heading, *(f for f, _ in failures)])) from failures[0][1]
 
 
-def expect(holds: Any, fault: str) -> None:
+def expect(holds: object, fault: str) -> None:
     """Unlike `assert`, it also works under python -O."""
     if not holds:
         raise AssertionError(fault)
