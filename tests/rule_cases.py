@@ -4,8 +4,8 @@ import numpy as np
 from scipy import ndimage
 
 import lpn
-from lpn.domains.grids.rules.senses import SENSES
-from lpn.domains.grids.rules.vocabulary import vocabulary_of
+from lpn.rules.senses import SENSES
+from lpn.rules.vocabulary import vocabulary_of
 
 
 def grid(text):

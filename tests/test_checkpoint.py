@@ -16,7 +16,7 @@ from small_models import CONFIGS, scrambled
 
 import lpn
 from lpn.core.checkpoint import bundled_models
-from lpn.domains.grids.rules.vocabulary import vocabulary_of
+from lpn.rules.vocabulary import vocabulary_of
 
 # Written by the first release. They must keep opening, so never regenerate them.
 STORED = Path(__file__).parent / "formats" / "v1"

@@ -9,8 +9,8 @@ import pytest
 from rule_cases import RECOLOUR, ROW, drawn, grid, words
 
 import lpn
-from lpn.domains.grids.rules.senses import SENSES
-from lpn.domains.grids.rules.vocabulary import vocabulary_of
+from lpn.rules.senses import SENSES
+from lpn.rules.vocabulary import vocabulary_of
 
 FORMATS = Path(__file__).parent / "formats"
 

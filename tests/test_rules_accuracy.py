@@ -5,8 +5,8 @@ import pytest
 from rule_cases import noise, words
 
 import lpn
-from lpn.domains.grids.rules.layers import COLOUR_NAMES
-from lpn.domains.grids.rules.program import Rule
+from lpn.rules.layers import COLOUR_NAMES
+from lpn.rules.program import Rule
 
 EVERYDAY_CONDITIONS = (
     *["the cell's colour is {}"] * 4,

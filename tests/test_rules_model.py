@@ -11,8 +11,8 @@ from scipy import ndimage
 from strategy_cases import EVERY_STRATEGY
 
 import lpn
-from lpn.domains.grids.rules.senses import SENSES
-from lpn.domains.grids.rules.vocabulary import vocabulary_of
+from lpn.rules.senses import SENSES
+from lpn.rules.vocabulary import vocabulary_of
 
 
 def joined_and_outlined(x):

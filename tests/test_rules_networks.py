@@ -7,8 +7,8 @@ from rule_cases import GAPS, drawn, words
 from scipy import special
 
 import lpn
-from lpn.domains.grids.rules.cells import Packed, to_cells, to_targets
-from lpn.domains.grids.rules.counting import Evidence, pack
+from lpn.rules.cells import Packed, to_cells, to_targets
+from lpn.rules.counting import Evidence, pack
 
 
 @pytest.fixture(scope="module")

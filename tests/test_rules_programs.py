@@ -5,11 +5,11 @@ import pytest
 from rule_cases import CROP, GAPS, drawn, grid, noise, words
 
 import lpn
-from lpn.domains.grids.rules.frames import best_framings, find_framings
-from lpn.domains.grids.rules.frames.crops import BOXES
-from lpn.domains.grids.rules.frames.step import _FUNCTIONS as WORDINGS
-from lpn.domains.grids.rules.frames.step import Step
-from lpn.domains.grids.rules.program import Rule
+from lpn.rules.frames import best_framings, find_framings
+from lpn.rules.frames.crops import BOXES
+from lpn.rules.frames.step import _FUNCTIONS as WORDINGS
+from lpn.rules.frames.step import Step
+from lpn.rules.program import Rule
 
 OVERLAY = "\neverywhere: the ink of the first piece that has any"
 PANELS = "10500 00530 55555 00500 00502"

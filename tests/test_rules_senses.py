@@ -9,12 +9,12 @@ from rule_cases import GAPS, drawn, grid, noise, words
 from scipy import ndimage
 
 import lpn
-from lpn.domains.grids.rules.frames.step import framed
-from lpn.domains.grids.rules.layers import STEPS, first, look, only
-from lpn.domains.grids.rules.program import after_pass
-from lpn.domains.grids.rules.senses import SENSES
-from lpn.domains.grids.rules.senses.blocks import largest_rectangle
-from lpn.domains.grids.rules.vocabulary import Sight
+from lpn.rules.frames.step import framed
+from lpn.rules.layers import STEPS, first, look, only
+from lpn.rules.program import after_pass
+from lpn.rules.senses import SENSES
+from lpn.rules.senses.blocks import largest_rectangle
+from lpn.rules.vocabulary import Sight
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

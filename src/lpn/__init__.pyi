@@ -16,10 +16,6 @@ from .core.tasks import Answer, Explanation, Pair, Task
 from .domains.grids.data.pattern import pattern_tasks
 from .domains.grids.data.rearc import rearc_tasks
 from .domains.grids.data.strings import string_tasks
-from .domains.grids.rules.features import Clue, Condition
-from .domains.grids.rules.program import Program
-from .domains.grids.rules.scene import Scene
-from .domains.grids.rules.vocabulary import register_sense
 from .domains.text.filling import Filled, NothingFits, fill
 from .evaluation.compare import compare
 from .evaluation.comparison import Comparison
@@ -33,6 +29,10 @@ from .evaluation.suite.problem import SuiteProblem
 from .evaluation.suite.results import SuiteResults
 from .evaluation.suite.running import run_suite
 from .evaluation.tune import tune
+from .rules.features import Clue, Condition
+from .rules.program import Program
+from .rules.scene import Scene
+from .rules.vocabulary import register_sense
 from .search import (
     AskTell,
     Budget,

@@ -4,7 +4,7 @@ DEFAULT_DOMAIN = "grids"
 
 DOMAINS = {
     "grids": "lpn.domains.grids.domain:Grids",
-    "perceived-grids": "lpn.domains.grids.rules.domain:PerceivedGrids",
+    "perceived-grids": "lpn.rules.domain:PerceivedGrids",
     "real-curves": "lpn.domains.functions.curves:Curves",
     "digit-rows": "lpn.domains.sequences.domain:DigitRows",
     "text": "lpn.domains.text.domain:Text",
@@ -14,7 +14,7 @@ MODELS = {
     "autoregressive": "lpn.domains.grids.models.autoregressive.config:AutoregressiveConfig",
     "in-context": "lpn.domains.grids.models.autoregressive.config:InContextConfig",
     "one-pass": "lpn.domains.grids.models.one_pass.config:OnePassConfig",
-    "rules": "lpn.domains.grids.rules.config:RulesConfig",
+    "rules": "lpn.rules.config:RulesConfig",
     "slots": "lpn.domains.grids.models.slots:SlotConfig",
     "curve-perceptrons": "lpn.domains.functions.perceptrons:CurveConfig",
     "row-attention": "lpn.domains.sequences.attention:RowAttentionConfig",
@@ -29,8 +29,8 @@ DATA = {
     "string": "lpn.domains.grids.data.config:StringData",
     "rearc": "lpn.domains.grids.data.config:ReArcData",
     "files": "lpn.domains.grids.data.config:FileData",
-    "rearc-cells": "lpn.domains.grids.rules.data:ReArcCells",
-    "file-cells": "lpn.domains.grids.rules.data:FileCells",
+    "rearc-cells": "lpn.rules.data:ReArcCells",
+    "file-cells": "lpn.rules.data:FileCells",
     "maml-sinusoids": "lpn.domains.functions.curves:Sinusoids",
     "list-programs": "lpn.domains.sequences.lists:ListPrograms",
     "string-rows": "lpn.domains.sequences.strings:StringRows",
