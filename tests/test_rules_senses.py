@@ -14,7 +14,7 @@ from lpn.rules.layers import STEPS, first, look, only
 from lpn.rules.program import after_pass
 from lpn.rules.senses import SENSES
 from lpn.rules.senses.blocks import largest_rectangle
-from lpn.rules.vocabulary import Sight
+from lpn.rules.vocabulary import LazyFeatures
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -332,10 +332,10 @@ def test_every_sense_takes_any_small_grid(picture):
 def test_what_a_rule_sees_by_name_is_what_the_networks_see(steps):
     scene = in_frame(steps, grid(PANELS) if steps else GAPS.queries[0])
     check_senses(scene)
-    table, sight = words().perceive(scene), Sight(words(), scene)
+    table, lazy = words().perceive(scene), LazyFeatures(words(), scene)
     for names, rows, see in (
-        (words().clues.names, table.clues, sight.clue),
-        (words().conditions.names, table.conditions, sight.condition),
+        (words().clues.names, table.clues, lazy.clue),
+        (words().conditions.names, table.conditions, lazy.condition),
     ):
         assert len(set(names)) == len(names)
         for name, row in zip(names, rows, strict=True):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import TypeVar
 
 import equinox as eqx
 import jax
@@ -15,6 +15,7 @@ from lpn.networks.config import SharedSettings, TransformerConfig
 from lpn.networks.layers import gated_silu, linear, matrix, normal, normalise, zeros
 from lpn.search import Latent
 
+T = TypeVar("T")
 Tokens = Float[Array, "_tokens width"]
 Modulation = Float[Array, "2 2 width"] | None  # (attention, MLP) x (scale, shift)
 
@@ -71,7 +72,7 @@ class Block(eqx.Module):
 
         return self.checkpointed(apply)(tokens, self.modulation(z))
 
-    def checkpointed(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def checkpointed(self, function: Callable[..., T]) -> Callable[..., T]:
         return eqx.filter_checkpoint(function) if self.rematerialise else function
 
     def modulation(self, z: Latent | None) -> Modulation:

@@ -5,12 +5,11 @@ Its kernel has one derivative, and training through a search takes two.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax.custom_batching import custom_vmap
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool, Float, PyTree
 
 Batched = Float[Array, "batch _tokens heads size"]
 Mask = Bool[Array, "batch 1 queries keys"]
@@ -56,16 +55,16 @@ def _unfused(queries: Batched, keys: Batched, values: Batched, mask: Mask) -> Ba
 
 def _pull_back(
     attention: Callable[..., Array], mask: Mask, cotangent: Array, *inputs: Array
-) -> Any:
+) -> tuple[Array, ...]:
     return jax.vjp(lambda *each: attention(*each, mask), *inputs)[1](cotangent)
 
 
-def _folding(function: Callable[..., Any]) -> Callable[..., Any]:
+def _folding(function: Callable[..., PyTree]) -> Callable[..., PyTree]:
     """`function`, with each axis of a `vmap` folded into its arguments' first."""
     folding = custom_vmap(function)
 
     @folding.def_vmap
-    def _(size: int, mapped: list[bool], *arguments: Array) -> tuple[Any, Any]:
+    def _(size: int, mapped: list[bool], *arguments: Array) -> tuple[PyTree, PyTree]:
         whole = (
             x if has_axis else jnp.broadcast_to(x, (size, *x.shape))
             for x, has_axis in zip(arguments, mapped, strict=True)
@@ -83,12 +82,14 @@ def _attend(queries: Array, keys: Array, values: Array, mask: Array) -> Array:
 
 
 @jax.custom_vjp
-def _gradients(mask: Array, cotangent: Array, queries: Array, keys: Array, values: Array) -> Any:
+def _gradients(
+    mask: Array, cotangent: Array, queries: Array, keys: Array, values: Array
+) -> tuple[Array, ...]:
     backward = _folding(lambda *each: _pull_back(_kernel, *each))
     return backward(mask, cotangent, queries, keys, values)
 
 
-def _second_derivative(saved: tuple, cotangents: Any) -> tuple:
+def _second_derivative(saved: tuple, cotangents: tuple[Array, ...]) -> tuple:
     mask, *rest = saved
     return None, *jax.vjp(lambda *each: _pull_back(_unfused, mask, *each), *rest)[1](cotangents)
 

@@ -1,7 +1,5 @@
 """Small parts. Weights are f32 and are cast to the type of what they meet."""
 
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -64,7 +62,7 @@ def gated_silu(x: Float[Array, "*batch twice"]) -> Float[Array, "*batch width"]:
     return jax.nn.silu(gate) * value
 
 
-def compute_dtype(precision: str) -> Any:
+def compute_dtype(precision: str) -> np.dtype:
     if precision == "auto":
-        return jnp.float32 if backend() == "cpu" else jnp.bfloat16
+        precision = "float32" if backend() == "cpu" else "bfloat16"
     return jnp.dtype(precision)

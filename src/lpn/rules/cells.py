@@ -1,9 +1,10 @@
 """The cells of several grids as one padded pair, which is what the networks take."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Array, Bool, Int8, Integer, UInt8, UInt32
 
 from lpn.rules.layers import NONE
 from lpn.rules.vocabulary import Table
@@ -12,36 +13,39 @@ _SIZES = (256, 1024, 2048, 4096)
 
 
 class Cells(NamedTuple):
-    """A Table, padded with cells that see nothing.
+    """A Table, padded with cells that have no clue and where no condition holds.
 
     Attributes:
-        clues: `(clues, cells)`, int8.
-        conditions: `(cells / 32, conditions)`, a bit for each cell.
-        variation: 0 for the encoder's plainest list; each other number gives it other leanings.
+        clues: each clue's colour at each cell.
+        conditions: a bit for each cell, 32 to a word.
+        variation: seeds the encoder's perturbation of the prior. At 0 there is none.
     """
 
-    clues: Any
-    conditions: Any
-    variation: Any = np.uint32(0)
+    clues: Int8[Array | np.ndarray, "clues cells"]
+    conditions: UInt32[Array | np.ndarray, "words conditions"]
+    variation: UInt32[Array | np.ndarray, ""] | np.uint32 = np.uint32(0)
 
 
 class Packed(NamedTuple):
     """A Table with a bit for each condition, which is a third as much to send between processes."""
 
-    clues: Any
-    bits: Any
+    clues: Int8[np.ndarray, "clues cells"]
+    bits: UInt8[np.ndarray, "conditions bytes"]
 
     @classmethod
-    def of(cls, table: Table) -> "Packed":
-        return cls(table.clues, np.packbits(table.conditions, 1, bitorder="little"))
+    def of(cls, *tables: Table) -> "Packed":
+        """The cells of all the tables, one after another."""
+        clues, conditions = (np.concatenate(each, 1) for each in zip(*tables, strict=True))
+        return cls(clues, np.packbits(conditions, 1, bitorder="little"))
 
-    def holds(self, conditions: int | slice) -> np.ndarray:
+    def holds(self, conditions: int | slice) -> Bool[np.ndarray, "... cells"]:
         return np.unpackbits(self.bits[conditions], -1, self.clues.shape[1], "little").view(bool)
 
-    def at(self, places: np.ndarray) -> Table:
-        return Table(self.clues.take(places, 1), self.holds(slice(None)).take(places, 1))
+    def at(self, cells: Integer[np.ndarray, " cells"]) -> "Packed":
+        return self.of(Table(self.clues.take(cells, 1), self.holds(slice(None)).take(cells, 1)))
 
-    def cells(self, size: int) -> Cells:
+    def cells(self, size: int | None = None) -> Cells:
+        size = size or padded_size(self.clues.shape[1])
         clues = np.full((len(self.clues), size), NONE, np.int8)
         clues[:, : self.clues.shape[1]] = self.clues
         bits = np.zeros((len(self.bits), size // 8), np.uint8)
@@ -54,15 +58,8 @@ def padded_size(cells: int) -> int:
     return next((size for size in _SIZES if size >= cells), 1 << (cells - 1).bit_length())
 
 
-def joined(tables: Sequence[Table]) -> Table:
-    return Table(*(np.concatenate(each, 1) for each in zip(*tables, strict=True)))
-
-
-def to_cells(table: Table, size: int | None = None) -> Cells:
-    return Packed.of(table).cells(size or padded_size(table.clues.shape[1]))
-
-
-def to_targets(outputs: Sequence[np.ndarray], size: int | None = None) -> np.ndarray:
+def to_targets(outputs: Sequence[np.ndarray], size: int | None = None) -> Int8[np.ndarray, " size"]:
+    """The colours of all the outputs' cells, padded with NONE."""
     colours = np.concatenate([grid.ravel() for grid in outputs])
     targets = np.full(size or padded_size(len(colours)), NONE, np.int8)
     targets[: len(colours)] = colours

@@ -1,11 +1,11 @@
 """The `rules` kind of model."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
-import jax
+from jaxtyping import PRNGKeyArray
 
+from lpn import Architecture, Model
 from lpn._support.settings import Count
-from lpn.core.architecture import Architecture
 from lpn.rules.decoder import RuleDecoder
 from lpn.rules.deliberation import Deliberation
 from lpn.rules.encoder import RuleEncoder
@@ -14,13 +14,13 @@ from lpn.rules.senses import BUILT_IN_NAMES, SENSES
 
 
 class RulesConfig(Architecture, frozen=True, tag="rules"):
-    """An LPN whose latent is a list of rules over what each cell sees.
+    """An LPN whose latent is a decision list over the features of each cell.
 
     Attributes:
         rules: how many a list may have.
         tests: how many conditions a rule may have.
         senses: those that have weights. Any that a user registers are used too, untrained.
-        lists: how many the encoder proposes for a task that is not settled at once.
+        lists: how many the encoder proposes for a task, unless the first ones solve it.
         frames: how many frames it may try.
         passes: how many lists a program may run, each on the result of the last.
     """
@@ -39,18 +39,15 @@ class RulesConfig(Architecture, frozen=True, tag="rules"):
     frames: Count = 4
     passes: Count = 2
 
-    def build(self, key: Any) -> tuple[RuleEncoder, RuleDecoder]:
+    def build(self, key: PRNGKeyArray) -> tuple[RuleEncoder, RuleDecoder]:
         added = [name for name in SENSES if name not in (*self.senses, *BUILT_IN_NAMES)]
         senses = (*self.senses, *added)
         encoder = RuleEncoder(Prior(self.senses, senses), self.rules, self.tests)
         return encoder, RuleDecoder(senses, self.rules, self.tests)
 
-    def muon_weights(self, networks: Any) -> Any:
-        return jax.tree.map(lambda _: False, networks)
-
     def most_inputs(self, elements: int) -> int:
         """Under `vmap`, every task would take as many steps as the slowest."""
         return 1
 
-    def deliberation(self, model: Any) -> Deliberation:
-        return Deliberation(model)
+    def deliberation(self, model: Model) -> Deliberation:
+        return Deliberation(model, self.lists, self.frames, self.passes)

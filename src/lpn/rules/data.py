@@ -8,18 +8,16 @@ from typing import Annotated, ClassVar
 import msgspec
 import numpy as np
 
-from lpn._support.errors import InputError
+from lpn import Batch, Data, Domain, InputError, Pair, Source
 from lpn._support.settings import Count, Share
-from lpn.core.batches import VALIDATION_SEED, Batch, Source, training_rng
-from lpn.core.data import Data, Pairs
-from lpn.core.domain import Domain
+from lpn.core.batches import VALIDATION_SEED, training_rng
+from lpn.core.data import Pairs
 from lpn.core.reading import stacked
-from lpn.core.tasks import Pair, solved_pairs
+from lpn.core.tasks import solved_pairs
 from lpn.domains.grids.data import rearc
 from lpn.domains.grids.data.arc_sets import arc_tasks
 from lpn.domains.grids.data.config import FileData
 from lpn.domains.grids.data.guard import touches_evaluation
-from lpn.domains.grids.data.sources import FileSource
 from lpn.rules.domain import PerceivedGrids
 
 _MOST_FRUITLESS_DRAWS, _VALIDATION_TASKS, _LONGEST_SIDE = 2000, 128, 100
@@ -71,14 +69,12 @@ class _CellSource(Source):
         return self._batch((self.draw(rng) for _ in itertools.count()), self.config.batch)
 
     def _batch(self, draws: Iterator[Sequence[Pair]], count: int) -> Batch:
-        tasks = (
-            self._arrays(pairs) for pairs in itertools.islice(draws, count + _MOST_FRUITLESS_DRAWS)
-        )
+        tasks = map(self._arrays, itertools.islice(draws, count + _MOST_FRUITLESS_DRAWS))
         if len(found := list(itertools.islice(filter(None, tasks), count))) < count:
             raise InputError(f"too few tasks have a frame and fit data.cells = {self.config.cells}")
         return Batch(*stacked(found))
 
-    def _arrays(self, pairs: Sequence[Pair]) -> tuple | None:
+    def _arrays(self, pairs: Sequence[Pair]) -> Pair | None:
         pairs, size = pairs[: self.needed], self.config.examples
         cells = np.array([y.size for _, y in pairs])
         if len(pairs) < self.needed or cells.reshape(-1, size).sum(1).max() > self.config.cells:
@@ -102,11 +98,8 @@ class _ReArcSource(_CellSource):
     def validation(self) -> dict[str, Batch]:
         """Fresh examples of the programs that training leaves out."""
         rng, names = np.random.default_rng(VALIDATION_SEED), rearc.program_names("held-out")
-        return {
-            "held_out": self._batch(
-                (self.draw(rng, names) for _ in itertools.count()), _VALIDATION_TASKS
-            )
-        }
+        draws = (self.draw(rng, names) for _ in itertools.count())
+        return {"held_out": self._batch(draws, _VALIDATION_TASKS)}
 
 
 class _FileSource(_CellSource):
@@ -118,8 +111,8 @@ class _FileSource(_CellSource):
             sides=(_LONGEST_SIDE,),
             allow_evaluation_tasks=config.allow_evaluation_tasks,
         )
-        self.files = FileSource(files, seed, touches_evaluation)
+        self.files = files.guarded_source(seed, 0, touches_evaluation)
         self.checksum = self.files.checksum
 
     def draw(self, rng: np.random.Generator) -> Sequence[Pair]:
-        return self.files.draw(rng, 0)[1][0]
+        return self.files.draw(rng, 0).tasks[0]

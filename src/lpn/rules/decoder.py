@@ -1,8 +1,8 @@
-"""The decoder, which runs a list of soft rules."""
+"""The decoder, which runs a decision list whose clues and tests are softmax mixtures."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
 
 import equinox as eqx
 import jax
@@ -10,17 +10,34 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Integer
 
+from lpn import Decoder
 from lpn.rules.cells import Cells
-from lpn.rules.counting import Evidence
+from lpn.rules.induction import passing
 from lpn.rules.vocabulary import ALWAYS, NOTHING, OWN_COLOUR, vocabulary_of
-from lpn.search import Decoder, Latent, Score
+from lpn.search import Latent, Score
 
 Targets = Integer[Array, " cells"]
+HostOrDevice = TypeVar("HostOrDevice", np.ndarray, Array)
 
 SURE = 20.0  # The logit of a choice that the encoder makes; those it rules out have 0.
-_LEANING, _OPEN_NOISE = 12.0, 0.3
 ALWAYS_BIAS = 7.0  # So that a rule drawn from the prior has few tests.
+_WARM_LOGIT, _WARM_NOISE = 12.0, 0.3
 _FLOOR = 1e-4  # The least probability of a cell's colour.
+
+
+class IndexedRule(NamedTuple):
+    """A rule as indices into the vocabulary. The negations' come after all the conditions'."""
+
+    clue: int
+    tests: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, clue: int, tests: Iterable[int]) -> "IndexedRule":
+        """In the form in which equal rules compare equal."""
+        return cls(clue, tuple(sorted(set(tests) - {ALWAYS})))
+
+
+DecisionList = tuple[IndexedRule, ...]
 
 
 class _Context(NamedTuple):
@@ -28,15 +45,6 @@ class _Context(NamedTuple):
     known: Float[Array, "cells clues"]
     right: Float[Array, "cells clues"]
     real: Bool[Array, " cells"]
-
-
-def _mixed(
-    table: Float[Array, "cells choices"], weights: Float[Array, "slots choices"]
-) -> Float[Array, "slots cells"]:
-    """The barriers keep XLA from transposing the table, which costs more than the product."""
-    barrier = jax.lax.optimization_barrier
-    # By default a TPU or GPU keeps 8 or 11 bits of a weight, an error far above _FLOOR.
-    return barrier(jnp.matmul(table, barrier(weights.T), precision="highest")).T
 
 
 class RuleDecoder(Decoder):
@@ -49,44 +57,42 @@ class RuleDecoder(Decoder):
     rules: int = eqx.field(static=True)
     tests: int = eqx.field(static=True)
 
-    def logits(self, z: Any, xp: Any = jnp) -> tuple[Any, Any]:
-        """`(rules, clues)` and `(rules, tests, 2 * conditions)`, computed with NumPy or JAX."""
-        words = vocabulary_of(self.senses)
-        clues, count = len(words.clues.names), len(words.conditions.names)
-        z = z.reshape(self.rules, clues + self.tests * count)
-        tests = z[:, clues:].reshape(self.rules, self.tests, count)
+    def logits(self, z: HostOrDevice) -> tuple[HostOrDevice, HostOrDevice]:
+        """`(rules, clues)` and `(rules, tests, 2 * conditions)`, in NumPy if `z` is."""
+        xp, vocabulary = z.__array_namespace__(), vocabulary_of(self.senses)
+        clues, count = len(vocabulary.clues.names), len(vocabulary.conditions.names)
+        rows = xp.reshape(z, (self.rules, clues + self.tests * count))
+        tests = rows[:, clues:].reshape(self.rules, self.tests, count)
         bias = ALWAYS_BIAS * (xp.arange(count) == ALWAYS).astype(z.dtype)
-        return z[:, :clues], xp.concatenate([tests + bias, -tests - bias], -1)
+        return rows[:, :clues], xp.concatenate([tests + bias, -tests - bias], -1)
 
-    def latent(self, rules: Sequence[tuple[int, Sequence[int]]]) -> np.ndarray:
-        """One that is sure of these rules, each a clue and its tests, and has no others."""
-        words = vocabulary_of(self.senses)
-        clues = np.zeros((self.rules, len(words.clues.names)), np.float32)
-        tests = np.zeros((self.rules, self.tests, len(words.conditions.names)), np.float32)
-        for row, (clue, chosen) in enumerate(
-            [(NOTHING, ())] * (self.rules - len(rules)) + [*rules]
-        ):
-            clues[row, clue] = SURE
-            for slot, test in enumerate([*chosen, *[ALWAYS] * (self.tests - len(chosen))]):
+    def latent(self, rules: DecisionList) -> np.ndarray:
+        """One that is sure of these rules, and has no others."""
+        vocabulary = vocabulary_of(self.senses)
+        clues = np.zeros((self.rules, len(vocabulary.clues.names)), np.float32)
+        tests = np.zeros((self.rules, self.tests, len(vocabulary.conditions.names)), np.float32)
+        for row, rule in enumerate((IndexedRule(NOTHING),) * (self.rules - len(rules)) + rules):
+            clues[row, rule.clue] = SURE
+            for slot, test in enumerate(rule.tests + (ALWAYS,) * (self.tests - len(rule.tests))):
                 negated, condition = divmod(test, tests.shape[-1])
                 tests[row, slot, condition] = -SURE if negated else SURE
         return np.concatenate([clues, tests.reshape(self.rules, -1)], 1).ravel()
 
-    def opening(self, rules: Sequence[tuple[int, Sequence[int]]]) -> np.ndarray:
-        """One that leans to these rules, and leaves those beneath them open."""
+    def warm_start(self, rules: DecisionList) -> np.ndarray:
+        """A latent that favours these rules at the top, and leaves the rest to a search."""
         sure = self.latent(rules).reshape(self.rules, -1)
-        z = _OPEN_NOISE * np.random.default_rng(0).standard_normal(sure.shape, np.float32)
-        z[: len(rules)] += _LEANING / SURE * sure[self.rules - len(rules) :]
+        z = _WARM_NOISE * np.random.default_rng(0).standard_normal(sure.shape, np.float32)
+        z[: len(rules)] += _WARM_LOGIT / SURE * sure[self.rules - len(rules) :]
         return z.ravel()
 
-    def condition(self, x: Cells, y: Targets) -> Any:
+    def condition(self, x: Cells, y: Targets) -> _Context:
         bits = (x.conditions[:, None] >> jnp.arange(32, dtype=jnp.uint32)[:, None]) & 1
         flags = bits.reshape(len(y), -1), (x.clues >= 0).T, (x.clues == y).T
         return _Context._make([*(each.astype(jnp.float32) for each in flags), y >= 0])
 
-    def conditioned_log_prob(self, context: Any, z: Latent) -> Score:
+    def conditioned_log_prob(self, context: _Context, z: Latent) -> Score:
         """The logarithm keeps a task that no list explains from dominating training."""
-        return -jnp.log1p(self._surprises(context, z).sum())
+        return -jnp.log1p(self._cell_losses(context, z).sum())
 
     def log_prob(self, x: Cells, y: Targets, z: Latent) -> Score:
         return self.conditioned_log_prob(self.condition(x, y), z)
@@ -96,39 +102,48 @@ class RuleDecoder(Decoder):
         return self.log_prob(x, y, z), {"exact": exact.astype(jnp.float32)}
 
     def residuals(self, x: Cells, y: Targets, z: Latent) -> Float[Array, " cells"]:
-        surprises = self._surprises(self.condition(x, y), z) + 1e-12
-        return jnp.sqrt(2 * surprises * jnp.log1p(surprises.sum()) / surprises.sum())
+        losses = self._cell_losses(self.condition(x, y), z) + 1e-12
+        return jnp.sqrt(2 * losses * jnp.log1p(losses.sum()) / losses.sum())
 
     def explains(self, x: Cells, y: Targets, log_prob: Score) -> Bool[Array, ""]:
-        """Each cell is then more likely right than wrong."""
+        """Above this, each cell is more likely right than wrong."""
         return log_prob > -0.4
 
     def generate(self, x: Cells, z: Latent) -> Integer[Array, " cells"]:
         """Each cell's colour under the likeliest list."""
         clues, tests = (each.argmax(-1) for each in self.logits(z))
-        passing = Evidence(jnp.asarray(x.conditions), None, None).cells(tests)  # pyright: ignore[reportArgumentType]
-        passing = (passing[..., None] >> jnp.arange(32, dtype=jnp.uint32)) & 1
-        shown = jnp.where(passing.reshape(self.rules, -1) > 0, jnp.asarray(x.clues)[clues], -1)
+        words = passing(jnp.asarray(x.conditions), tests)
+        passes = (words[..., None] >> jnp.arange(32, dtype=jnp.uint32)) & 1
+        shown = jnp.where(passes.reshape(self.rules, -1) > 0, jnp.asarray(x.clues)[clues], -1)
         shown = jnp.concatenate([shown, x.clues[OWN_COLOUR][None]])
         return jnp.take_along_axis(shown, (shown >= 0).argmax(0)[None], 0)[0]
 
-    def _surprises(self, context: Any, z: Latent) -> Float[Array, " cells"]:
-        """Each cell's negative log-probability, with each rule's choices drawn anew for it."""
+    def _cell_losses(self, context: _Context, z: Latent) -> Float[Array, " cells"]:
+        """Each cell's negative log-likelihood, as if each cell drew its own list from `z`."""
         clues, tests = map(jax.nn.softmax, self.logits(z))
         holds, fails = jnp.split(tests.reshape(self.rules * self.tests, -1), 2, -1)
         passes = _mixed(context.conditions, holds - fails) + fails.sum(-1, keepdims=True)
         passes = math.prod(jnp.unstack(passes.reshape(self.rules, self.tests, -1), axis=1))
         fires, succeeds = (passes * _mixed(each, clues) for each in (context.known, context.right))
 
-        def cover(below: Array, rule: tuple) -> tuple[Array, None]:
-            return rule[0] + (1 - rule[1]) * below, None
+        def add_above(right_below: Array, rule: tuple[Array, Array]) -> tuple[Array, None]:
+            succeeds, fires = rule
+            return succeeds + (1 - fires) * right_below, None
 
-        right, _ = jax.lax.scan(
-            cover, context.right[:, OWN_COLOUR], (succeeds, fires), reverse=True
-        )
+        unchanged = context.right[:, OWN_COLOUR]
+        right, _ = jax.lax.scan(add_above, unchanged, (succeeds, fires), reverse=True)
         return jnp.where(context.real, -jnp.log(right.clip(0, 1) * (1 - _FLOOR) + _FLOOR), 0)
 
 
 def sure_score(errors: int) -> float:
     """The score of a latent that is sure of a list, which gets so many cells wrong."""
     return 0.0 - math.log1p(-errors * math.log(_FLOOR))
+
+
+def _mixed(
+    table: Float[Array, "cells choices"], weights: Float[Array, "slots choices"]
+) -> Float[Array, "slots cells"]:
+    """The barriers keep XLA from transposing the table, which costs more than the product."""
+    barrier = jax.lax.optimization_barrier
+    # By default a TPU or GPU keeps 8 or 11 bits of a weight, an error far above _FLOOR.
+    return barrier(jnp.matmul(table, barrier(weights.T), precision="highest")).T

@@ -1,25 +1,31 @@
-"""The encoder, which proposes a rule list by counting."""
+"""The encoder, which induces a decision list and gives it as a latent."""
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array
+from jaxtyping import Array, UInt32
 
-from lpn.core.encoder import Encoder
+from lpn import Encoder, Posterior
 from lpn.rules.cells import Cells
-from lpn.rules.counting import ERROR_COST, Costs, Temper, evidence_of, greedy_list, polish
 from lpn.rules.decoder import ALWAYS_BIAS, SURE, Targets
+from lpn.rules.induction import (
+    ERROR_COST,
+    Costs,
+    Coverage,
+    Penalties,
+    Refined,
+    greedy_list,
+    refine_list,
+)
 from lpn.rules.prior import Prior
 from lpn.rules.vocabulary import ALWAYS, NOTHING
-from lpn.search import Posterior
 
-_IDLE = 12.0  # An idle rule's logit for NOTHING, low enough for a search to wake it.
-_LOG_VARIANCE_OPEN, _LOG_VARIANCE_RULED_OUT = -7.0, -9.0
-_SPREAD, _THRIFTS, _CAUTIONS = 2.5, (0.025, 0.05, 0.01, 0.035), (2, 1, 30)
+_UNUSED = 12.0  # An unused rule's logit for NOTHING, low enough for a search to change it.
+_LOG_VARIANCE, _LOG_VARIANCE_RULED_OUT = -7.0, -9.0
+_NOISE, _COST_PENALTIES, _BROKEN_PENALTIES = 2.5, (0.025, 0.05, 0.01, 0.035), (2, 1, 30)
 
 
 class RuleEncoder(Encoder):
@@ -28,52 +34,47 @@ class RuleEncoder(Encoder):
     tests: int = eqx.field(static=True)
 
     def __call__(self, x: Cells, y: Targets) -> Posterior:
-        """Each choice's logit is its prior, less what it would cost in wrong cells."""
+        """The logit of each clue and test is its log-prior, less the cost of its wrong cells."""
         costs = self.prior.costs()
-        propose = _proposer(self.rules, self.tests)
-        found, clue_errors, test_errors = propose(x, y, jax.lax.stop_gradient(costs))
-        idle = (found.clues == NOTHING)[:, None]
-        clues = _logits(ERROR_COST * clue_errors + costs.clues)
-        clues = jnp.where(idle, _IDLE * (jnp.arange(clues.shape[1]) == NOTHING), clues)
-        holds, fails = jnp.split(
-            _logits(ERROR_COST * test_errors + costs.tests_with(found.clues)[:, None]), 2, -1
-        )
-        tests = (
-            jnp.where(holds >= fails, holds, -fails)
-            .at[..., ALWAYS]
-            .set(holds[..., ALWAYS] - ALWAYS_BIAS)
-        )
-        tests = jnp.where(idle, 0, tests.reshape(self.rules, -1))
+        found = _proposer(self.rules, self.tests)(x, y, jax.lax.stop_gradient(costs))
+        unused = (found.rules.clues == NOTHING)[:, None]
+        clues = _logits(ERROR_COST * found.clue_errors + costs.clues)
+        clues = jnp.where(unused, _UNUSED * (jnp.arange(clues.shape[1]) == NOTHING), clues)
+        test_costs = costs.tests_with(found.rules.clues)[:, None]
+        holds, fails = jnp.split(_logits(ERROR_COST * found.test_errors + test_costs), 2, -1)
+        # A condition and its negation share one number of the latent, whose sign tells them apart.
+        tests = jnp.where(holds >= fails, holds, -fails)
+        tests = tests.at[..., ALWAYS].set(holds[..., ALWAYS] - ALWAYS_BIAS)
+        tests = jnp.where(unused, 0, tests.reshape(self.rules, -1))
         mean = jnp.concatenate([clues, tests], 1).ravel()
-        return Posterior(
-            mean,
-            jnp.where(mean == 0, _LOG_VARIANCE_RULED_OUT, _LOG_VARIANCE_OPEN).astype(mean.dtype),
-        )
+        log_variance = jnp.where(mean == 0, _LOG_VARIANCE_RULED_OUT, _LOG_VARIANCE)
+        return Posterior(mean, log_variance.astype(mean.dtype))
 
 
 @functools.cache
-def _proposer(rules: int, tests: int) -> Callable:
+def _proposer(rules: int, tests: int) -> Callable[[Cells, Targets, Costs], Refined]:
     """Traced once for a shape, and run a pair at a time: batching its loops gains nothing."""
 
     @jax.jit
-    def propose(x: Cells, y: Targets, costs: Costs) -> tuple:
-        evidence = evidence_of(x.clues, x.conditions, y)
-        found = greedy_list(evidence, *_leanings(costs, x.variation), rules, tests)
-        return polish(evidence, costs, found)
+    def propose(x: Cells, y: Targets, costs: Costs) -> Refined:
+        coverage = Coverage.of(x, y)
+        found = greedy_list(coverage, *_perturbed(costs, jnp.asarray(x.variation)), rules, tests)
+        return refine_list(coverage, costs, found)
 
     return jax.custom_batching.sequential_vmap(propose)
 
 
 def _logits(costs: Array) -> Array:
+    """SURE for the cheapest choice, and less for the others, down to 0."""
     return jax.nn.relu(SURE - costs + jax.lax.stop_gradient(costs.min(-1, keepdims=True)))
 
 
-def _leanings(costs: Costs, variation: Any) -> tuple[Costs, Temper]:
-    """Each variation finds other choices dear, and weighs cost and broken cells otherwise."""
+def _perturbed(costs: Costs, variation: UInt32[Array, ""]) -> tuple[Costs, Penalties]:
+    """Perturbs the costs and varies the penalty weights, so that each proposal differs."""
     keys = jax.random.split(jax.random.key(variation), 3)
-    spread = _SPREAD * (variation > 0)
-    clues = costs.clues + spread * jax.random.exponential(keys[0], costs.clues.shape, jnp.float32)
-    tests = costs.tests + spread * jax.random.exponential(keys[1], costs.tests.shape, jnp.float32)
-    thrift = jnp.array(_THRIFTS, jnp.float32)[variation % len(_THRIFTS)]
-    caution = jnp.array(_CAUTIONS, jnp.float32)[variation % len(_CAUTIONS)]
-    return costs._replace(clues=clues, tests=tests.at[ALWAYS].set(0)), Temper(thrift, caution)
+    noise = _NOISE * (variation > 0)
+    clues = costs.clues + noise * jax.random.exponential(keys[0], costs.clues.shape, jnp.float32)
+    tests = costs.tests + noise * jax.random.exponential(keys[1], costs.tests.shape, jnp.float32)
+    cost = jnp.array(_COST_PENALTIES, jnp.float32)[variation % len(_COST_PENALTIES)]
+    broken = jnp.array(_BROKEN_PENALTIES, jnp.float32)[variation % len(_BROKEN_PENALTIES)]
+    return costs._replace(clues=clues, tests=tests.at[ALWAYS].set(0)), Penalties(cost, broken)

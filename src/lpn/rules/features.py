@@ -1,15 +1,17 @@
-"""What a sense yields."""
+"""The features that a sense yields: candidate colours, and predicates."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from lpn.rules.layers import Values
 from lpn.rules.scene import Scene
 
 
 class Clue(NamedTuple):
-    """A colour that each cell might take.
+    """A candidate colour for each cell.
 
     Attributes:
         name: a noun, such as "the first ink to the {}". Each variant fills the braces.
@@ -18,12 +20,12 @@ class Clue(NamedTuple):
     """
 
     name: str
-    values: Any
-    variants: Sequence[Any] = ("",)
+    values: ArrayLike
+    variants: Sequence[object] = ("",)
 
 
 class Condition(NamedTuple):
-    """Something that holds for a cell, or does not.
+    """A predicate, which holds for a cell or does not.
 
     Attributes:
         name: a clause, such as "the cell's row has {}". Each variant fills the braces.
@@ -32,14 +34,14 @@ class Condition(NamedTuple):
     """
 
     name: str
-    values: Any
-    variants: Sequence[Any] = ("",)
+    values: ArrayLike
+    variants: Sequence[object] = ("",)
 
 
 Features = Iterator[Clue | Condition]
 Sense = Callable[[Scene], Features]
 
 
-def each(*values: Any) -> Any:
+def each(*values: Values) -> np.ndarray:
     """Numbers as variants, to compare with a layer or to fill one."""
     return np.array(values)[:, None, None]

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Integer
@@ -13,6 +13,9 @@ NONE = -1
 Layer = Integer[np.ndarray, "_rows _columns"]
 Mask = Bool[np.ndarray, "_rows _columns"]
 Box = tuple[slice, slice]
+Layers = np.ndarray | Sequence[np.ndarray]
+Whole = int | np.integer
+Values = np.ndarray | np.generic | int  # An array, or one number that stands for every cell.
 
 COLOUR_NAMES = (
     *("black", "blue", "red", "green", "yellow"),
@@ -31,6 +34,13 @@ TURNS = (
 )
 
 
+class Rays(NamedTuple):
+    """The flat index of the cell that each ray hits, and its distance; -1 and 0 for no hit."""
+
+    hits: Integer[np.ndarray, "*masks directions rows columns"]
+    distances: Integer[np.ndarray, "*masks directions rows columns"]
+
+
 def turns(layer: np.ndarray) -> list[np.ndarray]:
     """In the order of TURNS."""
     across = layer.T
@@ -38,14 +48,15 @@ def turns(layer: np.ndarray) -> list[np.ndarray]:
     return [*flips, across, across[::-1], across[:, ::-1], across[::-1, ::-1]]
 
 
-def first(*layers: Any) -> np.ndarray:
+def first(*layers: Values) -> np.ndarray:
     """Each cell from the first layer that shows something there."""
     return np.asarray(functools.reduce(lambda top, below: top & only(top < 0, below), layers))
 
 
-def only(mask: Any, layer: Any) -> np.ndarray:
-    """NONE has every bit set. `np.where` branches at each cell, and takes several times as long."""
-    return np.asarray(layer | np.subtract(mask, 1, dtype=np.int8))
+def only(mask: Values, layer: Values) -> np.ndarray:
+    """The layer where the mask holds, and NONE elsewhere."""
+    # NONE has every bit set. `np.where` branches at each cell, and takes several times as long.
+    return np.asarray(np.subtract(mask, 1, dtype=np.int8) | layer)
 
 
 def commonest(counts: np.ndarray, axis: int = -1) -> np.ndarray:
@@ -54,18 +65,17 @@ def commonest(counts: np.ndarray, axis: int = -1) -> np.ndarray:
 
 
 def rarest(counts: np.ndarray, axis: int = -1) -> np.ndarray:
-    return only(
-        counts.any(axis), np.where(counts > 0, counts, counts.max(initial=0) + 1).argmin(axis)
-    )
+    present = np.where(counts > 0, counts, counts.max(initial=0) + 1)
+    return only(counts.any(axis), present.argmin(axis))
 
 
-def tally(groups: np.ndarray, layers: Any, count: int) -> Integer[np.ndarray, "groups colours"]:
+def tally(groups: np.ndarray, layers: Layers, count: int) -> Integer[np.ndarray, "groups colours"]:
     """How often each of `count` groups of cells shows each colour, in a layer or a stack."""
     bins = groups * (COLOURS + 1) + (np.asarray(layers) + 1)
     return np.bincount(bins.ravel(), minlength=count * (COLOURS + 1)).reshape(count, -1)[:, 1:]
 
 
-def majority(layers: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+def majority(layers: Layers) -> np.ndarray:
     shape, size = layers[0].shape, layers[0].size
     return commonest(tally(np.arange(size).reshape(shape), layers, size)).reshape(shape)
 
@@ -75,7 +85,7 @@ def box_of(mask: Mask) -> Box | None:
     return np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] if len(rows) else None
 
 
-def padded(layer: np.ndarray, width: int, fill: Any = NONE) -> np.ndarray:
+def padded(layer: np.ndarray, width: int, fill: int = NONE) -> np.ndarray:
     """As `np.pad`, which takes ten times as long on a small array."""
     rows, columns = layer.shape
     wider = np.full((rows + 2 * width, columns + 2 * width), fill, layer.dtype)
@@ -83,13 +93,13 @@ def padded(layer: np.ndarray, width: int, fill: Any = NONE) -> np.ndarray:
     return wider
 
 
-def sampled(layer: np.ndarray, rows: Any, columns: Any) -> np.ndarray:
+def sampled(layer: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """The layer at those places, and NONE at places outside it."""
     inside = (rows >= 0) & (rows < layer.shape[0]) & (columns >= 0) & (columns < layer.shape[1])
     return only(inside, layer.take(rows * layer.shape[1] + columns, mode="clip"))
 
 
-def paste(canvas: np.ndarray, picture: np.ndarray, top: Any, left: Any) -> None:
+def paste(canvas: np.ndarray, picture: np.ndarray, top: Whole, left: Whole) -> None:
     """Draws what the picture shows onto the canvas, as far as it fits."""
     target = canvas[max(top, 0) : max(top + len(picture), 0)]
     target = target[:, max(left, 0) : max(left + picture.shape[1], 0)]
@@ -98,11 +108,8 @@ def paste(canvas: np.ndarray, picture: np.ndarray, top: Any, left: Any) -> None:
         np.copyto(target, visible, where=visible >= 0, casting="unsafe")
 
 
-def look(masks: np.ndarray, ways: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
-    """From each cell in each direction, the first cell of a mask: its flat index and its distance.
-
-    Both have the shape `(*masks, directions, rows, columns)`, and are -1 and 0 if there is none.
-    """
+def look(masks: np.ndarray, ways: slice = slice(None)) -> Rays:
+    """Casts a ray from each cell in each direction, as far as the first cell of each mask."""
     *stack, rows, columns = masks.shape
     order, inverse, line_start, strides = _scan_order(rows, columns, STEPS[ways])
     place = np.arange(rows * columns, dtype=np.int16)
@@ -111,10 +118,10 @@ def look(masks: np.ndarray, ways: slice = slice(None)) -> tuple[np.ndarray, np.n
     np.maximum.accumulate(marked[..., :-1], -1, out=latest[..., 1:])
     distance = ((latest >= line_start) * (place - latest)).reshape(*stack, -1)
     distance = distance.take(inverse, -1).reshape(*stack, -1, rows, columns)
-    return only(distance > 0, place.reshape(rows, columns) + distance * strides), distance
+    return Rays(only(distance > 0, place.reshape(rows, columns) + distance * strides), distance)
 
 
-def picked(layer: np.ndarray, indices: np.ndarray, missing: Any = NONE) -> np.ndarray:
+def picked(layer: np.ndarray, indices: np.ndarray, missing: int = NONE) -> np.ndarray:
     """The layer at flat indices, where -1 stands for no cell."""
     return np.append(layer, np.array(missing, layer.dtype)).take(indices)
 

@@ -2,19 +2,20 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from lpn._support.errors import InputError, unknown_name
-from lpn.core.tasks import Pair
+from lpn import InputError, Pair
+from lpn._support.errors import unknown_name
 from lpn.domains.grids.domain import Grids
 from lpn.domains.grids.values import Grid, why_no_grid
 from lpn.rules.domain import require_small
 from lpn.rules.frames.step import Frame, UnfitError, framed, parse_step
 from lpn.rules.scene import Scene
 from lpn.rules.senses import SENSES
-from lpn.rules.vocabulary import Sight, vocabulary_of
+from lpn.rules.vocabulary import LazyFeatures, vocabulary_of
 
 _KEEP, _UNCHANGED = "otherwise keep it", "keep every cell"
 _RULE = re.compile(r"(?:everywhere|where (?P<holds>.+?))(?:, unless (?P<fails>.+?))?: (?P<clue>.+)")
@@ -41,7 +42,7 @@ class Program:
 
     Attributes:
         frame: the steps that lay the input out in the shape of the output.
-        passes: lists of rules. In each, the first rule that has a colour for a cell gives it that
+        passes: decision lists. In each, the first rule that has a colour for a cell gives it that
             colour, and the next list looks at the result.
     """
 
@@ -72,65 +73,65 @@ class Program:
                 raise InputError(f"line {number}, '{line}': {error}") from None
         return cls(tuple(frame), tuple(tuple(rules) for rules in passes if rules))
 
-    def run(self, grid: Any) -> Grid:
+    def run(self, grid: ArrayLike) -> Grid:
         """Its output for an input `grid`. Raises InputError if the frame does not apply to it."""
         if isinstance(grid, list):
             grid = Grids().from_json(grid)
         if fault := why_no_grid(grid):
             raise InputError(fault)
-        require_small([grid])
-        if (output := Runs(tuple(SENSES), grid).output(self)) is None:
+        require_small([grid := np.asarray(grid)])
+        if (output := Interpreter(tuple(SENSES), grid).output(self)) is None:
             raise InputError(f"this grid cannot be framed so: {', '.join(map(str, self.frame))}")
         return output
 
 
 def _rule(match: re.Match) -> Rule:
-    words = vocabulary_of(tuple(SENSES))
+    vocabulary = vocabulary_of(tuple(SENSES))
     holds = tuple(match["holds"].split(" and ")) if match["holds"] else ()
     fails = tuple(match["fails"].split(" or ")) if match["fails"] else ()
-    for name in {*holds, *fails}.difference(words.conditions.names):
-        raise unknown_name("condition", name, words.conditions.names)
-    if match["clue"] not in words.clues.names:
-        raise unknown_name("clue", match["clue"], words.clues.names)
+    for name in {*holds, *fails}.difference(vocabulary.conditions.names):
+        raise unknown_name("condition", name, vocabulary.conditions.names)
+    if match["clue"] not in vocabulary.clues.names:
+        raise unknown_name("clue", match["clue"], vocabulary.clues.names)
     return Rule(match["clue"], holds, fails)
 
 
-class Runs:
-    """Programs on one input, which share what they have in common."""
+class Interpreter:
+    """Runs programs on one input. Those that begin alike share their features."""
 
-    def __init__(self, senses: tuple[str, ...], grid: Any) -> None:
+    def __init__(self, senses: tuple[str, ...], grid: np.ndarray) -> None:
         self.vocabulary, self.scene = vocabulary_of(senses), Scene.of(grid)
-        self._sights: dict[tuple, Sight] = {}
+        self._features: dict[tuple[Frame, tuple[Pass, ...]], LazyFeatures] = {}
 
     def output(self, program: Program) -> Grid | None:
         try:
-            sight = self.sight(program.frame, program.passes[:-1])
+            features = self._features_after(program.frame, program.passes[:-1])
         except UnfitError:
             return None
-        colours = _apply(program.passes[-1] if program.passes else (), sight)
-        return sight.scene.visible(colours).astype(np.uint8)
+        colours = _apply(program.passes[-1] if program.passes else (), features)
+        return features.scene.visible(colours).astype(np.uint8)
 
-    def sight(self, frame: Frame, passes: tuple[Pass, ...]) -> Sight:
-        if (frame, passes) not in self._sights:
+    def _features_after(self, frame: Frame, passes: tuple[Pass, ...]) -> LazyFeatures:
+        if (frame, passes) not in self._features:
             if passes:
-                before = self.sight(frame, passes[:-1])
+                before = self._features_after(frame, passes[:-1])
                 scene = after_pass(before.scene, _apply(passes[-1], before))
             else:
                 scene = framed(frame, self.scene)
-            self._sights[frame, passes] = Sight(self.vocabulary, scene)
-        return self._sights[frame, passes]
+            self._features[frame, passes] = LazyFeatures(self.vocabulary, scene)
+        return self._features[frame, passes]
 
 
 def misses(
     senses: tuple[str, ...], programs: set[Program], pairs: dict[int, Pair]
 ) -> dict[Program, set[int]]:
-    """For each program, the places of the pairs that it gets wrong."""
+    """For each program, the indices of the pairs that it gets wrong."""
     missed = {program: set() for program in programs}
-    for place, (x, y) in pairs.items():
-        runs = Runs(senses, x)
+    for index, (x, y) in pairs.items():
+        interpreter = Interpreter(senses, x)
         for program in programs:
-            if (output := runs.output(program)) is None or not np.array_equal(output, y):
-                missed[program].add(place)
+            if (output := interpreter.output(program)) is None or not np.array_equal(output, y):
+                missed[program].add(index)
     return missed
 
 
@@ -138,13 +139,13 @@ def after_pass(scene: Scene, colours: np.ndarray) -> Scene:
     return replace(scene, grid=colours.astype(np.int8), earlier=scene.grid)
 
 
-def _apply(rules: Pass, sight: Sight) -> np.ndarray:
-    colours = sight.scene.grid
+def _apply(rules: Pass, features: LazyFeatures) -> np.ndarray:
+    colours = features.scene.grid
     for rule in reversed(rules):
-        fires = (clue := sight.clue(rule.clue)) >= 0
+        fires = (clue := features.clue(rule.clue)) >= 0
         for name in rule.holds:
-            fires = fires & sight.condition(name)
+            fires = fires & features.condition(name)
         for name in rule.fails:
-            fires = fires & ~sight.condition(name)
+            fires = fires & ~features.condition(name)
         colours = np.where(fires, clue, colours)
     return colours

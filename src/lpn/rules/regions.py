@@ -1,12 +1,26 @@
 """Connected regions of a grid, with their measures as arrays."""
 
 from functools import cached_property
-from typing import Any
+from typing import cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from lpn.rules.layers import NONE, PALETTE, Box, Layer, Mask, commonest, only, padded, rarest, tally
+from lpn.rules.layers import (
+    NONE,
+    PALETTE,
+    Box,
+    Layer,
+    Layers,
+    Mask,
+    Whole,
+    commonest,
+    only,
+    padded,
+    rarest,
+    tally,
+)
 
 _SIDES = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], bool)
 _CORNERS_TOO = np.ones((3, 3), bool)
@@ -18,6 +32,9 @@ class Regions:
     Attributes:
         grid: the colours.
         labels: each cell's region, from 1; 0 for a cell in none.
+        palette: `(regions, colours)`, how many cells of each colour a region has.
+        area: that of a region's box, where `size` counts its own cells.
+        inks: how many colours it has, of which `main` is the commonest and `rare` the rarest.
     """
 
     def __init__(self, grid: Layer, labels: Layer) -> None:
@@ -36,30 +53,31 @@ class Regions:
     def connected(cls, grid: Layer, mask: Mask, *, corners: bool, one_colour: bool) -> "Regions":
         touching = _CORNERS_TOO if corners else _SIDES
         if not one_colour:
-            return cls(grid, ndimage.label(mask, touching)[0])  # pyright: ignore[reportIndexIssue]
+            return cls(grid, labelled(mask, touching))
         planes = (grid == PALETTE) & mask
+        if not mask.any():
+            return cls(grid, planes.sum(0))
         within_a_plane = np.stack([0 * touching, touching, 0 * touching])
-        labels, _ = (
-            ndimage.label(planes[planes.any((1, 2))], within_a_plane) if mask.any() else (planes, 0)
-        )  # pyright: ignore[reportGeneralTypeIssues]
-        return cls(grid, labels.sum(0))
+        return cls(grid, labelled(planes[planes.any((1, 2))], within_a_plane).sum(0))
 
-    def paint(self, values: Any, elsewhere: Any = NONE, labels: Any = None) -> np.ndarray:
+    def paint(
+        self, values: ArrayLike, elsewhere: int = NONE, labels: Layer | None = None
+    ) -> np.ndarray:
         """Each cell gets its region's value. `values` may be a stack, `(kinds, regions)`."""
         values = np.asarray(values)
         table = np.full((*values.shape[:-1], self.count + 1), elsewhere, values.dtype)
         table[..., 1:] = values
         return table.take(self.labels if labels is None else labels, -1)
 
-    def total(self, values: Any) -> np.ndarray:
+    def total(self, values: np.ndarray) -> np.ndarray:
         """The sum of a value of each cell."""
         return np.bincount(self.labels.ravel(), np.ravel(values), self.count + 1)[1:]
 
-    def colours_in(self, layers: Any) -> np.ndarray:
+    def colours_in(self, layers: Layers) -> np.ndarray:
         """`(regions, colours)`: how often a layer or a stack shows each over its cells."""
         return tally(self.labels, layers, self.count + 1)[1:]
 
-    def picture(self, index: Any) -> Layer:
+    def picture(self, index: Whole) -> Layer:
         box = self.boxes[index]
         return only(self.labels[box] == index + 1, self.grid[box])
 
@@ -106,6 +124,17 @@ class Regions:
         scrambled = (code * 48_271 % 2_147_483_647) ** 2 % 2_147_483_647
         bins = region + self.count * np.arange(8)[:, None]
         return np.bincount(bins.ravel(), scrambled.ravel(), 8 * self.count).reshape(8, -1)
+
+
+def labelled(mask: np.ndarray, touching: np.ndarray) -> np.ndarray:
+    return cast(tuple[np.ndarray, int], ndimage.label(mask, touching))[0]
+
+
+def nearest_in(mask: Mask) -> np.ndarray:
+    """`(2, rows, columns)`: each cell's nearest in the mask, or itself if that is empty."""
+    if not mask.any():
+        return np.indices(mask.shape)
+    return np.asarray(ndimage.distance_transform_edt(~mask, None, False, True))
 
 
 def copies(keys: np.ndarray) -> np.ndarray:

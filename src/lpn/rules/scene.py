@@ -3,9 +3,10 @@
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from lpn.domains.grids.values import COLOURS
@@ -16,26 +17,36 @@ from lpn.rules.layers import (
     Box,
     Layer,
     Mask,
+    Rays,
+    Values,
     box_of,
     look,
     only,
     padded,
     picked,
 )
-from lpn.rules.regions import Regions
+from lpn.rules.regions import Regions, nearest_in
 
 _REACH = 4
 Spans = list[slice]
 
 
+class Lattice(NamedTuple):
+    """The rows and the columns of the panels between full lines, and those lines' colour."""
+
+    rows: Spans
+    columns: Spans
+    colour: int
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """A grid as the senses see it. Every colour but the background is ink.
+    """A grid as the senses see it. Every colour but the background is ink, or foreground.
 
     Attributes:
         grid: `(rows, columns)`, the colours, as int8.
         background: a colour.
-        blot: the most solid colour, which may hide part of a symmetric picture.
+        blot: the most solid colour, which may be an occluder over a symmetric picture.
         source: the scene that a frame made this one of, if it did.
         pieces: layers of the grid's shape that the frame stacked, such as the input's panels.
         tile: the rows and columns of one tile, where the frame repeats or scales the input.
@@ -53,7 +64,7 @@ class Scene:
     window: Box | None = None
 
     @classmethod
-    def of(cls, grid: Any, background: int = NONE, blot: int = NONE) -> "Scene":
+    def of(cls, grid: ArrayLike, background: int = NONE, blot: int = NONE) -> "Scene":
         """The scene of a `grid`. Where `background` or `blot` is -1, it is guessed."""
         grid = np.asarray(grid, np.int8)
         counts = np.bincount(grid.ravel(), minlength=COLOURS)
@@ -62,7 +73,7 @@ class Scene:
             background = int(counts.argmax()) if stands_out else 0
         return cls(grid, background, _most_solid(grid, counts) if blot == NONE else blot)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # Without caches.
 
     @property
@@ -123,20 +134,20 @@ class Scene:
         return np.stack([self.at(*step) for step in STEPS])
 
     @cached_property
-    def rays(self) -> tuple[np.ndarray, np.ndarray]:
+    def rays(self) -> Rays:
         """The flat index of the first ink in each direction, and its distance; or -1 and 0."""
         return look(self.is_ink)
 
     @cached_property
     def ray_colours(self) -> np.ndarray:
         """`(directions, rows, columns)`: that ink's colour."""
-        return picked(self.grid, self.rays[0])
+        return picked(self.grid, self.rays.hits)
 
     @cached_property
     def nearest(self) -> tuple[np.ndarray, np.ndarray]:
         """For each cell, the row and column of the nearest ink."""
-        found: Any = ndimage.distance_transform_edt(~self.is_ink, None, False, True)
-        return (found[0], found[1]) if self.inks else (self.places[0], self.places[1])
+        rows, columns = nearest_in(self.is_ink)
+        return rows, columns
 
     @cached_property
     def parts(self) -> Regions:
@@ -166,9 +177,9 @@ class Scene:
         return Regions(self.grid, labels[self.grid])
 
     @cached_property
-    def lattice(self) -> tuple[Spans, Spans, int]:
+    def lattice(self) -> Lattice:
         """The rows and the columns of the panels between full lines, and those lines' colour."""
-        best = [slice(0, self.shape[0])], [slice(0, self.shape[1])], NONE
+        best = Lattice([slice(0, self.shape[0])], [slice(0, self.shape[1])], NONE)
         planes = self.grid == PALETTE
         full_rows, full_columns = planes.all(2), planes.all(1)
         most = 1.0
@@ -178,13 +189,13 @@ class Scene:
             # Blank rows between objects are no lines, unless nothing else is.
             merit = len(rows) * len(columns) * (1 if colour == self.background else 100)
             if len(rows) * len(columns) > 1 and merit > most and inside.mean() < 0.25:
-                best, most = (rows, columns, colour), merit
+                best, most = Lattice(rows, columns, colour), merit
         return best
 
     @cached_property
     def panels(self) -> list[Box]:
         """The boxes of the lattice, row by row."""
-        return list(product(*self.lattice[:2]))
+        return list(product(self.lattice.rows, self.lattice.columns))
 
     @cached_property
     def panel_regions(self) -> Regions:
@@ -202,7 +213,7 @@ class Scene:
     @cached_property
     def patches(self) -> Regions:
         """Cells other than black that lie in solid blocks of 2 by 2, joined by their sides."""
-        solid: Any = ndimage.binary_opening(self.grid != 0, np.ones((2, 2), bool))
+        solid = np.asarray(ndimage.binary_opening(self.grid != 0, np.ones((2, 2), bool)))
         return Regions.connected(self.grid, solid, corners=False, one_colour=False)
 
     @cached_property
@@ -215,7 +226,7 @@ class Scene:
         return padded(self.grid, _REACH)
 
 
-def runs(flags: Any) -> Spans:
+def runs(flags: Values) -> Spans:
     """The stretches of a vector that are True."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
     return list(map(slice, edges[::2], edges[1::2]))

@@ -5,11 +5,14 @@ import inspect
 import re
 import traceback
 from collections import Counter
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Bool, Int8
 
-from lpn._support.errors import InputError, unknown_name, wrong_type
+from lpn import InputError
+from lpn._support.errors import unknown_name, wrong_type
 from lpn._support.registry import PLUGINS
 from lpn.domains.grids.values import COLOURS
 from lpn.rules.features import Clue, Condition, Features, Sense
@@ -17,19 +20,19 @@ from lpn.rules.layers import NONE
 from lpn.rules.scene import Scene
 from lpn.rules.senses import SENSES
 
-NOTHING, OWN_COLOUR, BACKGROUND = range(3)  # The first clues.
+NOTHING, OWN_COLOUR = 0, 1  # The first clues.
 ALWAYS = 0  # The first condition.
 _GRAMMAR = re.compile(r"^$|[:\n]| (and|or|unless) ")  # What a printed rule is split at.
 
 
 class Table(NamedTuple):
-    """What some cells see: `clues` is `(clues, cells)` and `conditions` `(conditions, cells)`."""
+    """The value of every feature at some cells."""
 
-    clues: Any
-    conditions: Any
+    clues: Int8[np.ndarray, "clues cells"]
+    conditions: Bool[np.ndarray, "conditions cells"]
 
 
-class Words(NamedTuple):
+class FeatureNames(NamedTuple):
     """Names, and for each its idea, which its variants share, and the sense that yields it.
 
     Ideas and senses are numbers. A checkpoint knows them by `idea_names` and `sense_names`.
@@ -42,7 +45,22 @@ class Words(NamedTuple):
     sense_names: tuple[str, ...]
 
 
+class _Source(NamedTuple):
+    """Where a name's values come from, as three indices."""
+
+    sense: int
+    feature: int
+    variant: int
+
+
 class Vocabulary:
+    """The senses' conditions come first, and then two for each clue, which are derived from it.
+
+    Attributes:
+        own_conditions: how many the senses yield.
+        about: for each condition, the clue that it is derived from, or -1.
+    """
+
     def __init__(self, senses: tuple[str, ...]) -> None:
         for name in set(senses) - SENSES.keys():
             raise unknown_name("sense", name, SENSES)
@@ -61,18 +79,17 @@ class Vocabulary:
                     if key in self.sources or _GRAMMAR.search(key[1]):
                         rule = "be new, and have no colon, 'and', 'or' or 'unless'"
                         raise InputError(f"{sense.__name__}: the name '{key[1]}' must {rule}")
-                    self.sources[key] = number, place, index
+                    self.sources[key] = _Source(number, place, index)
         clues = [(number, each) for number, each in found if isinstance(each, Clue)]
         conditions = [(number, each) for number, each in found if isinstance(each, Condition)]
         self.own_conditions = sum(len(each.variants) for _, each in conditions)
         for wording in ("{} is ink", "the cell's colour is {}"):
             conditions += [(n, each._replace(name=wording.format(each.name))) for n, each in clues]
         sense_names = _basics.__name__, *senses
-        self.clues, self.conditions = _words(clues, sense_names), _words(conditions, sense_names)
+        self.clues, self.conditions = _names(clues, sense_names), _names(conditions, sense_names)
         for name, count in Counter(self.conditions.names).most_common(1):
             if count > 1:
                 raise InputError(f"the name '{name}' must be new, but a clue brings it already")
-        # The clue that each condition asks about, if any.
         self.about = [-1] * self.own_conditions + 2 * list(range(len(self.clues.names)))
 
     def perceive(self, scene: Scene) -> Table:
@@ -99,30 +116,32 @@ class Vocabulary:
         return Table(*(scene.visible(each).reshape(len(each), -1) for each in (clues, conditions)))
 
 
-class Sight:
+class LazyFeatures:
     """A scene's clues and conditions by name. A sense runs only once a rule asks for it."""
 
     def __init__(self, vocabulary: Vocabulary, scene: Scene) -> None:
         self.vocabulary, self.scene = vocabulary, scene
-        self._seen: dict[int, list] = {}
+        self._seen: dict[int, list[Clue | Condition]] = {}
 
     def clue(self, name: str) -> np.ndarray:
-        return self._layer(*self.vocabulary.sources[Clue, name])
+        return self._layer(self.vocabulary.sources[Clue, name])
 
     def condition(self, name: str) -> np.ndarray:
         if source := self.vocabulary.sources.get((Condition, name)):
-            return self._layer(*source)
+            return self._layer(source)
         own = self.vocabulary.own_conditions
         index = self.vocabulary.conditions.names.index(name, own)
         compares, clue = divmod(index - own, len(self.vocabulary.clues.names))
         layer = self.clue(self.vocabulary.clues.names[clue])
         return layer == self.scene.grid if compares else _is_ink(layer, self.scene)
 
-    def _layer(self, sense: int, place: int, variant: int) -> np.ndarray:
-        if sense not in self._seen:
-            self._seen[sense] = list(_features(self.vocabulary.senses[sense], self.scene))
-        feature = self._seen[sense][place]
-        return np.broadcast_to(feature.values, (len(feature.variants), *self.scene.shape))[variant]
+    def _layer(self, source: _Source) -> np.ndarray:
+        if source.sense not in self._seen:
+            sense = self.vocabulary.senses[source.sense]
+            self._seen[source.sense] = list(_features(sense, self.scene))
+        feature = self._seen[source.sense][source.feature]
+        shape = len(feature.variants), *self.scene.shape
+        return np.broadcast_to(feature.values, shape)[source.variant]
 
 
 def _features(sense: Sense, scene: Scene) -> Features:
@@ -144,7 +163,7 @@ vocabulary_of = functools.cache(Vocabulary)
 
 
 def register_sense(sense: Sense) -> Sense:
-    """Adds to what the cells of a `rules` model can see, from the next `lpn.load` on.
+    """Adds a feature extractor to the `rules` model, from the next `lpn.load` on.
 
     Args:
         sense: a function from a Scene that yields Clues and Conditions: the same ones, in the same
@@ -172,7 +191,9 @@ def _basics(scene: Scene) -> Features:
     yield Condition("always", True)
 
 
-def _words(features: list[tuple[int, Any]], sense_names: tuple[str, ...]) -> Words:
+def _names(
+    features: Sequence[tuple[int, Clue | Condition]], sense_names: tuple[str, ...]
+) -> FeatureNames:
     """Ideas are numbered sense by sense, so that a further sense changes no earlier number."""
     ideas = np.argsort(np.argsort([sense for sense, _ in features], kind="stable")).tolist()
     rows = [
@@ -187,4 +208,4 @@ def _words(features: list[tuple[int, Any]], sense_names: tuple[str, ...]) -> Wor
         name = feature.name if uses[sense, feature.name] == 1 else variant
         idea_names.append(f"{sense_names[sense]}: {name}")
     names, ideas, senses = zip(*rows, strict=True)
-    return Words(names, ideas, senses, tuple(idea_names), sense_names)
+    return FeatureNames(names, ideas, senses, tuple(idea_names), sense_names)

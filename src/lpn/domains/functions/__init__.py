@@ -1,1 +1,1 @@
-"""Real functions: curves to fit, and analytic landscapes."""
+"""Real functions: curves to fit."""

@@ -1,6 +1,6 @@
 """Curves, where a pair is one point, and the sinusoids of few-shot regression."""
 
-from typing import Any, ClassVar
+from typing import ClassVar, SupportsFloat
 
 import numpy as np
 from jaxtyping import Float32
@@ -20,15 +20,15 @@ class Curves(Domain, frozen=True):
 
     tolerance: ClassVar[float] = 0.05
 
-    def check(self, value: Any) -> None:
+    def check(self, value: object) -> None:
         number = np.asarray(value)
         if number.ndim or number.dtype.kind not in "iuf" or not abs(number) < 1e30:
             raise ValueError("expected one finite number")
 
-    def to_arrays(self, value: Any) -> Float32[np.ndarray, ""]:
+    def to_arrays(self, value: object) -> Float32[np.ndarray, ""]:
         return np.asarray(value, np.float32)
 
-    def from_arrays(self, decoded: Any) -> float:
+    def from_arrays(self, decoded: SupportsFloat) -> float:
         return float(decoded)
 
 

@@ -1,10 +1,10 @@
 """A decoder's likeliest grid, and the one after it."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax.numpy as jnp
 
-from lpn.domains.grids.models.base import Canvas, GridDecoder, within
+from lpn.domains.grids.models.base import Canvas, GridDecoder, Shape, within
 from lpn.domains.grids.values import COLOURS
 from lpn.search import Latent
 
@@ -12,9 +12,9 @@ from lpn.search import Latent
 class Decoded(NamedTuple):
     """`runner_up` is `cells` with its least certain cell changed to the next likeliest colour."""
 
-    cells: Any
-    runner_up: Any
-    shape: Any
+    cells: Canvas
+    runner_up: Canvas
+    shape: Shape
 
 
 def decode_grid(decoder: GridDecoder, x: Canvas, z: Latent) -> Decoded:

@@ -16,7 +16,7 @@ from lpn.core.domain import Domain, TaskSets
 from lpn.core.reading import Reading, Verdict
 from lpn.core.tasks import Pair, Task
 from lpn.domains.grids.canvas import longest_side, stack_tasks, to_canvases
-from lpn.domains.grids.kaggle_csv import read_csv_submission
+from lpn.domains.grids.kaggle_csv import Attempts, read_csv_submission
 from lpn.domains.grids.pictures.html import grid_svg
 from lpn.domains.grids.pictures.terminal import grid_lines
 from lpn.domains.grids.reading import GridReader
@@ -37,7 +37,7 @@ class Grids(Domain, frozen=True):
     max_side: int = sys.maxsize
     canvas_multiple: int = 1
 
-    def for_decoder(self, decoder: Any) -> "Grids":
+    def for_decoder(self, decoder: object) -> "Grids":
         from lpn.domains.grids.models.base import GridDecoder
 
         if not isinstance(decoder, GridDecoder):
@@ -47,11 +47,11 @@ class Grids(Domain, frozen=True):
             )
         return Grids(decoder.max_side, decoder.canvas_multiple)
 
-    def check(self, value: Any) -> None:
+    def check(self, value: object) -> None:
         if fault := why_no_grid(value):
             raise ValueError(fault)
 
-    def to_arrays(self, value: Grid) -> np.ndarray:
+    def to_arrays(self, value: Grid) -> Any:
         self._require_fit([value])
         return self._on_canvas(value, max(value.shape))
 
@@ -62,16 +62,17 @@ class Grids(Domain, frozen=True):
         count, longest = len(task.demonstrations), longest_side(chain(*task.demonstrations))
         side, pairs = bucket_of(longest, count, budget, self.max_side)
         # A query's output is likely to be no larger than the demonstrations' or than itself.
-        room, rows = (
-            longest_side(y for _, y in task.demonstrations),
-            [row % count for row in range(pairs)],
-        )
+        longest_output = longest_side(y for _, y in task.demonstrations)
+        rows = [row % count for row in range(pairs)]
         readings = []
         for view in first_views(views):
             shown = tuple(view.apply_to_pair(Pair(*pair)) for pair in task.demonstrations)
             queries = tuple(map(view.apply, task.queries))
-            (x,), (y,), *_ = stack_tasks([[shown[row] for row in rows]], self._fit(side))
-            canvases = tuple(self._on_canvas(grid, max(room, *grid.shape)) for grid in queries)
+            x = to_canvases([shown[row].input for row in rows], self._fit(side))
+            y = to_canvases([shown[row].output for row in rows], self._fit(side))
+            canvases = tuple(
+                self._on_canvas(grid, max(longest_output, *grid.shape)) for grid in queries
+            )
             readings.append(
                 Reading(x, y, np.arange(pairs) < count, canvases, view.undo, (shown, queries))
             )
@@ -104,23 +105,23 @@ class Grids(Domain, frozen=True):
         self._require_fit(grids)
         return stack_tasks(tasks, self.canvas_side(longest_side(grids)))
 
-    def to_json(self, value: Any) -> Any:
+    def to_json(self, value: object) -> list:
         return np.asarray(value).tolist()
 
-    def from_json(self, plain: Any) -> Grid:
+    def from_json(self, plain: object) -> Grid:
         return self.value_reader().read(plain, "a grid")
 
     def value_reader(self) -> GridReader:
         return GridReader(self)
 
-    def read_submission(self, path: Path) -> dict[str, list[tuple[Any, ...]]] | None:
+    def read_submission(self, path: Path) -> dict[str, list[Attempts]] | None:
         is_csv = path.suffix.lower() == ".csv"
         return read_csv_submission(path, self.value_reader()) if is_csv else None
 
     def task_sets(self) -> TaskSets:
         return BUILT_IN_SETS
 
-    def describe(self, values: Sequence[Any]) -> dict[str, Any]:
+    def describe(self, values: Sequence[np.ndarray]) -> dict[str, object]:
         rows, columns = zip(*(grid.shape for grid in values), strict=True)
         return {
             "rows_range": (min(rows), max(rows)),
@@ -128,14 +129,14 @@ class Grids(Domain, frozen=True):
             "mean_cells": sum(grid.size for grid in values) / len(values),
         }
 
-    def to_terminal(self, value: Any, console: Console) -> list[Text]:
+    def to_terminal(self, value: Grid, console: Console) -> list[Text]:
         return grid_lines(value, console)
 
     def to_html(self, value: Any) -> str:
         # A Task does not know its domain, so those of the others are shown here too.
         return super().to_html(value) if why_no_grid(value) else grid_svg(value)
 
-    def to_axes(self, value: Any, axes: Any, solution: Any = None) -> None:
+    def to_axes(self, value: Grid, axes: Any, solution: Grid | None = None) -> None:
         from lpn.domains.grids.pictures.axes import draw_cells, mark_wrong_cells
 
         draw_cells(axes, value)
@@ -147,15 +148,22 @@ class Grids(Domain, frozen=True):
 
         return self._fit(decoding_side(needed))
 
-    def why_too_large(self, grids: Sequence[Grid]) -> str | None:
-        rows, columns = max((grid.shape for grid in grids), key=max)
-        if max(rows, columns) > (limit := self.max_side):
-            return f"it has a {rows}x{columns} grid, and the model takes up to {limit}x{limit}"
-        return None
+    def require_canvases(self, sides: Sequence[int]) -> None:
+        """Refuses training data on canvases that the model does not take."""
+        for side in sides:
+            if side > self.max_side:
+                raise InputError(
+                    f"the data's side of {side} exceeds model.max_side, {self.max_side}"
+                )
+            if side % self.canvas_multiple:
+                raise InputError(f"the data's side of {side} is no multiple of model.patch")
 
     def _require_fit(self, grids: Sequence[Grid]) -> None:
-        if fault := self.why_too_large(grids):
-            raise InputError(fault)
+        rows, columns = max((grid.shape for grid in grids), key=max)
+        if max(rows, columns) > (limit := self.max_side):
+            raise InputError(
+                f"it has a {rows}x{columns} grid, and the model takes up to {limit}x{limit}"
+            )
 
     def _fit(self, side: int) -> int:
         side = min(side, self.max_side)

@@ -4,16 +4,17 @@ import csv
 import re
 import warnings
 from pathlib import Path
-from typing import Any
 
 from lpn._support.errors import InputError
 from lpn.core.files import limits
 from lpn.core.files.values import ValueReader
+from lpn.domains.grids.values import Grid
 
+Attempts = tuple[Grid | None, ...]
 _OUTPUT_ID = re.compile(r"(.+)_([0-9]{1,3})")
 
 
-def read_csv_submission(path: Path, grids: ValueReader) -> dict[str, list[tuple[Any, ...]]]:
+def read_csv_submission(path: Path, grids: ValueReader) -> dict[str, list[Attempts]]:
     queries: dict[str, dict[int, list]] = {}
     for place, output_id, output in _rows(path):
         if not (parts := _OUTPUT_ID.fullmatch(output_id)):

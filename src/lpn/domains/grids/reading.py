@@ -1,7 +1,6 @@
 """From a JSON value to a grid, or to a message that names the row and the cell."""
 
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
@@ -11,14 +10,14 @@ from lpn.core.tasks import Pair
 from lpn.domains.grids.values import COLOURS, Grid
 
 # A float key such as 3.0 finds the entry of the int 3.
-COLOUR_OF: dict[Any, int] = {
+_COLOUR_OF: dict[object, int] = {
     spelling: colour
     for colour in range(COLOURS)
     for spelling in (colour, f"{colour}", f"{colour}.0")
 }
 
 
-_MENDED_COLOUR_OF = COLOUR_OF | {None: 0}
+_MENDED_COLOUR_OF = _COLOUR_OF | {None: 0}
 _PAIR_LIST_SIDE = 30  # generators overshoot ARC's largest grid now and then
 
 
@@ -28,7 +27,7 @@ class GridReader(ValueReader):
     noun = "grid"
     json_types = (list,)
 
-    def is_blank(self, plain: Any) -> bool:
+    def is_blank(self, plain: object) -> bool:
         return plain in (None, [], [[]])
 
     def why_skipped(self, pair: Pair) -> str | None:
@@ -36,8 +35,8 @@ class GridReader(ValueReader):
             return f"larger than {_PAIR_LIST_SIDE}x{_PAIR_LIST_SIDE}"
         return None
 
-    def read(self, plain: Any, place: str, *, mend: bool = False) -> Grid:
-        colour_of = _MENDED_COLOUR_OF if mend else COLOUR_OF
+    def read(self, plain: object, place: str, *, mend: bool = False) -> Grid:
+        colour_of = _MENDED_COLOUR_OF if mend else _COLOUR_OF
         if not isinstance(plain, list) or set(map(type, plain)) != {list}:
             raise _fault(plain, place, colour_of)
         cells = list(chain.from_iterable(plain))
@@ -53,7 +52,7 @@ class GridReader(ValueReader):
         return np.frombuffer(colours, np.uint8).reshape(len(plain), -1).copy()
 
 
-def _fault(value: Any, place: str, colour_of: dict[Any, int]) -> InputError:
+def _fault(value: object, place: str, colour_of: dict[object, int]) -> InputError:
     """Goes row by row, which is too slow for grids that have nothing wrong with them."""
     if not isinstance(value, list):
         return InputError(f"{place}: expected a grid (a list of rows), found {describe(value)}")
@@ -63,7 +62,7 @@ def _fault(value: Any, place: str, colour_of: dict[Any, int]) -> InputError:
             return InputError(f"{at}: expected a list of cells, found {describe(row)}")
         if len(row) != len(value[0]):
             return InputError(f"{at}: ragged: {len(row)} cells, but row 1 has {len(value[0])}")
-        if set(map(type, row)) == {int} and set(row) <= COLOUR_OF.keys():
+        if set(map(type, row)) == {int} and set(row) <= _COLOUR_OF.keys():
             continue
         for column, cell in enumerate(row, 1):
             if isinstance(cell, bool | list | dict) or cell not in colour_of:

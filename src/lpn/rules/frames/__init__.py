@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lpn.core.tasks import Pair
+from lpn import Pair
 from lpn.domains.grids.values import COLOURS, Grid
 from lpn.rules.frames import canvases, crops, growth, stacks, summaries
 from lpn.rules.frames.step import Frame, UnfitError, framed
 from lpn.rules.layers import COLOUR_NAMES, Layer, first, tally, turns
 from lpn.rules.scene import Scene
 
-_MOST_LEADS = 3  # Pairs whose shapes suggest frames, where none fits them all.
+_MOST_LEADS = 3  # If no frame fits all pairs, the shapes of this many suggest frames to try.
 
 
 class Framing(NamedTuple):
@@ -27,13 +27,13 @@ def cost_of(frame: Frame) -> float:
 
 
 def best_framings(pairs: Sequence[Pair]) -> tuple[list[int], list[Framing]]:
-    """The places of the most pairs that one frame fits, and their framings. One always has some."""
+    """The indices of the most pairs that one frame fits, at least one, and their framings."""
     if framings := find_framings(pairs):
         return list(range(len(pairs))), framings
     inputs, outputs = [Scene.of(x) for x, _ in pairs], [y for _, y in pairs]
 
-    def fits(frame: Frame, place: int) -> bool:
-        return bool(_fitting(frame, [inputs[place]], [outputs[place]]))
+    def fits(frame: Frame, index: int) -> bool:
+        return bool(_fitting(frame, [inputs[index]], [outputs[index]]))
 
     groups = (
         ([lead, *(p for p in range(len(pairs)) if p != lead and fits(frame, p))], cost_of(frame))
@@ -41,8 +41,8 @@ def best_framings(pairs: Sequence[Pair]) -> tuple[list[int], list[Framing]]:
         for frame in [(), *_resizing_frames(inputs[lead], outputs[lead].shape)]
         if fits(frame, lead)
     )
-    places, _ = min(groups, key=lambda group: (-len(group[0]), group[1]))
-    return places, find_framings([pairs[place] for place in places])
+    indices, _ = min(groups, key=lambda group: (-len(group[0]), group[1]))
+    return indices, find_framings([pairs[index] for index in indices])
 
 
 def find_framings(pairs: Sequence[Pair]) -> list[Framing]:
@@ -60,6 +60,7 @@ def find_framings(pairs: Sequence[Pair]) -> list[Framing]:
         if all(np.ptp(scene.grid) == 0 < scene.grid.size - 1 for scene in each.scenes)
     ]
 
+    # A cut of one colour is likely to be an occluder, whose contents the whole grid must tell.
     def windows(cuts: list[Framing]) -> list[Framing]:
         frames = [
             (crops.window(*cut.frames[0][-1].arguments, cost=cost_of(cut.frames[0]) + 1),)
@@ -88,10 +89,10 @@ def _resizing_frames(scene: Scene, wanted: tuple[int, ...]) -> Iterator[Frame]:
         yield from ((each,) for each in module.candidates(scene.shape, wanted))
     yield from ((each,) for each in crops.candidates())
     for name in ("black", "the commonest colour"):
-        ground = canvases.background(name, cost=2)
-        yield from ((ground, each) for each in summaries.candidates(scene.shape, wanted))
-        yield from ((ground, each) for each in growth.candidates(scene.shape, wanted))
-        yield ground, crops.cut_out("the ink", cost=1)
+        prefix = canvases.background(name, cost=2)
+        yield from ((prefix, each) for each in summaries.candidates(scene.shape, wanted))
+        yield from ((prefix, each) for each in growth.candidates(scene.shape, wanted))
+        yield prefix, crops.cut_out("the ink", cost=1)
     for name in (
         "the ink",
         "the object with the most ink",
@@ -130,7 +131,7 @@ def _fitting(frame: Frame, inputs: list[Scene], outputs: list[Grid]) -> list[Sce
 
 
 def _agreement(scenes: Sequence[Scene], outputs: Sequence[Grid]) -> float:
-    """How well the best of a few plain layers tells the outputs, as it is or recoloured."""
+    """How well the best of a few plain layers predicts the outputs, as it is or recoloured."""
     shares = []
     for scene, output in zip(scenes, outputs, strict=True):
         inks = [np.where(p == scene.background, -1, p) for p in scene.pieces]

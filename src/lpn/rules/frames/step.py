@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from lpn._support.errors import InputError, unknown_name
+from lpn import InputError
+from lpn._support.errors import unknown_name
+from lpn.rules.layers import Layer, Whole
 from lpn.rules.scene import Scene
 
 MOST_CELLS = 10_000
@@ -24,7 +26,7 @@ class Step(NamedTuple):
     """`wording` has a pair of braces for each argument. `cost` is in nats, as a rule's is."""
 
     wording: str
-    arguments: tuple = ()
+    arguments: tuple[int | str, ...] = ()
     cost: float = 0.0
 
     def __call__(self, scene: Scene) -> Scene:
@@ -76,16 +78,22 @@ def framed(frame: Frame, scene: Scene) -> Scene:
     return scene
 
 
-def require(condition: Any) -> None:
+def require(condition: object) -> None:
     if not condition:
         raise UnfitError
 
 
-def require_size(rows: Any, columns: Any) -> None:
+def require_size(rows: Whole, columns: Whole) -> None:
     require(rows > 0 and columns > 0 and rows * columns <= MOST_CELLS)
 
 
-def made_from(scene: Scene, grid: Any, **extras: Any) -> Scene:
-    require(np.size(grid))
-    plain = {"pieces": (), "tile": None, "window": None}
-    return replace(scene, grid=np.asarray(grid, np.int8), source=scene, **plain | extras)
+def made_from(
+    scene: Scene,
+    grid: np.ndarray,
+    pieces: tuple[Layer, ...] = (),
+    tile: tuple[int, int] | None = None,
+) -> Scene:
+    """The scene of a new `grid`, which keeps the background and has `scene` as its source."""
+    require(grid.size)
+    grid = np.asarray(grid, np.int8)
+    return replace(scene, grid=grid, source=scene, pieces=pieces, tile=tile, window=None)

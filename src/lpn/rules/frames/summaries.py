@@ -35,7 +35,7 @@ def _even(length: int, count: int) -> Spans:
 @step("give each panel one cell")
 def panels(scene: Scene) -> Scene:
     require(len(scene.panels) > 1)
-    return _summary(scene, *scene.lattice[:2])
+    return _summary(scene, scene.lattice.rows, scene.lattice.columns)
 
 
 @step("shrink it to {} by {}", COUNT, COUNT)

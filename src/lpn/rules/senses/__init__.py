@@ -1,4 +1,4 @@
-"""Perception: the table of senses, each a function from a Scene to clues and conditions."""
+"""The built-in senses: feature extractors, each a function from a Scene to its features."""
 
 from lpn.rules.features import Sense
 from lpn.rules.senses import (

@@ -1,15 +1,26 @@
 """A model object, copied to where smaller ones mark its place."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from lpn.rules.features import Clue, Features
-from lpn.rules.layers import DIRECTIONS, Layer, only, paste, sampled, turns
+from lpn.rules.layers import DIRECTIONS, Layer, Whole, only, paste, sampled, turns
 from lpn.rules.regions import Regions
 from lpn.rules.scene import Scene
 
 _MOST_OBJECTS, _MOST_ENLARGED, _LARGEST_MODEL = 40, 8, 120
+
+
+class _Placement(NamedTuple):
+    """The model's cells in one turn and place, the objects that they cover and the ink matched."""
+
+    matches: Whole
+    turn: Whole
+    covered: set[int]
+    rows: np.ndarray
+    columns: np.ndarray
+    colours: np.ndarray
 
 
 def stamps(scene: Scene) -> Features:
@@ -26,7 +37,7 @@ def stamps(scene: Scene) -> Features:
             turn, other = np.nonzero(found.outlines == found.outlines[0, index])
             best = found.inks[other].argmax()
             if found.inks[other[best]] > found.inks[index]:
-                source = found.picture(other[best])
+                source = found.picture(int(other[best]))
                 paste(
                     twin, [source, *turns(source)][turn[best]], found.top[index], found.left[index]
                 )
@@ -54,13 +65,14 @@ def completions(scene: Scene) -> Features:
             if found.size[m] <= _LARGEST_MODEL
             for p in _placements(scene, found, m)
         ]
+        placements.sort(key=lambda p: (-p.matches, p.turn))
         for canvas, any_turn in zip(completed, (False, True), strict=True):
             done: set[int] = set()
-            for _, turn, covered, rows, columns, colours in sorted(placements, key=lambda p: p[:2]):
-                if (any_turn or not turn) and done.isdisjoint(covered):
-                    done |= covered
-                    fits = sampled(scene.grid, rows, columns) >= 0
-                    canvas[rows[fits], columns[fits]] = colours[fits]
+            for p in placements:
+                if (any_turn or not p.turn) and done.isdisjoint(p.covered):
+                    done |= p.covered
+                    fits = sampled(scene.grid, p.rows, p.columns) >= 0
+                    canvas[p.rows[fits], p.columns[fits]] = p.colours[fits]
     yield Clue("the model object fitted over each fragment of it", completed[0])
     yield Clue("the model object turned to fit each fragment of it", completed[1])
 
@@ -78,7 +90,7 @@ def enlargements(scene: Scene) -> Features:
     yield Clue("the model object enlarged to fit each block", canvas)
 
 
-def _enlarge_onto(canvas: Layer, found: Regions, model: Any, block: Any) -> None:
+def _enlarge_onto(canvas: Layer, found: Regions, model: Whole, block: Whole) -> None:
     shared = np.flatnonzero((found.palette[block] > 0) & (found.palette[model] > 0))
     if not len(shared):
         return
@@ -107,10 +119,8 @@ def reflections(scene: Scene) -> Features:
         for canvas, placed in zip(sides, _across_sides(picture, top, left), strict=True):
             paste(canvas, *placed)
         if found.inks[index] == 2:
-            body, mark = (
-                np.argwhere(picture == found.main[index]),
-                np.argwhere(picture == found.rare[index]),
-            )
+            body = np.argwhere(picture == found.main[index])
+            mark = np.argwhere(picture == found.rare[index])
             low, high = body.min(0), body.max(0) + 1
             way = np.argmax([*(low - mark.min(0)), *(mark.max(0) + 1 - high)])
             main = only(picture == found.main[index], picture)[low[0] : high[0], low[1] : high[1]]
@@ -119,7 +129,7 @@ def reflections(scene: Scene) -> Features:
     yield Clue("an object mirrored towards its mark", marked)
 
 
-def _across_sides(picture: Layer, top: Any, left: Any) -> list[tuple]:
+def _across_sides(picture: Layer, top: Whole, left: Whole) -> list[tuple]:
     (height, width), upturned, reversed_ = picture.shape, picture[::-1], picture[:, ::-1]
     return [
         (upturned, top - height, left),
@@ -129,7 +139,7 @@ def _across_sides(picture: Layer, top: Any, left: Any) -> list[tuple]:
     ]
 
 
-def _placements(scene: Scene, found: Regions, model: Any) -> list[tuple]:
+def _placements(scene: Scene, found: Regions, model: Whole) -> list[_Placement]:
     """For each smaller object and each turn, the model's place that covers it and matches most."""
     picture, placements = found.picture(model), []
     i, j = np.nonzero(picture >= 0)
@@ -138,11 +148,8 @@ def _placements(scene: Scene, found: Regions, model: Any) -> list[tuple]:
     for index in np.flatnonzero(
         (found.size < found.size[model]) & (found.palette <= found.palette[model]).all(1)
     )[:12]:
-        box = found.boxes[index]
-        spot = np.argwhere(found.picture(index) == found.rare[index])[0] + (
-            box[0].start,
-            box[1].start,
-        )
+        corner = found.top[index], found.left[index]
+        spot = np.argwhere(found.picture(index) == found.rare[index])[0] + corner
         anchors = np.flatnonzero(colours == found.rare[index])[:24]
         r = (rows[:, None] - rows[:, anchors, None] + spot[0]).reshape(-1, len(i))
         c = (columns[:, None] - columns[:, anchors, None] + spot[1]).reshape(-1, len(i))
@@ -153,7 +160,8 @@ def _placements(scene: Scene, found: Regions, model: Any) -> list[tuple]:
         for best in {matches[: len(anchors)].argmax(), matches.argmax()}:
             if matches[best]:
                 covered = set(labels[best][labels[best] > 0].tolist())
+                turn = best // len(anchors)
                 placements.append(
-                    (-matches[best], best // len(anchors), covered, r[best], c[best], colours)
+                    _Placement(matches[best], turn, covered, r[best], c[best], colours)
                 )
     return placements

@@ -124,18 +124,12 @@ def source(scene: Scene) -> Features:
     order, numbers = row * scene.shape[1] + column, range(1, 6)
     counts = {"objects": 0, "inks": 0, "ink cells": 0, "large parts": 0}
     if whole:
-        counts = dict(
-            zip(
-                counts,
-                (
-                    whole.objects.count,
-                    len(whole.inks),
-                    whole.is_ink.sum(),
-                    (whole.parts.size > 1).sum(),
-                ),
-                strict=True,
-            )
-        )
+        counts = {
+            "objects": whole.objects.count,
+            "inks": len(whole.inks),
+            "ink cells": whole.is_ink.sum(),
+            "large parts": (whole.parts.size > 1).sum(),
+        }
     yield Condition(
         "the cell's number is within the count of the input's {}",
         order < each(*counts.values()),

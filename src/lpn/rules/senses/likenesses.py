@@ -1,13 +1,11 @@
 """Places where a shape would fit, and groups of ink that lie close together."""
 
-from typing import Any
-
 import numpy as np
 from scipy import ndimage
 
 from lpn.rules.features import Clue, Condition, Features
 from lpn.rules.layers import NONE, only, padded, paste, turns
-from lpn.rules.regions import Regions
+from lpn.rules.regions import Regions, labelled
 from lpn.rules.scene import Scene
 
 _LARGEST_SHAPE = 40
@@ -23,7 +21,7 @@ def likenesses(scene: Scene) -> Features:
     ):
         outline = groups.picture(groups.count - 1) >= 0
         views = {(v.shape, v.tobytes()): v for v in [outline, *turns(outline)]}
-        each: Any = [ndimage.binary_opening(~scene.is_ink, view) for view in views.values()]
+        each = np.array([ndimage.binary_opening(~scene.is_ink, view) for view in views.values()])
         fitted = np.stack([each[0], np.any(each, 0)])
     yield Condition(
         "the cell is in a gap that the rarest ink's shape fits, {}",
@@ -33,13 +31,10 @@ def likenesses(scene: Scene) -> Features:
     shapes, filled = scene.shapes, scene.blank()
     gaps, used = scene.gaps, np.zeros(shapes.count, bool)
     if shapes.count * gaps.count <= 400:
-        for gap, shape in np.argwhere(gaps.outlines.min(0)[:, None] == shapes.outlines.min(0)):
-            paste(
-                filled,
-                only(gaps.picture(gap) >= 0, shapes.main[shape]),
-                gaps.top[gap],
-                gaps.left[gap],
-            )
+        matches = np.argwhere(gaps.outlines.min(0)[:, None] == shapes.outlines.min(0))
+        for gap, shape in matches.tolist():
+            picture = only(gaps.picture(gap) >= 0, shapes.main[shape])
+            paste(filled, picture, gaps.top[gap], gaps.left[gap])
             used[shape] = True
     yield Clue("the shape that has its gap's outline", filled)
     yield Condition("the cell's shape has the outline of a gap", shapes.paint(used, False))
@@ -50,8 +45,8 @@ def clusters(scene: Scene) -> Features:
     for noun, mask in (("ink", scene.is_ink), ("the rarest ink", scene.grid == scene.ranked(-1))):
         wide = padded(mask, 1, False)
         grown = wide[1:, 1:] | wide[:-1, 1:] | wide[1:, :-1] | wide[:-1, :-1]
-        labels: Any = ndimage.label(grown, np.ones((3, 3)))
-        found = Regions(scene.grid, labels[0][:-1, :-1] * mask)
+        labels = labelled(grown, np.ones((3, 3)))
+        found = Regions(scene.grid, labels[:-1, :-1] * mask)
         yield Clue(
             f"the cluster of {noun} whose box holds it",
             found.paint(found.main, NONE, found.box_labels),

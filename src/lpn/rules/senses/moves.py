@@ -79,7 +79,7 @@ def _fallen(scene: Scene, found: Regions, way: int) -> Layer:
     floor = np.zeros(turn(result).shape[1], int)
     for index in np.argsort(front, kind="stable"):
         picture = turn(found.picture(index))
-        start = (found.left if way < 2 else found.top)[index]
+        start = int((found.left if way < 2 else found.top)[index])
         span, solid = slice(start, start + picture.shape[1]), picture >= 0
         level = (floor[span] - solid.argmax(0)).max()
         paste(turn(result), picture, level, start)

@@ -1,7 +1,5 @@
 """The cells close by."""
 
-from typing import Any
-
 import numpy as np
 from scipy import ndimage
 
@@ -40,8 +38,7 @@ def distances(scene: Scene) -> Features:
     (row, column), (near_row, near_column) = scene.places, scene.nearest
     down, across = abs(row - near_row), abs(column - near_column)
     ring = np.maximum(down, across)
-    depth: Any = ndimage.distance_transform_cdt(padded(scene.is_ink, 1, False))
-    depth = depth[1:-1, 1:-1]
+    depth = np.asarray(ndimage.distance_transform_cdt(padded(scene.is_ink, 1, False)))[1:-1, 1:-1]
     yield Clue("the nearest ink", scene.ink[scene.nearest])
     yield Condition("ink is within {} cell(s)", ring <= each(1, 2, 3), (1, 2, 3))
     yield Condition("ink is an even number of cells away", ring % 2 == 0)

@@ -1,12 +1,10 @@
 """Where a cell lies from the ink nearest to it."""
 
-from typing import Any
-
 import numpy as np
-from scipy import ndimage
 
 from lpn.rules.features import Clue, Condition, Features, each
-from lpn.rules.layers import DIRECTIONS, NONE, Mask, only
+from lpn.rules.layers import DIRECTIONS, NONE, only
+from lpn.rules.regions import nearest_in
 from lpn.rules.scene import Scene
 
 _AXES = ("row", "column")
@@ -14,7 +12,7 @@ _AXES = ("row", "column")
 
 def offsets(scene: Scene) -> Features:
     minor = scene.is_ink & (scene.grid != scene.ranked(0))
-    nearest_minor = _nearest(minor, scene)
+    nearest_minor = nearest_in(minor)
     yield Clue("the nearest minor ink", only(minor.any(), scene.grid[*nearest_minor]))
     for noun, nearest in (("ink", scene.nearest), ("minor ink", nearest_minor)):
         down, right = apart = scene.places - nearest
@@ -63,7 +61,3 @@ def halos(scene: Scene) -> Features:
             f"the cell is on an axis of the nearest {noun}", np.minimum(down, across) <= 1
         )
         yield Condition(f"the cell is on a diagonal of the nearest {noun}", down == across)
-
-
-def _nearest(mask: Mask, scene: Scene) -> Any:
-    return ndimage.distance_transform_edt(~mask, None, False, True) if mask.any() else scene.places

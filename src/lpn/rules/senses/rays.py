@@ -34,7 +34,7 @@ def rays(scene: Scene) -> Features:
 
 def rays_past_walls(scene: Scene) -> Features:
     """Lines, walls and noise are most often of the commonest ink, and hide what matters."""
-    wall = scene.lattice[2] if scene.lattice[2] in scene.inks else scene.ranked(0)
+    wall = scene.lattice.colour if scene.lattice.colour in scene.inks else scene.ranked(0)
     dots = scene.parts.paint(scene.parts.size == 1, False)
     indices, distances = look(np.stack([scene.is_ink & (scene.grid != wall), dots]))
     for noun, index, distance in zip(("minor ink", "dot"), indices, distances, strict=True):

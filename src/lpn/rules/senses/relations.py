@@ -8,13 +8,13 @@ from lpn.rules.layers import NONE, commonest, first, only, tally
 from lpn.rules.regions import Regions
 from lpn.rules.scene import Scene
 
-MOST_REGIONS = 80  # More than this is noise, and comparing them pairwise is slow.
+_MOST_REGIONS = 80  # More than this is noise, and comparing them pairwise is slow.
 
 
 def relations(scene: Scene) -> Features:
     found = scene.shapes
     colours = scene.blank(7)
-    if 1 < found.count <= MOST_REGIONS:
+    if 1 < found.count <= _MOST_REGIONS:
         differs, gaps = found.main[:, None] != found.main, found.gaps
         distance = np.maximum(gaps + 1, 0).sum(0)
         outline, turned = found.outlines[0], found.outlines.min(0)

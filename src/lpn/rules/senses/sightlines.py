@@ -80,5 +80,5 @@ def leaks(scene: Scene) -> Features:
     for noun, openings in (("an opening", pinched), ("a slit", narrow)):
         _, distance = look(openings)
         distance = np.concatenate([distance[0, :2], distance[1, 2:4]])
-        clear = (distance > 0) & ((index[:4] < 0) | (scene.rays[1][:4] > distance))
+        clear = (distance > 0) & ((index[:4] < 0) | (scene.rays.distances[:4] > distance))
         yield Condition(f"the cell has a clear line to {noun}", clear.any(0) | openings.any(0))

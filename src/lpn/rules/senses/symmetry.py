@@ -1,13 +1,13 @@
 """Mirror images and repeats."""
 
-from typing import Any
+from typing import cast
 
 import numpy as np
 from scipy import fft
 
 from lpn.domains.grids.values import COLOURS
 from lpn.rules.features import Clue, Condition, Features
-from lpn.rules.layers import TURNS, Layer, first, only, picked, sampled, turns
+from lpn.rules.layers import TURNS, Layer, Whole, first, only, picked, sampled, turns
 from lpn.rules.scene import Scene
 
 _SHIFTS_USED = 12
@@ -30,7 +30,7 @@ def mirrors(scene: Scene) -> Features:
     yield Clue("the ink of the mirror images of the ink's box", first(*inked))
     groups, pivoted = scene.colour_groups, scene.blank(7)
     if groups.count:
-        pivot = np.lexsort((groups.area, groups.size < groups.area))[0]
+        pivot = int(np.lexsort((groups.area, groups.size < groups.area))[0])
         pivoted = _about(
             scene,
             groups.top[pivot] + groups.bottom[pivot] - 1,
@@ -57,7 +57,7 @@ def continued(known: Layer) -> Layer:
     return known if known.min() >= 0 else _filled(known, _self_maps(known)[1])
 
 
-def _about(scene: Scene, doubled_row: Any, doubled_column: Any) -> np.ndarray:
+def _about(scene: Scene, doubled_row: Whole, doubled_column: Whole) -> np.ndarray:
     """The grid under each of TURNS about a point, which may lie between cells."""
     i, j = 2 * scene.places[0] - doubled_row, 2 * scene.places[1] - doubled_column
     rows = np.stack([-i, i, -i, j, j, -j, -j]) + doubled_row
@@ -90,19 +90,19 @@ def _self_maps(known: Layer) -> tuple[list[np.ndarray], list[np.ndarray]]:
     # A long strip cannot match its own transpose, and would need a huge square to try.
     views = [cells, *turns(cells)][: 8 if max(known.shape) <= 3 * min(known.shape) else 4]
     sides = np.max([view.shape for view in views], 0)
-    size: Any = tuple(fft.next_fast_len(2 * side - 1) for side in sides.tolist())
+    size = tuple(cast(int, fft.next_fast_len(2 * side - 1)) for side in sides.tolist())
     indices = np.full((len(views), *size), -1)
     for index, view in zip(indices, views, strict=True):
         index[: view.shape[0], : view.shape[1]] = view
     points = _PHASES[picked(known, indices[:, : sides[0], : sides[1]])]
-    spectra: Any = fft.fft2(np.stack([points, abs(points)]), size)
-    correlations: Any = fft.ifft2(spectra[:, :1] * spectra.conj())
+    spectra = np.asarray(fft.fft2(np.stack([points, abs(points)]), size))
+    correlations = np.asarray(fft.ifft2(spectra[:, :1] * spectra.conj()), np.complex64)
     agreement, overlap = correlations.real.reshape(2, len(views), -1)
     least = max(3, 0.15 * (known >= 0).sum())
     quality = np.where(agreement >= 0.985 * overlap, overlap.round(), 0)
     quality[0, 0] = 0
 
-    def index_map(view: Any, offset: Any) -> np.ndarray:
+    def index_map(view: Whole, offset: Whole) -> np.ndarray:
         down, right = divmod(offset, size[1])
         return indices[view][np.arange(height) - down][:, np.arange(width) - right]
 

@@ -4,19 +4,49 @@ import abc
 import collections
 import itertools
 from collections.abc import Iterator
+from typing import Annotated, ClassVar, NamedTuple
 
+import msgspec
 import numpy as np
 
 from lpn._support.errors import InputError
+from lpn._support.settings import Count, Natural, Share
 from lpn._support.workers import map_in_workers
 from lpn.core.batches import UNNAMED, Batch, Source, training_rng
+from lpn.core.data import Data, Pairs
 from lpn.core.tasks import Pair
 from lpn.domains.grids.canvas import longest_side, smallest_fit, stack_tasks
-from lpn.domains.grids.data.config import BucketedData
 from lpn.domains.grids.views import random_view
 
 _MOST_FRUITLESS_DRAWS = 2000
 _DRAWS_SHUFFLED = 64
+
+
+class Buckets(Data, frozen=True, kw_only=True):
+    """Each task goes on the smallest canvas of `sides` that holds it.
+
+    `batch` counts tasks on the smallest canvas. Larger canvases take fewer, so that every step
+    costs about the same. A share `augment` of the tasks is turned, mirrored and recoloured.
+    """
+
+    domain: ClassVar[str | None] = "grids"
+    batching: ClassVar[tuple[str, ...]] = ("batch", "pairs", "sides", "augment")
+
+    batch: Count = 32
+    pairs: Pairs = 4
+    sides: Annotated[tuple[Count, ...], msgspec.Meta(min_length=1)] = (10, 18, 30)
+    augment: Share = 0.5
+    workers: Natural = 0
+
+    def tasks_per_batch(self, side: int) -> int:
+        return max(1, round(self.batch * (min(self.sides) / side) ** 2))
+
+
+class Drawn(NamedTuple):
+    """A program's number, and any number of tasks from it."""
+
+    program: int
+    tasks: list[list[Pair]]
 
 
 class BucketedSource(Source):
@@ -24,12 +54,12 @@ class BucketedSource(Source):
 
     block_steps = 50
 
-    def __init__(self, config: BucketedData, seed: int) -> None:
+    def __init__(self, config: Buckets, seed: int) -> None:
         self.config, self.seed = config, seed
 
     @abc.abstractmethod
-    def draw(self, rng: np.random.Generator, step: int) -> tuple[int, list[list[Pair]]]:
-        """A program's number, and any number of tasks from it."""
+    def draw(self, rng: np.random.Generator, step: int) -> Drawn:
+        """Tasks of one random program."""
 
     def permits(self, pairs: list[Pair]) -> bool:
         return True
@@ -83,7 +113,7 @@ class BucketedSource(Source):
         while fruitless < _MOST_FRUITLESS_DRAWS:
             # Shuffled, or a batch would hold several tasks of each of a few programs.
             draws = [self.draw(rng, step) for _ in range(_DRAWS_SHUFFLED)]
-            tasks = [(program, pairs) for program, drawn in draws for pairs in drawn]
+            tasks = [(drawn.program, pairs) for drawn in draws for pairs in drawn.tasks]
             fruitless += len(draws)
             for program, pairs in (tasks[i] for i in rng.permutation(len(tasks))):
                 if rng.random() < self.config.augment:

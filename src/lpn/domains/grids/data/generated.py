@@ -3,9 +3,13 @@
 from collections.abc import Callable
 
 import numpy as np
+from jaxtyping import UInt8
 
 from lpn.core import data
 from lpn.core.tasks import Pair, Task
+
+Squares = UInt8[np.ndarray, "tasks pairs side side"]
+SquarePairs = tuple[Squares, Squares]  # Inputs and outputs.
 
 
 def generated_tasks(

@@ -1,11 +1,10 @@
 """The paper's Pattern task (appendix A.1): paste the program's pattern at the blue marker."""
 
 import numpy as np
-from jaxtyping import UInt8
 
 from lpn._support.errors import InputError
 from lpn.core.tasks import Task
-from lpn.domains.grids.data.generated import generated_tasks
+from lpn.domains.grids.data.generated import SquarePairs, generated_tasks
 from lpn.domains.grids.values import COLOURS
 
 _MARKER = 1
@@ -13,7 +12,7 @@ _MARKER = 1
 
 def draw_patterns(
     rng: np.random.Generator, tasks: int, pairs: int, *, density: float, side: int, size: int
-) -> tuple[UInt8[np.ndarray, "tasks pairs side side"], UInt8[np.ndarray, "tasks pairs side side"]]:
+) -> SquarePairs:
     """Inputs and outputs. A pattern's cell is coloured with probability `density`."""
     if not 1 <= size <= side:
         raise InputError(f"a pattern of size {size} does not fit a grid of side {side}")

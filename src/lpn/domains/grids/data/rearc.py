@@ -7,7 +7,6 @@ import random
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -103,7 +102,7 @@ def rearc_tasks(
 
 
 @functools.cache
-def generators() -> dict[str, Callable[..., Any]]:
+def generators() -> dict[str, Callable[[random.Random, float, float], dict]]:
     package = importlib.util.find_spec("reasoning_gym")
     if package is None or package.origin is None:
         raise InputError("re-ARC needs the rearc extra. In a checkout: pip install '.[rearc]'")

@@ -13,23 +13,30 @@ from lpn.core.files.task_sets import read_tasks
 from lpn.core.tasks import Pair, Task, solved_pairs
 from lpn.domains.grids.canvas import longest_side, smallest_fit, stack_tasks
 from lpn.domains.grids.data import rearc
-from lpn.domains.grids.data.bucketed import BucketedSource
-from lpn.domains.grids.data.config import FileData, ReArcData
+from lpn.domains.grids.data.bucketed import BucketedSource, Buckets, Drawn
 from lpn.domains.grids.data.guard import Guard
 
 _VALIDATION_SIDE = 14
 
 
 class ReArcSource(BucketedSource):
-    def __init__(self, config: ReArcData, seed: int, steps: int, guard: Guard) -> None:
+    def __init__(
+        self,
+        config: Buckets,
+        seed: int,
+        guard: Guard,
+        programs: Sequence[str],
+        steps: int,
+        difficulty: tuple[float, float],
+    ) -> None:
         super().__init__(config, seed)
         self.guard = guard
         rearc.generators()  # Without the extra, fail here rather than in a worker.
-        rearc.check_programs(config.programs)
-        self.names = list(config.programs) or rearc.program_names("trained")
-        self.program_count, self.steps, self.difficulty = len(self.names), steps, config.difficulty
+        rearc.check_programs(programs)
+        self.names = list(programs) or rearc.program_names("trained")
+        self.program_count, self.steps, self.difficulty = len(self.names), steps, difficulty
 
-    def draw(self, rng: np.random.Generator, step: int) -> tuple[int, list[list[Pair]]]:
+    def draw(self, rng: np.random.Generator, step: int) -> Drawn:
         program, size = int(rng.integers(len(self.names))), self.config.pairs
         difficulty = float(np.interp(step, (0, self.steps), self.difficulty))
         pairs = rearc.draw_pairs(
@@ -37,7 +44,8 @@ class ReArcSource(BucketedSource):
         )
         # Pairs of a like size go together, so that little of the canvas is padding.
         pairs.sort(key=longest_side)
-        return program, [pairs[i : i + size] for i in range(0, len(pairs) - size + 1, size)]
+        starts = range(0, len(pairs) - size + 1, size)
+        return Drawn(program, [pairs[start : start + size] for start in starts])
 
     def permits(self, pairs: list[Pair]) -> bool:
         return not self.guard(pairs)
@@ -57,42 +65,47 @@ class ReArcSource(BucketedSource):
 
 
 class FileSource(BucketedSource):
-    def __init__(self, config: FileData, seed: int, guard: Guard) -> None:
+    def __init__(
+        self,
+        config: Buckets,
+        seed: int,
+        guard: Guard | None,
+        paths: Sequence[str],
+        validation_paths: Sequence[str],
+    ) -> None:
         super().__init__(config, seed)
-        self.guard = guard
-        self.programs = self._read(config.paths, guarded=not config.allow_evaluation_tasks)
-        self.program_count, self.validation_paths = len(self.programs), config.validation_paths
+        self.programs = self._read(paths, guard)
+        self.program_count, self.validation_paths = len(self.programs), validation_paths
         digest = hashlib.sha256()
         for grid in (grid for pairs in self.programs for pair in pairs for grid in pair):
             digest.update(repr(grid.shape).encode() + grid.tobytes())
         self.checksum = digest.hexdigest()
 
-    def draw(self, rng: np.random.Generator, step: int) -> tuple[int, list[list[Pair]]]:
+    def draw(self, rng: np.random.Generator, step: int) -> Drawn:
         program = int(rng.integers(len(self.programs)))
-        return program, [self._choose(rng, self.programs[program])]
+        return Drawn(program, [self._choose(rng, self.programs[program])])
 
     def validation(self) -> dict[str, Batch]:
         if not self.validation_paths:
             return {}
         rng = np.random.default_rng(VALIDATION_SEED)
-        programs = self._read(self.validation_paths, guarded=False)[:VALIDATION_TASKS]
+        programs = self._read(self.validation_paths, None)[:VALIDATION_TASKS]
         tasks = [self._choose(rng, pairs) for pairs in programs]
         longest = longest_side(grid for pairs in tasks for pair in pairs for grid in pair)
-        return {
-            "validation": stack_tasks(tasks, smallest_fit(longest, self.config.sides) or longest)
-        }
+        side = smallest_fit(longest, self.config.sides) or longest
+        return {"validation": stack_tasks(tasks, side)}
 
     def _choose(self, rng: np.random.Generator, pairs: list[Pair]) -> list[Pair]:
         return [pairs[i] for i in rng.choice(len(pairs), self.config.pairs, replace=False)]
 
-    def _read(self, paths: Sequence[str], *, guarded: bool) -> list[list[Pair]]:
+    def _read(self, paths: Sequence[str], guard: Guard | None) -> list[list[Pair]]:
         side, needed = max(self.config.sides), self.config.pairs
         programs, in_evaluation, too_few = [], [], []
         for task in read_tasks(*paths):
             # A repeated pair would let the encoder see the very output that is left out.
             distinct = {str([grid.tolist() for grid in pair]): pair for pair in solved_pairs(task)}
             pairs = [pair for pair in distinct.values() if longest_side(pair) <= side]
-            if guarded and self.guard(distinct.values()):
+            if guard and guard(distinct.values()):
                 in_evaluation.append(task)
             elif len(pairs) < needed:
                 too_few.append(task)

@@ -3,17 +3,16 @@
 import math
 
 import numpy as np
-from jaxtyping import UInt8
 
 from lpn._support.errors import InputError
 from lpn.core.tasks import Task
-from lpn.domains.grids.data.generated import generated_tasks
+from lpn.domains.grids.data.generated import SquarePairs, generated_tasks
 from lpn.domains.sequences.strings import draw_string_pairs
 
 
 def draw_strings(
     rng: np.random.Generator, tasks: int, pairs: int, *, length: int, rules: tuple[int, int]
-) -> tuple[UInt8[np.ndarray, "tasks pairs side side"], UInt8[np.ndarray, "tasks pairs side side"]]:
+) -> SquarePairs:
     """Inputs and outputs, folded row by row into squares, where no cell is padding."""
     if problem := why_invalid(length, rules):
         raise InputError(problem)

@@ -1,8 +1,9 @@
 """What the kinds of grid model have in common."""
 
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import jax
+from jaxtyping import PyTree
 
 from lpn._support.settings import Count
 from lpn.core.architecture import Architecture
@@ -19,7 +20,7 @@ class GridArchitecture(Architecture, frozen=True):
     latent_size: Count
     max_side: Count
 
-    def muon_weights(self, networks: Any) -> Any:
+    def muon_weights(self, networks: PyTree) -> PyTree:
         """The blocks' matrices; embeddings and heads do better with Adam."""
         return jax.tree.map_with_path(
             lambda path, _: getattr(path[-1], "name", None) in _HIDDEN_MATRICES, networks

@@ -4,6 +4,8 @@ The input decides where each slot looks, and the output fills it. Attention bloc
 learn that binding of "which cell" to "which colour"; here it is built in.
 """
 
+from typing import NamedTuple
+
 import equinox as eqx
 import jax
 import jax.numpy as jnp
@@ -113,6 +115,13 @@ class SlotEncoder(Encoder):
         )
 
 
+class _Context(NamedTuple):
+    cells: Cells
+    slot_weights: Float[Array, "cells slots"]
+    input_shape: Shape
+    output: Canvas
+
+
 class SlotDecoder(GridDecoder):
     """Its output has the input's shape. The trunk does not see z, so a search runs it once."""
 
@@ -130,17 +139,16 @@ class SlotDecoder(GridDecoder):
         self.head = matrix(rng, config.width, COLOURS, 0.3)
         self.max_side = config.max_side
 
-    def condition(self, x: Canvas, y: Canvas) -> tuple[Cells, SlotLogits, Shape, Canvas]:
+    def condition(self, x: Canvas, y: Canvas) -> _Context:
         cells, slot_logits = self.trunk(x)
-        return cells, jax.nn.softmax(slot_logits), shape_of(x), y
+        return _Context(cells, jax.nn.softmax(slot_logits), shape_of(x), y)
 
-    def predict(self, context: tuple[Cells, SlotLogits, Shape, Canvas], z: Latent) -> Prediction:
-        cells, slot_weights, input_shape, y = context
-        slots = linear(z.reshape(slot_weights.shape[-1], -1), self.from_slots)
-        cells += linear(slot_weights, slots)
+    def predict(self, context: _Context, z: Latent) -> Prediction:
+        slots = linear(z.reshape(context.slot_weights.shape[-1], -1), self.from_slots)
+        cells = context.cells + linear(context.slot_weights, slots)
         logits = linear(normalise(self.residual(cells)), self.head)
-        certain_shape = 30.0 * one_hot(input_shape - 1, self.max_side)
-        return Prediction(certain_shape, logits, shape_of(y), y.ravel())
+        certain_shape = 30.0 * one_hot(context.input_shape - 1, self.max_side)
+        return Prediction(certain_shape, logits, shape_of(context.output), context.output.ravel())
 
     def generate(self, x: Canvas, z: Latent) -> tuple[CellLogits, Shape]:
         logits = self.predict(self.condition(x, x), z).cell_logits

@@ -1,9 +1,12 @@
 """The settings of the paper's two models."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
+
+from jaxtyping import PRNGKeyArray
 
 from lpn.core.adaptation import Adaptation
 from lpn.core.tuning import WeightTuning
+from lpn.domains.grids.models.autoregressive.networks import AutoregressiveDecoder, SequenceEncoder
 from lpn.domains.grids.models.config import AttentionModelConfig
 from lpn.networks.randomness import numpy_rng
 
@@ -23,11 +26,9 @@ class SequenceModelConfig(AttentionModelConfig, frozen=True):
     def most_inputs(self, elements: int) -> int:
         return 4000 * 900 // elements**2  # Attention takes memory by the square of the cells.
 
-    def build(self, key: Any) -> tuple[Any, Any]:
-        from lpn.domains.grids.models.autoregressive import networks
-
+    def build(self, key: PRNGKeyArray) -> tuple[SequenceEncoder, AutoregressiveDecoder]:
         rng = numpy_rng(key)
-        return networks.SequenceEncoder(self, rng), networks.AutoregressiveDecoder(self, rng)
+        return SequenceEncoder(self, rng), AutoregressiveDecoder(self, rng, self.reads_pairs)
 
 
 class AutoregressiveConfig(SequenceModelConfig, frozen=True, tag="autoregressive"):

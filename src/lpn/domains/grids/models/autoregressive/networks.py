@@ -10,7 +10,6 @@ from numpy.random import Generator
 
 from lpn.core.encoder import Encoder
 from lpn.domains.grids.canvas import OUTSIDE
-from lpn.domains.grids.models.autoregressive.config import SequenceModelConfig
 from lpn.domains.grids.models.autoregressive.opening import Opening, can_open, open_block
 from lpn.domains.grids.models.autoregressive.sequences import (
     GridEmbedding,
@@ -26,6 +25,7 @@ from lpn.domains.grids.models.base import (
     Shape,
     shape_of,
 )
+from lpn.domains.grids.models.config import AttentionModelConfig
 from lpn.domains.grids.values import COLOURS
 from lpn.networks.attention import Heads, Positions, attend
 from lpn.networks.blocks import Block, Modulation, Tokens, make_blocks
@@ -44,7 +44,7 @@ class SequenceEncoder(Encoder):
     blocks: tuple[Block, ...]
     head: Float[Array, "width two_latents"]
 
-    def __init__(self, config: SequenceModelConfig, rng: Generator) -> None:
+    def __init__(self, config: AttentionModelConfig, rng: Generator) -> None:
         width = config.encoder.width
         self.embedding = GridEmbedding(config, width, rng, rope=config.encoder.rope)
         self.summary = table(rng, 1, width)
@@ -86,12 +86,10 @@ class AutoregressiveDecoder(GridDecoder):
     max_side: int = eqx.field(static=True)
     cell_exponent: float = eqx.field(static=True, default=1.0)
 
-    def __init__(self, config: SequenceModelConfig, rng: Generator) -> None:
+    def __init__(self, config: AttentionModelConfig, rng: Generator, reads_pairs: bool) -> None:
         width = config.decoder.width
         self.embedding = GridEmbedding(config, width, rng, rope=config.decoder.rope)
-        self.latent_tokens = (PairTokens if config.reads_pairs else LatentTokens)(
-            config, width, rng
-        )
+        self.latent_tokens = (PairTokens if reads_pairs else LatentTokens)(config, width, rng)
         self.blocks = make_blocks(config.decoder, config, rng, modulated=config.modulation)
         self.shape_head = jnp.stack([matrix(rng, width, config.max_side) for _ in range(2)])
         self.cell_head = matrix(rng, width, COLOURS)

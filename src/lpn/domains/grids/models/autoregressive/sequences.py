@@ -8,8 +8,8 @@ from jaxtyping import Array, Bool, Float, Integer
 from numpy.random import Generator
 
 from lpn.domains.grids.canvas import OUTSIDE
-from lpn.domains.grids.models.autoregressive.config import SequenceModelConfig
 from lpn.domains.grids.models.base import Canvas, Shape, shape_of
+from lpn.domains.grids.models.config import AttentionModelConfig
 from lpn.domains.grids.values import COLOURS
 from lpn.networks.attention import Positions, raster_positions
 from lpn.networks.layers import compute_dtype, lookup, table
@@ -40,7 +40,7 @@ class GridEmbedding(eqx.Module):
     precision: str = eqx.field(static=True)
 
     def __init__(
-        self, config: SequenceModelConfig, width: int, rng: Generator, *, rope: bool
+        self, config: AttentionModelConfig, width: int, rng: Generator, *, rope: bool
     ) -> None:
         self.colours = table(rng, COLOURS, width)
         self.channels = table(rng, 2, width)

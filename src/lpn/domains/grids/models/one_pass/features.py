@@ -1,23 +1,39 @@
 """What the one-pass model is told about each cell, and about a grid as a whole."""
 
+from typing import Annotated, NamedTuple
+
 import jax.numpy as jnp
+import msgspec
 from jaxtyping import Array, Bool, Float
 
+from lpn._support.settings import Count
 from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.models.base import Canvas, Shape, shape_of, within
+from lpn.domains.grids.models.config import AttentionModelConfig
 from lpn.domains.grids.models.one_pass import clues
 from lpn.domains.grids.models.one_pass.clues import Clues
-from lpn.domains.grids.models.one_pass.config import OnePassConfig
 from lpn.domains.grids.values import COLOURS
 from lpn.networks.layers import one_hot
 
 Features = Float[Array, "side side _features"]
-Description = tuple[Features, Float[Array, " _facts"]]  # of each cell, and of the whole grid
 
 _EDGE_DISTANCES = 5
 
 
-def describe_input(x: Canvas, config: OnePassConfig) -> tuple[Description, Clues]:
+class OnePassSettings(AttentionModelConfig, frozen=True):
+    """What the networks need of OnePassConfig, which builds them."""
+
+    patch: Count = 2
+    clues: bool = True
+    loops: Annotated[int, msgspec.Meta(ge=1, le=256)] = 1  # Each is traced, and has no weights.
+
+
+class Description(NamedTuple):
+    cells: Features
+    facts: Float[Array, " _facts"]  # About the whole grid.
+
+
+def describe_input(x: Canvas, config: OnePassSettings) -> tuple[Description, Clues]:
     found = clues.input_clues(x)[..., : None if config.clues else 2]
     cells = [
         _colour_features(x),
@@ -25,11 +41,11 @@ def describe_input(x: Canvas, config: OnePassConfig) -> tuple[Description, Clues
         _agreement(found[..., 1:], x),
         _agreement(found[..., 2:], found[..., 1]),
     ]
-    return (jnp.concatenate(cells, -1), _describe_shape(shape_of(x), config)), found
+    return Description(jnp.concatenate(cells, -1), _describe_shape(shape_of(x), config)), found
 
 
 def describe_frame(
-    x: Canvas, shape: Shape, input_clues: Clues, config: OnePassConfig
+    x: Canvas, shape: Shape, input_clues: Clues, config: OnePassSettings
 ) -> tuple[Description, Clues]:
     resized = clues.resizing_clues(x, shape)[..., : None if config.clues else 0]
     cells = [
@@ -37,29 +53,29 @@ def describe_frame(
         _tile_features(x),
         _agreement(resized, input_clues[..., 1]),
     ]
-    described = jnp.concatenate(cells, -1), _describe_shape(shape, config)
+    described = Description(jnp.concatenate(cells, -1), _describe_shape(shape, config))
     return described, jnp.concatenate([input_clues, resized], -1)
 
 
-def describe_pair(x: Canvas, y: Canvas, config: OnePassConfig) -> Description:
-    (input_cells, input_shape), input_clues = describe_input(x, config)
-    (frame_cells, output_shape), all_clues = describe_frame(x, shape_of(y), input_clues, config)
+def describe_pair(x: Canvas, y: Canvas, config: OnePassSettings) -> Description:
+    given, input_clues = describe_input(x, config)
+    frame, all_clues = describe_frame(x, shape_of(y), input_clues, config)
     explains = _agreement(all_clues, y)
     changed = (x != y) & (y != OUTSIDE)
-    cells = [input_cells, frame_cells, _colour_features(y), explains, changed[..., None]]
+    cells = [given.cells, frame.cells, _colour_features(y), explains, changed[..., None]]
     new_colours = one_hot(y, COLOURS).any((0, 1)) & ~one_hot(x, COLOURS).any((0, 1))
     facts = [
-        input_shape,
-        output_shape,
+        given.facts,
+        frame.facts,
         (clues.size_clues(x) == shape_of(y)[:, None]).ravel(),
         (explains | (y == OUTSIDE)[..., None]).all((0, 1)),
         (explains & changed[..., None]).sum((0, 1)) / jnp.maximum(changed.sum(), 1),
         new_colours,
     ]
-    return jnp.concatenate(cells, -1), jnp.concatenate(facts)
+    return Description(jnp.concatenate(cells, -1), jnp.concatenate(facts))
 
 
-def _describe_shape(shape: Shape, config: OnePassConfig) -> Float[Array, " _facts"]:
+def _describe_shape(shape: Shape, config: OnePassSettings) -> Float[Array, " _facts"]:
     return one_hot(shape - 1, config.max_side).ravel()
 
 

@@ -21,8 +21,12 @@ from lpn.domains.grids.models.base import (
 )
 from lpn.domains.grids.models.one_pass import clues
 from lpn.domains.grids.models.one_pass.clues import Clues
-from lpn.domains.grids.models.one_pass.config import OnePassConfig
-from lpn.domains.grids.models.one_pass.features import describe_frame, describe_input, describe_pair
+from lpn.domains.grids.models.one_pass.features import (
+    OnePassSettings,
+    describe_frame,
+    describe_input,
+    describe_pair,
+)
 from lpn.domains.grids.models.one_pass.patches import PatchEmbedding, Patches, from_patches
 from lpn.domains.grids.values import COLOURS
 from lpn.networks.blocks import Block, Tokens, make_blocks
@@ -37,9 +41,9 @@ class OverlayEncoder(Encoder):
     embedding: PatchEmbedding
     blocks: tuple[Block, ...]
     head: Float[Array, "pooled two_latents"]
-    config: OnePassConfig = eqx.field(static=True)
+    config: OnePassSettings = eqx.field(static=True)
 
-    def __init__(self, config: OnePassConfig, rng: Generator) -> None:
+    def __init__(self, config: OnePassSettings, rng: Generator) -> None:
         width = config.encoder.width
         example = jax.eval_shape(lambda x: describe_pair(x, x, config), _EXAMPLE)
         self.embedding = PatchEmbedding(example, config, width, rng)
@@ -68,6 +72,12 @@ class _Frame(NamedTuple):
     clues: Clues
 
 
+class _Context(NamedTuple):
+    input: _Input
+    frame: _Frame
+    output: Canvas
+
+
 class OnePassDecoder(GridDecoder):
     """The first half of its blocks predicts the output's shape; the rest fill that shape in."""
 
@@ -77,12 +87,12 @@ class OnePassDecoder(GridDecoder):
     blocks: tuple[Block, ...]
     shape_head: Float[Array, "width shape_logits"]
     cell_head: Float[Array, "width cell_logits"]
-    config: OnePassConfig = eqx.field(static=True)
+    config: OnePassSettings = eqx.field(static=True)
     max_side: int = eqx.field(static=True)
     # Between the sum, which ignores small grids, and the mean, which ignores one wrong cell.
     cell_exponent: float = eqx.field(static=True, default=0.5)
 
-    def __init__(self, config: OnePassConfig, rng: Generator) -> None:
+    def __init__(self, config: OnePassSettings, rng: Generator) -> None:
         width = config.decoder.width
         described, input_clues = jax.eval_shape(lambda x: describe_input(x, config), _EXAMPLE)
         frame, frame_clues = jax.eval_shape(
@@ -101,15 +111,16 @@ class OnePassDecoder(GridDecoder):
     def canvas_multiple(self) -> int:
         return self.config.patch
 
-    def condition(self, x: Canvas, y: Canvas) -> tuple[_Input, _Frame, Canvas]:
+    def condition(self, x: Canvas, y: Canvas) -> _Context:
         given = self._embed_input(x)
-        return given, self._embed_frame(x, given, shape_of(y)), y
+        return _Context(given, self._embed_frame(x, given, shape_of(y)), y)
 
-    def predict(self, context: tuple[_Input, _Frame, Canvas], z: Latent) -> Prediction:
-        given, frame, y = context
-        tokens, shape_logits = self._read(given, z)
-        cell_logits = self._fill(tokens, frame, z).reshape(y.size, COLOURS)
-        return Prediction(shape_logits, cell_logits, shape_of(y), y.ravel())
+    def predict(self, context: _Context, z: Latent) -> Prediction:
+        tokens, shape_logits = self._read(context.input, z)
+        cell_logits = self._fill(tokens, context.frame, z).reshape(-1, COLOURS)
+        return Prediction(
+            shape_logits, cell_logits, shape_of(context.output), context.output.ravel()
+        )
 
     def generate(self, x: Canvas, z: Latent) -> tuple[CellLogits, Shape]:
         given = self._embed_input(x)

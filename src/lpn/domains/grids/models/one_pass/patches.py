@@ -1,15 +1,14 @@
 """Between cells and tokens."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import equinox as eqx
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 from numpy.random import Generator
 
-from lpn.domains.grids.models.one_pass.config import OnePassConfig
-from lpn.domains.grids.models.one_pass.features import Description
+from lpn.domains.grids.models.one_pass.features import Description, OnePassSettings
 from lpn.networks.attention import Positions, raster_positions
 from lpn.networks.layers import compute_dtype, linear, matrix
 
@@ -26,12 +25,14 @@ class PatchEmbedding(eqx.Module):
     cells: Float[Array, "features width"]
     facts: Float[Array, "facts width"]
     registers: Float[Array, "registers width"]
-    config: OnePassConfig = eqx.field(static=True)
+    config: OnePassSettings = eqx.field(static=True)
 
-    def __init__(self, example: Any, config: OnePassConfig, width: int, rng: Generator) -> None:
-        """`example` gives the shapes of a Description."""
-        self.cells = matrix(rng, example[0].shape[-1] * config.patch**2, width, 1.5)
-        self.facts = matrix(rng, example[1].shape[-1], width, 2.0)
+    def __init__(
+        self, example: Description, config: OnePassSettings, width: int, rng: Generator
+    ) -> None:
+        """Only the shapes in `example` count."""
+        self.cells = matrix(rng, example.cells.shape[-1] * config.patch**2, width, 1.5)
+        self.facts = matrix(rng, example.facts.shape[-1], width, 2.0)
         self.registers = matrix(rng, config.latent_tokens, width, 0.3)
         self.config = config
 

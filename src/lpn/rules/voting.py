@@ -1,34 +1,39 @@
-"""The vote among programs for a query's two attempts."""
+"""The vote among candidate programs for a query's two attempts."""
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from lpn.core.tasks import Pair, Task
+from lpn import Pair, Task
 from lpn.domains.grids.values import COLOURS, Grid
-from lpn.rules.program import Program, Runs
+from lpn.rules.program import Interpreter, Program
 from lpn.rules.scene import Scene
 
-_TEMPERATURE, _BROKEN_HABIT = 2.0, 5.0  # In nats.
+_TEMPERATURE, _BROKEN_INVARIANT_COST = 2.0, 5.0
 
 
-class Ballot(NamedTuple):
-    loss: float
+class Candidate(NamedTuple):
+    """A program, whether it `fits` the demonstrations, and its loss: the lower, the likelier."""
+
     program: Program
     fits: bool
+    loss: float
 
 
-class Choice(NamedTuple):
+class Attempt(NamedTuple):
+    """An output for a query, and the candidate that gives it."""
+
     output: Grid
     program: Program
     fits: bool
+    loss: float
 
 
-class Habits:
+class Invariants:
     """What every demonstration has in common, which a query's output is likely to have too."""
 
     def __init__(self, pairs: Sequence[Pair]) -> None:
@@ -46,8 +51,9 @@ class Habits:
         }
 
     def broken(self, scene: Scene, output: Grid) -> int:
+        """How many of them this output breaks."""
         palette, colours = _palette(scene.grid), _colour_traits(scene.grid, output)
-        # In a crowded grid the guess at the background is less sure than the demonstrations' own.
+        # The query's background is a guess. Where it is doubtful, take the demonstrations'.
         doubtful = self.backgrounds <= palette or scene.background in self.painted_over
         if len(self.backgrounds) == 1 and doubtful:
             scene = replace(scene, background=min(self.backgrounds))
@@ -57,45 +63,43 @@ class Habits:
         return sum(traits.get(name) != self.shared[name] for name in self.shared.keys() - excused)
 
 
-def choose(
-    senses: tuple[str, ...], task: Task, elections: Sequence[Sequence[Ballot]]
-) -> list[list[list[Choice]]]:
-    """For each list of ballots and each query, the first two outputs. Without any, the query."""
-    habits, queries = Habits(task.demonstrations), [Runs(senses, each) for each in task.queries]
-
-    def winners(ballots: Sequence[Ballot], runs: Runs) -> list[Choice]:
-        unchanged = Choice(runs.scene.grid.astype(np.uint8), Program(), False)
-        return _vote(ballots, runs, habits)[:2] or [unchanged]
-
-    return [[winners(ballots, runs) for runs in queries] for ballots in elections]
+def vote(
+    senses: tuple[str, ...], task: Task, pools: Sequence[Sequence[Candidate]]
+) -> list[list[list[Attempt]]]:
+    """For each pool of candidates and each query, the one or two best attempts."""
+    invariants = Invariants(task.demonstrations)
+    queries = [Interpreter(senses, grid) for grid in task.queries]
+    return [[_ranked(pool, query, invariants)[:2] for query in queries] for pool in pools]
 
 
-def _vote(ballots: Sequence[Ballot], runs: Runs, habits: Habits) -> list[Choice]:
-    """The distinct outputs, the likeliest first, each with the likeliest program that gives it.
+def _ranked(
+    candidates: Sequence[Candidate], query: Interpreter, invariants: Invariants
+) -> list[Attempt]:
+    """The distinct outputs, the likeliest first. If no candidate applies, the query unchanged."""
+    by_output, attempts = defaultdict(list), []
+    for candidate in candidates:
+        if (output := query.output(candidate.program)) is not None:
+            by_output[output.shape, output.tobytes()].append(Attempt(output, *candidate))
+    for agreeing in by_output.values():
+        best, least = min(agreeing, key=_rank), min(each.loss for each in agreeing)
+        # A soft minimum of their losses, so that an output gains by each program that gives it.
+        support = sum(math.exp((least - each.loss) / _TEMPERATURE) for each in agreeing)
+        penalty = _BROKEN_INVARIANT_COST * invariants.broken(query.scene, best.output)
+        attempts.append(best._replace(loss=least - _TEMPERATURE * math.log(support) + penalty))
+    unchanged = Attempt(query.scene.grid.astype(np.uint8), Program(), False, math.inf)
+    return sorted(attempts, key=_rank) or [unchanged]
 
-    However long a program that fits the demonstrations, it goes before one that does not.
-    """
-    voters = defaultdict(list)
-    for loss, program, fits in ballots:
-        if (output := runs.output(program)) is not None:
-            voters[output.shape, output.tobytes()].append((loss, Choice(output, program, fits)))
-    ranked = []
-    for group in voters.values():
-        _, choice = min(group, key=lambda voter: (not voter[1].fits, voter[0]))
-        least = min(loss for loss, _ in group)
-        support = _TEMPERATURE * math.log(
-            sum(math.exp((least - loss) / _TEMPERATURE) for loss, _ in group)
-        )
-        loss = least - support + _BROKEN_HABIT * habits.broken(runs.scene, choice.output)
-        ranked.append(((not choice.fits, loss), choice))
-    return [choice for _, choice in sorted(ranked, key=lambda each: each[0])]
+
+def _rank(attempt: Attempt) -> tuple[bool, float]:
+    """However long a program that fits the demonstrations, it goes before one that does not."""
+    return not attempt.fits, attempt.loss
 
 
 def _palette(cells: np.ndarray) -> frozenset[int]:
     return frozenset(np.flatnonzero(np.bincount(cells.ravel())).tolist())
 
 
-def _colour_traits(grid: np.ndarray, output: Grid) -> dict[str, Any]:
+def _colour_traits(grid: np.ndarray, output: Grid) -> dict[str, Hashable]:
     before, after = _palette(grid), _palette(output)
     return {
         "colours": after,
@@ -106,9 +110,9 @@ def _colour_traits(grid: np.ndarray, output: Grid) -> dict[str, Any]:
     }
 
 
-def _traits(scene: Scene, output: Grid) -> dict[str, Any]:
+def _traits(scene: Scene, output: Grid) -> dict[str, Hashable]:
     counts = np.bincount(output.ravel(), minlength=COLOURS)
-    traits: dict[str, Any] = {"is of one colour": len(_palette(output)) == 1}
+    traits: dict[str, Hashable] = {"is of one colour": len(_palette(output)) == 1}
     # That an output lacks one of these says little, so only their presence counts.
     facts = {
         "upright symmetry": np.array_equal(output, output[::-1]),
