@@ -160,7 +160,7 @@ def test_the_first_blocks_saved_attention_changes_no_score_or_gradient(rope):
     x, y = canvas(random_grid(rng, 2, 4), 6), canvas(random_grid(rng, 3, 5), 6)
     for plain in (False, True):
         decoder = scrambled(msgspec.structs.replace(config, rematerialise=plain)).decoder
-        assert (jax.eval_shape(decoder.condition, x, y).opening is None) == plain
+        assert (jax.eval_shape(decoder.condition, x, y).first_block is None) == plain
         score = jax.value_and_grad(lambda decoder, z: decoder.log_prob(x, y, z), (0, 1))
         results.append(jax.tree.leaves(jax.jit(score)(decoder, Z)))
     for saved, whole in zip(*results, strict=True):

@@ -320,6 +320,11 @@ def test_many_tasks_get_the_same_answers_from_worker_processes(model, file_of):
     }
 
 
+def test_what_worker_processes_import_leaves_jax_out():
+    code = "import sys, lpn.rules.domain, lpn.rules.voting; sys.exit('jax' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", EVERY_STRATEGY)
 def test_every_strategy_searches_it(model, name):

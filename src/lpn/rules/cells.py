@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Array, Bool, Int8, Integer, UInt8, UInt32
+from jaxtyping import Bool, Int8, Integer, UInt8, UInt32
 
 from lpn.rules.layers import NONE
 from lpn.rules.vocabulary import Table
@@ -15,15 +15,17 @@ _SIZES = (256, 1024, 2048, 4096)
 class Cells(NamedTuple):
     """A Table, padded with cells that have no clue and where no condition holds.
 
+    Within the networks its arrays are JAX's. Worker processes import this file, and not JAX.
+
     Attributes:
         clues: each clue's colour at each cell.
         conditions: a bit for each cell, 32 to a word.
         variation: seeds the encoder's perturbation of the prior. At 0 there is none.
     """
 
-    clues: Int8[Array | np.ndarray, "clues cells"]
-    conditions: UInt32[Array | np.ndarray, "words conditions"]
-    variation: UInt32[Array | np.ndarray, ""] | np.uint32 = np.uint32(0)
+    clues: Int8[np.ndarray, "clues cells"]
+    conditions: UInt32[np.ndarray, "words conditions"]
+    variation: np.ndarray | np.uint32 = np.uint32(0)
 
 
 class Packed(NamedTuple):

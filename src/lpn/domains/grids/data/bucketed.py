@@ -104,7 +104,7 @@ class BucketedSource(Source):
             if len(waiting[side]) == self.config.tasks_per_batch(side):
                 yield take(side)
                 full += 1
-                # Or tasks of a rare size would never fill a batch before the block ends.
+                # A block ends with its partial batches, so that rare sizes are trained on too.
                 if full == self.block_steps - len(self.config.sides):
                     yield from map(take, sorted(waiting))
 

@@ -10,7 +10,11 @@ from numpy.random import Generator
 
 from lpn.core.encoder import Encoder
 from lpn.domains.grids.canvas import OUTSIDE
-from lpn.domains.grids.models.autoregressive.opening import Opening, can_open, open_block
+from lpn.domains.grids.models.autoregressive.first_block import (
+    FirstBlockCache,
+    cache_first_block,
+    can_cache,
+)
 from lpn.domains.grids.models.autoregressive.sequences import (
     GridEmbedding,
     Sequence,
@@ -72,7 +76,7 @@ class _Context(NamedTuple):
     output: Sequence
     shape: Shape
     cells: Integer[Array, " cells"]
-    opening: Opening | None
+    first_block: FirstBlockCache | None
 
 
 class AutoregressiveDecoder(GridDecoder):
@@ -103,16 +107,16 @@ class AutoregressiveDecoder(GridDecoder):
             self._generated_cells(cells[:-1], order[:-1], shape),
         )
         given = self.embedding.grid(x, channel=0)
-        opens = can_open(self.blocks, x.size)
-        opening = open_block(self.blocks[0], given, output) if opens else None
-        return _Context(given, output, shape, cells, opening)
+        cached = can_cache(self.blocks, x.size)
+        first_block = cache_first_block(self.blocks[0], given, output) if cached else None
+        return _Context(given, output, shape, cells, first_block)
 
     def predict(self, context: _Context, z: Latent) -> Prediction:
         program, (tokens, positions, _) = self._program(z), context.output
         blocks, start = self.blocks, join(program, context.input)
-        if context.opening is not None:
+        if context.first_block is not None:
             blocks = self.blocks[1:]
-            start, tokens = context.opening.finish(self.blocks[0], program, start, tokens)
+            start, tokens = context.first_block.finish(self.blocks[0], program, start, tokens)
         first, cache = _read(blocks, start, z)
         mask = output_mask(start.present, len(tokens))
         for block, prefix in zip(blocks, cache, strict=True):

@@ -90,7 +90,7 @@ def _nearest_in_each_direction(foreground: Canvas) -> list[Canvas]:
     side, found = len(foreground), []
     for axis, place in enumerate(coordinates(side)):
         for reverse in (False, True):
-            # The nearest cell has the highest rank, and its colour rides in the low digits.
+            # The nearest cell has the highest rank. Its colour is in the lowest 4 bits.
             rank = side - place if reverse else place + 1
             coded = jnp.where(foreground == OUTSIDE, OUTSIDE, rank * 16 + foreground)
             found.append(jax.lax.cummax(coded, axis, reverse) % 16)

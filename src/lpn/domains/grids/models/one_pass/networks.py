@@ -57,7 +57,7 @@ class OverlayEncoder(Encoder):
         tokens = tokens.astype(jnp.float32)
         pooled = jnp.concatenate([tokens[0], tokens.mean(0, where=patches.present[:, None])])
         mean, log_variance = jnp.split(linear(pooled, self.head), 2)
-        # A narrow posterior at first, or its noise drowns the little that the encoder knows.
+        # The variance starts small, or early in training the noise would hide the mean.
         return Posterior(mean, log_variance - 4)
 
 

@@ -16,7 +16,7 @@ from lpn.networks.blocks import Block, Tokens
 _FEWEST_CELLS = 36
 
 
-class Opening(NamedTuple):
+class FirstBlockCache(NamedTuple):
     """The input's keys and values, and what each grid's tokens have attended to so far."""
 
     keys: Heads
@@ -37,18 +37,20 @@ class Opening(NamedTuple):
         return prefix, block.finish(output, self.output.completed(*latent), None)
 
 
-def can_open(blocks: tuple[Block, ...], cells: int) -> bool:
-    """A modulated block needs the latent at once. The two ways to save memory store no weights."""
+def can_cache(blocks: tuple[Block, ...], cells: int) -> bool:
+    """Not if the latent modulates the block, nor under a setting that is there to save memory."""
     first = blocks[0]
-    frugal = first.rematerialise or uses_kernel(first.fused)
-    return cells >= _FEWEST_CELLS and len(blocks) > 1 and first.modulator is None and not frugal
+    saves_memory = first.rematerialise or uses_kernel(first.fused)
+    return (
+        cells >= _FEWEST_CELLS and len(blocks) > 1 and first.modulator is None and not saves_memory
+    )
 
 
-def open_block(block: Block, given: Sequence, output: Sequence) -> Opening:
+def cache_first_block(block: Block, given: Sequence, output: Sequence) -> FirstBlockCache:
     queries, keys, values = block.project(given.tokens, given.positions, None)
     later_queries, later_keys, later_values = block.project(output.tokens, output.positions, None)
     every = jnp.concatenate([keys, later_keys], 1), jnp.concatenate([values, later_values], 1)
-    return Opening(
+    return FirstBlockCache(
         keys,
         values,
         attend_partly(queries, keys, values, given.present[None]),
