@@ -43,6 +43,14 @@ class Choices(NamedTuple):
     condition: int
 
 
+# The choices of a piece that each mode reads.
+USED_BY = {
+    NOTHING: (),
+    SPAN: ("case",),
+    REPEAT: ("case", "separator"),
+    NUMBER: ("operation", "decimals", "width", "grouping"),
+    DATE: ("case", "order", "rounding", "field"),
+}
 COUNTS = Choices(
     mode=len(MODES),
     case=len(CASES),

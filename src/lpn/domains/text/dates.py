@@ -55,7 +55,7 @@ _PARSER = parser.parser(_Info())
 _DEFAULTS = datetime(4, 1, 1, 0), datetime(8, 3, 2, 1)
 
 
-@lru_cache(4096)
+@lru_cache(2**16)
 def read(text: str, day_first: bool) -> Moment | None:
     """The moment that a match of `MOMENT` stands for. A leading year is followed by its month."""
     if text.isdigit() and len(text) <= 4:

@@ -14,7 +14,7 @@ from lpn.domains.text.voting import Vote, form_of
 
 _FIRST_EXAMPLES, _MOST_EXAMPLES = 4, 16  # A later round adds examples that did not fit.
 _COUNTS = ("evaluations", "gradients", "revisits", "hessian_products", "jacobian_products")
-_SHRINK, _NOISE = 0.5, 0.9  # Of the farthest starts. Chosen on the development tasks.
+_SHRINK, _NOISE = 0.3, 0.7  # Of the farthest starts. Chosen on the development tasks.
 
 
 def deliberate(

@@ -37,6 +37,18 @@ class Part(NamedTuple):
     swapped: bool = False
 
 
+class Step(NamedTuple):
+    """What a slot does with all rows of one shape: it writes a `constant`, and then a piece.
+
+    The piece is made from the `spans` by the `choices`. A number's or date's span points at it.
+    """
+
+    constant: str
+    choices: Choices
+    separator: str
+    spans: tuple[tuple[int, int], ...]
+
+
 class Output(NamedTuple):
     """What one latent makes of one row, and the log-probability of the places that it chose."""
 
@@ -65,11 +77,18 @@ def run_latents(
             some = shapes[first : first + _ROWS_AT_ONCE]
             gaps = np.resize(each := gap_features(some, size), (_ROWS_AT_ONCE, *each.shape[1:]))
             plans = jax.device_get(_plans(decoder, gaps, latents))
-            for plan in map(Plan._make, zip(*plans, strict=True)):
-                program = Program(plan, context.texts)
-                for number, shape in enumerate(some):
-                    for place in by_shape[shape]:
-                        outputs[place].append(program.run(number, rows[place]))
+            programs = [Program(Plan(*plan), context.texts) for plan in zip(*plans, strict=True)]
+            for number, shape in enumerate(some):
+                # Most latents agree, and then their steps are run once.
+                distinct: dict[tuple[Step, ...], int] = {}
+                which = [distinct.setdefault(p.steps(number), len(distinct)) for p in programs]
+                certainties = [program.certainty[number] for program in programs]
+                for place in by_shape[shape]:
+                    written = [run_steps(steps, rows[place]) for steps in distinct]
+                    outputs[place] = [
+                        Output(*written[n], certainty)
+                        for n, certainty in zip(which, certainties, strict=True)
+                    ]
     return outputs
 
 
@@ -88,7 +107,7 @@ class Program:
     def __init__(self, plan: Plan, constants: Sequence[str]) -> None:
         self.plan, self.constants = plan, constants
         self.slots = [
-            (slot, chosen)
+            (slot, _essential(chosen))
             for slot, chosen in enumerate(map(Choices._make, plan.chosen[0].tolist()))
             if chosen.mode != choices.NOTHING or constants[chosen.constant]
         ]
@@ -96,26 +115,21 @@ class Program:
         matters = [slot for slot, chosen in self.slots if chosen.mode or chosen.condition]
         self.certainty = plan.certainty[:, matters].sum(1).tolist()
 
-    def run(self, number: int, row: str) -> Output:
-        parts = []
+    def steps(self, number: int) -> tuple[Step, ...]:
+        """For the row with that `number`."""
+        steps = []
         for slot, chosen in self.slots:
-            start, constant = self.starts[number][slot], self.constants[chosen.constant]
+            start = self.starts[number][slot]
             unless = choices.IF_FOUND if start < 0 else choices.IF_MISSING
-            if constant and chosen.condition != unless:
-                parts.append(Part(constant))
-            if chosen.mode == choices.NOTHING:
-                continue
-            if start < 0:
-                parts.append(Part("", (), chosen))
-            elif chosen.mode in (choices.NUMBER, choices.DATE):
-                parts.append(_rewritten(row, start, chosen))
+            constant = "" if chosen.condition == unless else self.constants[chosen.constant]
+            if start < 0 or chosen.mode == choices.NOTHING:
+                spans = ()
+            elif chosen.mode == choices.REPEAT:
+                spans = tuple(self._repeated(number, slot))
             else:
-                spans = ((start, self.stops[number][slot]),)
-                if chosen.mode == choices.REPEAT:
-                    spans = tuple(self._repeated(number, slot))
-                texts = (_CASES[chosen.case](row[low:high]) for low, high in spans)
-                parts.append(Part(self.constants[chosen.separator].join(texts), spans, chosen))
-        return Output("".join(part.text for part in parts), tuple(parts), self.certainty[number])
+                spans = ((start, self.stops[number][slot] if chosen.mode == choices.SPAN else 0),)
+            steps.append(Step(constant, chosen, self.constants[chosen.separator], spans))
+        return tuple(steps)
 
     def _repeated(self, number: int, slot: int) -> Iterator[tuple[int, int]]:
         stops, resumes = (
@@ -127,6 +141,30 @@ class Program:
             stop = _next_bit(stops, start + 1)
             yield start, stop
             start = _next_bit(resumes, stop)
+
+
+def run_steps(steps: Sequence[Step], row: str) -> tuple[str, tuple[Part, ...]]:
+    """The text that they write for a `row`, and its parts."""
+    parts = []
+    for constant, chosen, separator, spans in steps:
+        if constant:
+            parts.append(Part(constant))
+        if chosen.mode == choices.NOTHING:
+            continue
+        if not spans:
+            parts.append(Part("", (), chosen))
+        elif chosen.mode in (choices.NUMBER, choices.DATE):
+            parts.append(_rewritten(row, spans[0][0], chosen))
+        else:
+            texts = [_CASES[chosen.case](row[low:high]) for low, high in spans]
+            parts.append(Part(separator.join(texts), spans, chosen))
+    return "".join([part.text for part in parts]), tuple(parts)
+
+
+def _essential(chosen: Choices) -> Choices:
+    """Without the choices that its mode ignores, so that equal steps compare equal."""
+    kept = ("mode", "constant", "condition", *choices.USED_BY[chosen.mode])
+    return Choices(*(value * (name in kept) for name, value in chosen._asdict().items()))
 
 
 def _next_bit(bits: int, least: int) -> int:

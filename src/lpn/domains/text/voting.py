@@ -14,7 +14,7 @@ from lpn.domains.text.features import symbols_of
 from lpn.domains.text.program import Latents, Output, run_latents
 
 # Chosen on the development tasks.
-_DISSENT = 0.1  # The share of the vote for other outputs that makes a row unsure.
+_DISSENT = 0.2  # The share of the vote for other outputs that makes a row unsure.
 _LEAST_CERTAINTY = math.log(0.7)
 
 _RUN = re.compile(rb"(.)\1+", re.DOTALL)
