@@ -164,3 +164,16 @@ def test_the_readme_shows_what_its_first_command_prints(cli, monkeypatch):
     done = cli(*command.partition("#")[0].split()[2:])
     filled = [line.split("  ")[-1].strip() for line in map(str.rstrip, done.out.splitlines()[4:9])]
     assert all(each in readme for each in filled)
+
+
+def test_searches_start_again_before_they_give_up():
+    people = [
+        ["Ada Lovelace", "1815-12-10"],
+        ["Alan Turing", "1912-06-23"],
+        ["Grace M. Hopper", "1906-12-09"],
+        ["Emmy Noether", "1882-03-23"],
+        ["Kurt Gödel", "1906-04-28"],
+        ["John von Neumann", "1903-12-28"],
+    ]
+    badges = ["Ada L. (Dec 1815)", "Alan T. (Jun 1912)", "Grace H. (Dec 1906)"]
+    assert lpn.fill(people, badges).values[3] == "Emmy N. (Mar 1882)"

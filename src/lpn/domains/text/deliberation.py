@@ -13,6 +13,7 @@ from lpn.domains.text.program import Latents
 from lpn.domains.text.voting import Vote, form_of
 
 _FIRST_EXAMPLES, _MOST_EXAMPLES = 4, 16  # A later round adds examples that did not fit.
+_RESTARTS = 2  # Rounds from fresh starts, while some example does not fit.
 _COUNTS = ("evaluations", "gradients", "revisits", "hessian_products", "jacobian_products")
 _SHRINK, _NOISE = 0.3, 0.7  # Of the farthest starts. Chosen on the development tasks.
 
@@ -23,18 +24,27 @@ def deliberate(
     examples, rows = examples_of(task.demonstrations), list(map(joined, task.queries))
     size_for([*rows, *(row for row, _ in examples)])  # Refuses a row that is too long, at once.
     context, searched, spent = Context.of(examples, rows), [], []
-    waiting, most, unsearched = _varied_first(examples), _FIRST_EXAMPLES, None
+    waiting, most, restarts = _varied_first(examples), _FIRST_EXAMPLES, 0
+    unsearched, rounds = None, []
     while True:
         searched += waiting[: most - len(searched)]
-        reading = context.reading(searched)
-        starts, results = yield from _search(reading, searches, budget, from_encoder)
+        numbers = range(restarts * searches, (restarts + 1) * searches)
+        starts, results = yield from _search(
+            context.reading(searched), numbers, budget, from_encoder
+        )
         spent += results
         unsearched = unsearched or Vote(decoder, examples, rows, starts)
         vote = Vote(decoder, examples, rows, np.array([each.z for each in results]))
+        rounds.append((vote, results))
         misfits = _varied_first([examples[place] for place in vote.misfits])
-        waiting, most = [each for each in misfits if each not in searched], 2 * most
-        if not (budget and waiting and most <= _MOST_EXAMPLES):
+        waiting = [each for each in misfits if each not in searched]
+        if budget and waiting and most < _MOST_EXAMPLES:
+            most *= 2
+        elif budget and misfits and restarts < _RESTARTS:
+            restarts += 1
+        else:
             break
+    vote, results = min(rounds, key=lambda each: len(each[0].misfits))
     cells, won, fits = vote.cells(rows), results[vote.winner], not vote.misfits
     counts: dict = {name: sum(int(getattr(each, name)) for each in spent) for name in _COUNTS}
     return lpn.Answer(
@@ -42,7 +52,7 @@ def deliberate(
         tuple((cell.output.text, cell.second.text) for cell in cells),
         tuple(cell.output.text for cell in unsearched.cells(rows)),
         score=float(won.score),
-        initial_score=float(results[0].initial_score),
+        initial_score=float(spent[0].initial_score),
         trace=np.max([each.trace for each in results], 0),
         latent=vote.latents[vote.winner],
         voters=vote.latents,
@@ -59,11 +69,11 @@ def deliberate(
 
 
 def _search(
-    reading: lpn.Reading, searches: int, budget: int, from_encoder: bool
+    reading: lpn.Reading, numbers: range, budget: int, from_encoder: bool
 ) -> Generator[list[lpn.Request], list, tuple[Latents, list[lpn.Result]]]:
     """The latents that would answer without a search, and the result of each search."""
     # Each has a random key, and so a start, of its own.
-    readings = [reading._replace(content=(*reading[:3], number)) for number in range(searches)]
+    readings = [reading._replace(content=(*reading[:3], number)) for number in numbers]
     if from_encoder:
         latents = np.array((yield [lpn.Request(each, search=False) for each in readings]))
         starts = zip(readings, _scattered(latents) if budget else latents, strict=True)
