@@ -55,11 +55,11 @@ class GridReader(ValueReader):
 def _fault(value: object, place: str, colour_of: dict[object, int]) -> InputError:
     """Goes row by row, which is too slow for grids that have nothing wrong with them."""
     if not isinstance(value, list):
-        return InputError(f"{place}: expected a grid (a list of rows), found {describe(value)}")
+        return InputError(f"{place}: expected a grid (a list of rows), found {_found(value)}")
     for row_number, row in enumerate(value, 1):
         at = f"{place}, row {row_number}"
         if not isinstance(row, list):
-            return InputError(f"{at}: expected a list of cells, found {describe(row)}")
+            return InputError(f"{at}: expected a list of cells, found {_found(row)}")
         if len(row) != len(value[0]):
             return InputError(f"{at}: ragged: {len(row)} cells, but row 1 has {len(value[0])}")
         if set(map(type, row)) == {int} and set(row) <= _COLOUR_OF.keys():
@@ -69,3 +69,8 @@ def _fault(value: object, place: str, colour_of: dict[object, int]) -> InputErro
                 cause = f"expected a colour from 0 to 9, found {describe(cell)}"
                 return InputError(f"{at}, column {column}: {cause}")
     return InputError(f"{place}: the grid is empty")
+
+
+def _found(value: object) -> str:
+    hint = ". For strings, give --model text, or else --domain text"
+    return describe(value) + hint * isinstance(value, str)

@@ -179,14 +179,13 @@ def _nothing_fits(
     """In fitting a wrong example a search may fail a right one, so each is left out in turn."""
     places = list(examples)
     rows = [places[n] for n in vote.misfits]
-    if len(rows) > 1 and 2 < len(places) <= _MOST_LEFT_OUT:
+    if 2 < len(places) <= _MOST_LEFT_OUT:
         rests = [[each for n, each in examples.items() if n != left_out] for left_out in places]
-        fitting = [
-            (n, rest)
-            for n, (_, rest) in zip(places, search(rests), strict=True)
-            if not rest.misfits
-        ]
-        rows, vote = ([fitting[0][0]], fitting[0][1]) if len(fitting) == 1 else (rows, vote)
+        found = zip(places, search(rests), strict=True)
+        fitting = {n: rest for n, (_, rest) in found if not rest.misfits}
+        if len(rows) > 1 and len(fitting) == 1:
+            rows = list(fitting)
+        vote = fitting.get(rows[0], vote)
     row, output = examples[rows[0]]
     message = f'"{output}" does not fit "{row.replace(CELL_END, " | ")}"'
     if len(rows) < len(places) / 2:
