@@ -82,7 +82,7 @@ def test_file_batches_go_on_the_smallest_canvas_and_resume_anywhere(tmp_path):
     source = FileData(**settings).source(Grids(), 0, 99)
     batches = list(source.stream(0, 70))
     assert {batch.inputs.shape for batch in batches} == {(8, 4, 4, 4), (2, 4, 8, 8)}
-    for x, y, _ in batches:
+    for x, y, *_ in batches:
         assert np.array_equal(y, np.where(x == OUTSIDE, OUTSIDE, (x + 1) % 10))
     assert same(source.stream(43, 70), batches[43:]) and same([source.batch(61)], [batches[61]])
     with_workers = FileData(**settings, workers=2).source(Grids(), 0, 99)

@@ -6,7 +6,7 @@ import numpy as np
 
 import lpn
 from lpn.domains.text.context import Context, Example, examples_of, size_for
-from lpn.domains.text.decoder import TextDecoder
+from lpn.domains.text.decoder import UNREACHABLE, TextDecoder
 from lpn.domains.text.explaining import explain
 from lpn.domains.text.features import joined
 from lpn.domains.text.program import Latents
@@ -40,7 +40,7 @@ def deliberate(
         waiting = [each for each in misfits if each not in searched]
         if budget and waiting and most < _MOST_EXAMPLES:
             most *= 2
-        elif budget and misfits and restarts < _RESTARTS:
+        elif budget and misfits and restarts < _RESTARTS and _could_fit(results):
             restarts += 1
         else:
             break
@@ -82,6 +82,10 @@ def _search(
         outcomes = yield list(map(lpn.Request, readings))
         latents = np.array([each.start for each in outcomes])
     return latents, [each.result for each in outcomes]
+
+
+def _could_fit(results: Sequence[lpn.Result]) -> bool:
+    return max(float(each.score) for each in results) > UNREACHABLE
 
 
 def _scattered(samples: Latents) -> Latents:
