@@ -11,7 +11,9 @@ from .core.files.values import ValueReader
 from .core.files.writing import write_submission, write_tasks
 from .core.kinds import register
 from .core.model import Card, Model, TrainingRecord, build_model
+from .core.policy import Policy, PriorEncoder
 from .core.reading import Reading, Verdict
+from .core.reward_domain import RewardDomain
 from .core.tasks import Answer, Explanation, Pair, Task
 from .domains.grids.data.pattern import pattern_tasks
 from .domains.grids.data.rearc import rearc_tasks
@@ -56,6 +58,7 @@ from .search import (
     require,
 )
 from .search.combinators import Chain, Restarts
+from .search.maximize import maximize
 from .search.registry import get_strategy, strategy_names
 from .solving.decoding import run_latent
 from .solving.rounds import Request
@@ -95,13 +98,16 @@ __all__ = [
     "Outcome",
     "Pair",
     "Phase",
+    "Policy",
     "Posterior",
+    "PriorEncoder",
     "Program",
     "Progress",
     "Reading",
     "Request",
     "Restarts",
     "Result",
+    "RewardDomain",
     "Run",
     "Scene",
     "Scores",
@@ -131,6 +137,7 @@ __all__ = [
     "get_strategy",
     "hyperparameter",
     "load",
+    "maximize",
     "pattern_tasks",
     "plot",
     "read_config",

@@ -1,6 +1,6 @@
 """The default strategy."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import equinox as eqx
 import jax
@@ -10,6 +10,7 @@ import optax
 import lpn
 from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Latent, PairScores, Score
+from lpn_strategies.evolution import SepCMAES
 from lpn_strategies.selection import rank_by_explaining
 
 _ADAM = optax.scale_by_adam(b1=0.6, b2=0.9)
@@ -21,7 +22,8 @@ class Auto(lpn.Wrapper):
 
     Each step is also pulled towards the prior, and is cut short where the score is nearly 0, after
     Polyak (1969), "Minimization of Unsmooth Functionals". A round ends with tiny steps. A larger
-    budget only adds to the same path.
+    budget only adds to the same path. Where the score has no gradient, it runs sep-cmaes instead,
+    with `learning_rate` as the step size.
 
     Attributes:
         learning_rate: the longest step of a round, in each dimension.
@@ -52,10 +54,19 @@ class Auto(lpn.Wrapper):
         """The rounds, among whose latents it chooses."""
         return _Rounds(self)
 
+    def inner(self, objective: Objective) -> lpn.Strategy:
+        return self.strategy if objective.has_gradient else _Blind(step_size=self.learning_rate)
+
     def rank(self, objective: Objective, z: Latent, pair_scores: PairScores) -> Score:
         if self.tolerance is None:
             return jnp.asarray(-jnp.inf)
         return rank_by_explaining(objective, pair_scores, self.tolerance)
+
+
+class _Blind(SepCMAES):
+    """A diagonal covariance suits a latent of any size. Like `auto`, it notes nothing."""
+
+    diagnostic_names: ClassVar[tuple[str, ...]] = ()
 
 
 class _Memory(NamedTuple):

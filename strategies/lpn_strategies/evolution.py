@@ -74,7 +74,8 @@ class AbstractEvolution(lpn.Stepwise[Distribution]):
             told, _ = algorithm.tell(tell_key, latents, _costs(scores).astype(float), asked, params)
         # An update that is not finite would spoil every later generation.
         finite = jnp.stack([jnp.isfinite(leaf).all() for leaf in jax.tree.leaves(told)]).all()
-        state = objective.note(state, step_size=jnp.mean(asked.std))
+        if self.diagnostic_names:
+            state = objective.note(state, step_size=jnp.mean(asked.std))
         return state, optax.tree.where(finite, told, asked)
 
     def _inject(

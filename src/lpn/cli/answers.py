@@ -9,6 +9,7 @@ from rich.text import Text
 from lpn.cli.terminal import plain
 from lpn.core.checks import domain_of
 from lpn.core.domain import Domain
+from lpn.core.reward_domain import RewardDomain, measured
 from lpn.core.tasks import Answer, Task
 
 GAP = 2
@@ -35,13 +36,22 @@ def show_answers(
     run = [task for task in tasks if task.id in by_id]
     for place, task in enumerate(run if explain else run[:limit]):
         console.print(plain(task.id, "bold"))
-        if place < limit:
+        if isinstance(domain, RewardDomain):
+            _show_costs(console, domain, task, by_id[task.id])
+        elif place < limit:
             _draw(console, _panels(console, domain, task, by_id[task.id]))
         if explain:
             _explain(console, domain, task, by_id[task.id])
         for note in {first.note for first, _ in by_id[task.id].explanations if not explain} - {""}:
             console.print(plain(note.capitalize(), "yellow"), soft_wrap=True)
         console.print()
+
+
+def _show_costs(console: Console, domain: RewardDomain, task: Task, answer: Answer) -> None:
+    outputs = {"before search": answer.before_search[0], "after search": answer.attempts[0][0]}
+    for caption, output in outputs.items():
+        note = plain(f"{caption}: {measured(task, output, domain)}", "dim")
+        console.print(note, *domain.to_terminal(output, console), sep="\n")
 
 
 def _draw(console: Console, panels: list[Panel]) -> None:

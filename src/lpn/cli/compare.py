@@ -170,7 +170,11 @@ def _parse_sweep(sweeps: list[str]) -> dict[str, dict[str, list[object]]]:
 
 
 def _print_notes(rows: list[ComparisonRow]) -> None:
-    stdout.print(f"Before search: {percent(rows[0]['top1_before_search'])}.", end=" ")
+    before = percent(rows[0]["top1_before_search"])
+    if measure := rows[0].get("measure"):
+        form = ".2%" if measure == "gap" else ".4g"
+        before = f"a {measure} of {rows[0].get('value_before_search'):{form}}"
+    stdout.print(f"Before search: {before}.", end=" ")
     stdout.print("Costs are for one task. In brackets: 95% intervals.")
     for row in [row for row in rows if row["strategy"].startswith("ttt")][:1]:
         before = percent(row["top1_before_search"])

@@ -36,8 +36,10 @@ def command(
 ) -> None:
     """Score a submission against the right answers."""
     from lpn.core.files.submissions import read_solutions, read_submission
+    from lpn.core.files.task_sets import read_tasks
     from lpn.core.files.writing import write_csv
-    from lpn.evaluation.scores import score_submission
+    from lpn.core.reward_domain import RewardDomain
+    from lpn.evaluation.scores import score_by_cost, score_submission
 
     if csv and csv.suffix.lower() != ".csv":  # So that a slip cannot replace a submission.
         raise InputError(f"{csv}: --csv takes a name that ends in .csv")
@@ -45,8 +47,12 @@ def command(
     with claimed(csv):
         if csv and not _holds_scores(csv):
             refuse_existing(csv)
-        attempts, right = read_submission(submission, kind), read_solutions(solutions, kind)
-        result = _without_unknowns(score_submission(attempts, right, kind).to_json())
+        attempts = read_submission(submission, kind)
+        if isinstance(kind, RewardDomain):
+            scores = score_by_cost(attempts, read_tasks(solutions, domain=kind), kind)
+        else:
+            scores = score_submission(attempts, read_solutions(solutions, kind), kind)
+        result = _without_unknowns(scores.to_json())
         _report_gaps(result, solutions)
         if csv:
             with failures.held_back():
@@ -56,7 +62,7 @@ def command(
     else:
         if per_task:
             stdout.print(_rows_table(result["rows"]), "")
-        stdout.print(_summary_table(result))
+        stdout.print(_summary_table(result) if scores.cost is None else scores._table())
     failures.raise_first()
 
 
@@ -68,7 +74,8 @@ def _holds_scores(csv: Path) -> bool:
 
 def _without_unknowns(result: dict[str, Any]) -> dict[str, Any]:
     """A submission says nothing of the search behind it, and not every domain has an error."""
-    unknown = {"top1_before_search", "error", *["mean_error"] * (result["mean_error"] is None)}
+    unknown = {"top1_before_search", "cost_before_search", "gap_before_search", "error"}
+    unknown |= {name for name in ("mean_error", "cost", "gap") if result[name] is None}
     rows = [{k: v for k, v in row.items() if k not in unknown} for row in result["rows"]]
     return {k: v for k, v in result.items() if k not in unknown} | {"rows": rows}
 
@@ -116,11 +123,19 @@ def _summary_table(result: dict[str, Any]) -> Table:
 def _rows_table(rows: list[dict[str, Any]]) -> Table:
     table = Table(box=None, pad_edge=False)
     table.add_column("task", overflow="fold")
-    errors = ["error"] * ("mean_error" in rows[0])
-    for heading in ("queries", "top-1", "top-2", "shapes", "cells", *errors):
+    optional = {"mean_error": ("error", ".3g"), "cost": ("cost", ".6g"), "gap": ("gap", ".2%")}
+    extra = {key: each for key, each in optional.items() if key in rows[0]}
+    shares = {
+        "top1": "top-1",
+        "top2": "top-2",
+        "shape_accuracy": "shapes",
+        "cell_accuracy": "cells",
+    }
+    shares = {} if "cost" in extra else shares
+    for heading in ("queries", *shares.values(), *(title for title, _ in extra.values())):
         table.add_column(heading, justify="right", no_wrap=True)
     for row in rows:
-        measures = (percent(row[key]) for key in MEASURES)
-        error = ("-" if row["mean_error"] is None else f"{row['mean_error']:.3g}" for _ in errors)
-        table.add_row(plain(row["task_id"]), str(row["queries"]), *measures, *error)
+        cells = [percent(row[key]) for key in shares]
+        cells += ["-" if row[k] is None else f"{row[k]:{form}}" for k, (_, form) in extra.items()]
+        table.add_row(plain(row["task_id"]), str(row["queries"]), *cells)
     return table

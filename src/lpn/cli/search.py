@@ -4,7 +4,7 @@ import json
 import math
 import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import typer
@@ -17,6 +17,9 @@ from lpn.cli.outputs import LateFailures, claimed
 from lpn.cli.plugins import Plugins, run_plugins, runs_own_code
 from lpn.cli.runtime import Coordinator, Processes, ProcessId, discard, progress_file, start_jax
 from lpn.cli.terminal import percent, plain, print_json, report, stderr, stdout
+
+if TYPE_CHECKING:
+    from lpn.evaluation.scores import Scores
 
 _DEMONSTRATION_TASKS = 32
 _TASKS_WORTH_WORKERS = 24
@@ -33,7 +36,7 @@ _ANSWER_FIELDS = (
     "jacobian_products",
     "diagnostics",
 )
-_SCORE_FIELDS = ("top1", "top2", "top1_before_search", "mean_error")
+_SCORE_FIELDS = ("top1", "top2", "top1_before_search", "mean_error", "cost", "gap")
 
 
 def command(
@@ -92,6 +95,7 @@ def command(
     from lpn.cli.answers import show_answers
     from lpn.core.checkpoint import load
     from lpn.core.model import resolved_name
+    from lpn.evaluation.scores import score_answers
     from lpn.solving.solve import Solver
 
     own_domains = run_plugins(plugins)
@@ -127,15 +131,16 @@ def command(
         answers = _solve_with_progress(solver, tasks, journal, workers)
         if not is_main_process():
             return
-        summary = settings | _summarise(tasks, answers, began)
+        scores = score_answers(tasks, answers)
+        summary = settings | _summarise(tasks, answers, scores, began)
         failures = _write(tasks, answers, output, plot)
         if not failures:
             discard(journal)
     if as_json:
-        print_json(summary | {"rows": _rows(tasks, answers)})
+        print_json(summary | {"rows": _rows(answers, scores)})
     else:
         show_answers(stdout, tasks, answers, explain=explain)
-        _print_summary(summary, None if failures else output)
+        _print_summary(summary, scores, None if failures else output)
     for name, error in summary["not_run"].items():
         report(stderr, "error", f"task {name} was not run: {error}")
     failures.raise_first()
@@ -167,23 +172,22 @@ def _solve_with_progress(solver: Any, tasks: list, journal: Path, workers: int) 
         return solver.solve(tasks, journal, lambda _: advance(solver.seconds_left))
 
 
-def _summarise(tasks: list, answers: list, began: float) -> dict[str, Any]:
-    from lpn.evaluation.scores import score_answers
-
+def _summarise(tasks: list, answers: list, scores: "Scores", began: float) -> dict[str, Any]:
     def mean(name: str) -> float | None:
         values = [getattr(answer, name) for answer in answers if answer.error is None]
         return sum(values) / len(values) if values and math.isfinite(sum(values)) else None
 
-    scores = score_answers(tasks, answers)
     return {
         "tasks": len(tasks),
-        "tasks_with_solutions": len(scores.rows),
+        "tasks_with_solutions": sum(task.solutions is not None for task in tasks),
         "top1": scores.top1,
         "top2": scores.top2,
         "solved": scores.solved,
         "top1_before_search": scores.top1_before_search,
         "cell_accuracy": scores.cell_accuracy,
         "mean_error": scores.mean_error,
+        "cost": scores.cost,
+        "gap": scores.gap,
         "mean_score": mean("score"),
         "mean_initial_score": mean("initial_score"),
         "evaluations": sum(answer.evaluations for answer in answers),
@@ -193,11 +197,9 @@ def _summarise(tasks: list, answers: list, began: float) -> dict[str, Any]:
     }
 
 
-def _rows(tasks: list, answers: list) -> Any:
+def _rows(answers: list, scores: "Scores") -> Any:
     """What is known of each task, with null for numbers that are not finite."""
-    from lpn.evaluation.scores import score_answers
-
-    scored = {row.task_id: row for row in score_answers(tasks, answers).rows}
+    scored = {row.task_id: row for row in scores.rows}
     rows = [
         {name: getattr(answer, name) for name in _ANSWER_FIELDS}
         | {"explanations": [[each._asdict() for each in both] for both in answer.explanations]}
@@ -210,7 +212,17 @@ def _rows(tasks: list, answers: list) -> Any:
     return json.loads(msgspec.json.encode(rows, enc_hook=lambda array: array.tolist()))
 
 
-def _print_summary(summary: dict[str, Any], output: Path | None) -> None:
+def _print_summary(summary: dict[str, Any], scores: "Scores", output: Path | None) -> None:
+    lines = _accuracy_lines(summary) if scores.cost is None else [str(scores)]
+    lines.append(
+        f"Cost: {summary['evaluations']:,} evaluations, {summary['gradients']:,} gradients, "
+        f"{summary['seconds']:.1f} s"
+    )
+    for line in [*"\n".join(lines).splitlines(), *([f"Wrote {output}"] if output else [])]:
+        stdout.print(plain(line), soft_wrap=True)
+
+
+def _accuracy_lines(summary: dict[str, Any]) -> list[str]:
     lines = ["Accuracy: unknown, since the tasks have no solutions"]
     if summary["top1"] is not None:
         before, top1, top2 = (percent(summary[k]) for k in ("top1_before_search", "top1", "top2"))
@@ -226,9 +238,4 @@ def _print_summary(summary: dict[str, Any], output: Path | None) -> None:
         lines.append(
             "Mean score of the demonstrations: {:.3g} before, {:.3g} after".format(*scores)
         )
-    lines.append(
-        f"Cost: {summary['evaluations']:,} evaluations, {summary['gradients']:,} gradients, "
-        f"{summary['seconds']:.1f} s"
-    )
-    for line in [*lines, *([f"Wrote {output}"] if output else [])]:
-        stdout.print(plain(line), soft_wrap=True)
+    return lines

@@ -8,6 +8,7 @@ DOMAINS = {
     "real-curves": "lpn.domains.functions.curves:Curves",
     "digit-rows": "lpn.domains.sequences.domain:DigitRows",
     "text": "lpn.domains.text.domain:Text",
+    "routing": "lpn.domains.routing.domain:Routing",
 }
 
 MODELS = {
@@ -20,6 +21,7 @@ MODELS = {
     "row-attention": "lpn.domains.sequences.attention:RowAttentionConfig",
     "row-scans": "lpn.domains.sequences.scans:ScanConfig",
     "text-slots": "lpn.domains.text.config:TextConfig",
+    "tour-policy": "lpn.domains.routing.policy:RoutingConfig",
 }
 
 DATA = {
@@ -36,6 +38,7 @@ DATA = {
     "string-rows": "lpn.domains.sequences.strings:StringRows",
     "bar-rows": "lpn.domains.sequences.bars:Bars",
     "text-programs": "lpn.domains.text.data.generator:TextPrograms",
+    "random-cities": "lpn.domains.routing.domain:RandomCities",
 }
 
 # Other programs' formats, by the file that marks each: the files beside it, and its reader.

@@ -52,7 +52,7 @@ def compare(
 
     Args:
         model: as from `lpn.load`.
-        tasks: of its domain, with solutions.
+        tasks: of its domain, with solutions unless they have a reward.
         strategies: by label. The others are compared with the first. For `model.strategy(label)`,
             the runs name the model's wrapper, and a sweep reaches the strategy inside it.
         budgets: evaluations for each task.
@@ -64,7 +64,7 @@ def compare(
         on_run: called after each run.
     """
     require_model(model)
-    require_solved_tasks("a comparison", tasks)
+    require_solved_tasks("a comparison", tasks, model.domain)
     if not isinstance(strategies, Mapping):
         raise wrong_type("strategies", "a dict of Strategies by label", strategies)
     budgets = _whole_numbers("budgets", budgets, 0, MOST_EVALUATIONS)
@@ -141,6 +141,8 @@ def _whole_numbers(argument: str, values: object, least: int | None, most: int |
 
 def _run(variant: Variant, budget: int, seed: int, found: Evaluation, flops: int) -> Run:
     ran = [answer for answer in found.answers if answer.error is None]
+    costed = [row for row in found.rows if row.cost is not None]
+    measure = "gap" if all(row.gap is not None for row in costed) else "cost"
     return Run(
         strategy=variant.label,
         options=variant.options,
@@ -158,4 +160,7 @@ def _run(variant: Variant, budget: int, seed: int, found: Evaluation, flops: int
         seconds=found.seconds / len(ran),
         not_run=found.not_run,
         mean_error=found.mean_error,
+        measure=measure if costed else None,
+        values=[getattr(row, measure) for row in costed],
+        values_before_search=[getattr(row, f"{measure}_before_search") for row in costed],
     )

@@ -12,7 +12,7 @@ from jaxtyping import Float
 
 from lpn._support.files import write_atomically
 from lpn.core.files.writing import write_csv
-from lpn.evaluation.runs import ComparisonRow, Run
+from lpn.evaluation.runs import MEASURE_TITLES, ComparisonRow, Run, interval_of
 from lpn.evaluation.scores import bootstrap_interval, wilson_interval
 from lpn.evaluation.tables import ShownAsTable, TextTable, data_frame, interval_text
 from lpn.evaluation.tuner import Merit
@@ -48,22 +48,36 @@ class Comparison(ShownAsTable):
         `best_only` leaves the others out.
         `difference` is in top-1, from the first strategy at its best. Intervals are 95% bootstrap
         intervals over tasks, and the difference's is paired.
+
+        Tasks with a reward have a `measure`, their gap or cost, whose mean is `value`. It stands
+        in for top-1 in `best` and `difference`, and lower is better.
         """
         groups: dict[_Setting, list[Run]] = defaultdict(list)
         for run in self.runs:
             groups[_Setting(run.strategy, run.options, run.budget)].append(run)
         top1 = {key: np.mean([run.top1 for run in runs], 0) for key, runs in groups.items()}
 
+        measure = self.runs[0].measure
+        values = {key: np.mean([run.values for run in runs], 0) for key, runs in groups.items()}
+        compared, sign = (values, -1) if measure else (top1, 1)
+
+        def merit(key: _Setting) -> Merit:
+            return Merit(sign * compared[key].mean(), sum(run.score for run in groups[key]))
+
         def best(strategy: str, budget: int) -> _Setting:
             rivals = [key for key in groups if (key.strategy, key.budget) == (strategy, budget)]
-            return max(rivals, key=lambda k: Merit(top1[k].mean(), sum(r.score for r in groups[k])))
+            return max(rivals, key=merit)
 
         rows = []
         for key, runs in groups.items():
             if (is_best := key == best(key.strategy, key.budget)) or not best_only:
-                difference = top1[key] - top1[best(self.runs[0].strategy, key.budget)]
+                difference = compared[key] - compared[best(self.runs[0].strategy, key.budget)]
                 row = key._asdict() | {"best": is_best}
                 row |= _with_interval("top1", top1[key]) | _with_interval("difference", difference)
+                if measure:
+                    before = float(np.mean([run.values_before_search for run in runs]))
+                    row |= {"measure": measure, "value_before_search": before}
+                    row |= _with_interval("value", values[key])
                 means = {name: float(np.mean([getattr(r, name) for r in runs])) for name in _MEANS}
                 row |= means | {"seeds": len(runs)}
                 if any(run.mean_error is not None for run in self.runs):
@@ -98,26 +112,33 @@ class Comparison(ShownAsTable):
 
 def comparison_table(rows: list[ComparisonRow]) -> TextTable:
     errors = ["Error"] * any("mean_error" in row for row in rows)
-    table = TextTable(
-        "Strategy", "Budget", "Top-1 %", "Difference", *errors, "Score", "GFLOP", "ms"
-    )
+    measure = rows[0].get("measure")
+    lead, title = ("value", MEASURE_TITLES[measure]) if measure else ("top1", "Top-1 %")
+    table = TextTable("Strategy", "Budget", title, "Difference", *errors, "Score", "GFLOP", "ms")
     for row in sorted(rows, key=lambda row: row["budget"]):
         is_baseline = row["strategy"] == rows[0]["strategy"]
         if is_baseline and table.rows:
             table.add_row()
         name, error = f"{row['strategy']} {row['options']}".strip(), row.get("mean_error")
-        difference = row["difference"], row["difference_low"], row["difference_high"]
         table.add_row(
             f"{name} as {wrapper}" if (wrapper := row.get("wrapper")) else name,
             str(row["budget"]),
-            interval_text(row["top1"], row["top1_low"], row["top1_high"]),
-            "" if is_baseline else interval_text(*difference, sign="+"),
+            _interval(row, lead, ""),
+            "" if is_baseline else _interval(row, "difference", "+"),
             *("-" if error is None else f"{error:.3g}" for _ in errors),
             f"{row['score']:.3f}",
             f"{row['flops'] / 1e9:.3g}",
             f"{1000 * row['seconds']:.0f}",
         )
     return table
+
+
+def _interval(row: ComparisonRow, name: str, sign: str) -> str:
+    figures = interval_of(row, name)
+    if "measure" not in row:
+        return interval_text(*figures, sign)
+    scale, form = (100, ".2f") if row["measure"] == "gap" else (1, ".4g")
+    return "{} ({}, {})".format(*(f"{scale * each:{sign}{form}}" for each in figures))
 
 
 def _with_interval(name: str, by_task: Float[np.ndarray, " tasks"]) -> dict[str, float]:

@@ -12,6 +12,7 @@ from lpn._support.errors import InputError
 from lpn.core.checks import require_distinct, require_list
 from lpn.core.domain import Domain
 from lpn.core.model import Model, require_model
+from lpn.core.reward_domain import RewardDomain
 from lpn.core.tasks import Answer, Task
 from lpn.evaluation.scores import Scores, TaskScore, score_answer
 from lpn.search.strategy import Method
@@ -40,7 +41,7 @@ class Evaluation(Scores):
     """What `lpn.evaluate` measured. It has all the measures of Scores.
 
     Attributes:
-        rows: a record for each task that has solutions.
+        rows: a record for each task that has solutions, or a cost.
         answers: one for each task, in order.
         seconds: for all tasks together, without compiling.
         compile_seconds: what compiling took.
@@ -112,14 +113,14 @@ def scored(
 ) -> Evaluation:
     rows = (
         TaskRecord(
-            **vars(score_answer(task, answer, domain)),
+            **vars(row),
             score=answer.score,
             initial_score=answer.initial_score,
             evaluations=answer.evaluations,
             gradients=answer.gradients,
         )
         for task, answer in zip(tasks, answers, strict=True)
-        if task.solutions is not None
+        if (row := score_answer(task, answer, domain))
     )
     return Evaluation(
         rows=tuple(rows),
@@ -129,12 +130,13 @@ def scored(
     )
 
 
-def require_solved_tasks(job: str, tasks: Sequence[Task]) -> None:
+def require_solved_tasks(job: str, tasks: Sequence[Task], domain: Domain) -> None:
     require_list("tasks", tasks, Task)
     require_distinct("tasks", (task.id for task in tasks))
     if not tasks:
         raise InputError(f"{job} needs at least one task")
-    if unsolved := [task.id for task in tasks if task.solutions is None]:
+    unsolved = [task.id for task in tasks if task.solutions is None]
+    if unsolved and not isinstance(domain, RewardDomain):
         raise InputError(f"{job} needs solutions, and task {unsolved[0]} has none")
 
 

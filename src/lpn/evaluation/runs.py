@@ -4,6 +4,8 @@ from typing import NotRequired, TypedDict
 
 import msgspec
 
+MEASURE_TITLES = {"gap": "Gap %", "cost": "Cost"}
+
 
 class Run(msgspec.Struct, frozen=True, kw_only=True):
     """One strategy at one budget and seed. Accuracies are by task; the rest are means over tasks.
@@ -25,6 +27,9 @@ class Run(msgspec.Struct, frozen=True, kw_only=True):
         not_run: the reasons, by task id.
         mean_error: the domain's error of first attempts, if it has one.
         wrapper: the one that the model put around the strategy, if any.
+        measure: for tasks with a reward, "gap" if all have a solution, or else "cost".
+        values: that measure, for each task that was run.
+        values_before_search: likewise, of the starting latents.
     """
 
     strategy: str
@@ -43,6 +48,9 @@ class Run(msgspec.Struct, frozen=True, kw_only=True):
     not_run: dict[str, str]
     mean_error: float | None = None
     wrapper: str | None = None
+    measure: str | None = None
+    values: list[float] = []
+    values_before_search: list[float] = []
 
 
 class ComparisonRow(TypedDict):
@@ -68,3 +76,13 @@ class ComparisonRow(TypedDict):
     seeds: int
     mean_error: NotRequired[float | None]
     wrapper: NotRequired[str | None]
+    measure: NotRequired[str]
+    value: NotRequired[float]
+    value_low: NotRequired[float]
+    value_high: NotRequired[float]
+    value_before_search: NotRequired[float]
+
+
+def interval_of(row: ComparisonRow, name: str) -> tuple[float, float, float]:
+    """A figure of the row, and the ends of its interval."""
+    return row[name], row[f"{name}_low"], row[f"{name}_high"]

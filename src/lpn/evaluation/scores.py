@@ -14,6 +14,7 @@ from lpn.core.checks import answers_by_id, domain_of
 from lpn.core.domain import Domain
 from lpn.core.kinds import get_domain
 from lpn.core.reading import Verdict
+from lpn.core.reward_domain import RewardDomain, measured
 from lpn.core.tasks import Answer, Task
 from lpn.evaluation.tables import ShownAsTable, TextTable, data_frame, interval_text
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 CONFIDENCE = 0.95
+REWARD_MEASURES = ("cost", "cost_before_search", "gap", "gap_before_search")
 
 # A task's attempts at each of its queries, the likelier first. None is an attempt not made.
 Attempts = Sequence[Sequence[object]]
@@ -43,6 +45,11 @@ class TaskScore:
         top1_before_search: `top1` of the starting latent.
         error: why it was not run.
         mean_error: the domain's error of first attempts, such as a squared error, if all have one.
+        cost: for a task with a reward, that of the first attempt.
+        cost_before_search: that of the starting latent's output.
+        gap: by what share `cost` exceeds the cost of the task's solution, if it has one. An attempt
+            with no gap counts as right.
+        gap_before_search: likewise.
     """
 
     task_id: str
@@ -57,6 +64,10 @@ class TaskScore:
     top1_before_search: float | None = None
     error: str | None = None
     mean_error: float | None = None
+    cost: float | None = None
+    cost_before_search: float | None = None
+    gap: float | None = None
+    gap_before_search: float | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,7 +75,7 @@ class Scores(ShownAsTable):
     """How a set of tasks was answered. With no rows, every measure is None.
 
     Attributes:
-        rows: one for each task that has solutions.
+        rows: one for each task that has solutions, or a cost.
         missing_tasks: the ids of those that had no answer.
         unknown_tasks: the ids of answers that had no task.
     """
@@ -76,48 +87,65 @@ class Scores(ShownAsTable):
     @property
     def top1(self) -> float | None:
         """The share of queries whose first attempt is exactly right."""
-        return _mean([row.top1 for row in self.rows])
+        return _mean([row.top1 for row in self._judged])
 
     @property
     def top2(self) -> float | None:
         """The share for which either attempt is."""
-        return _mean([row.top2 for row in self.rows])
+        return _mean([row.top2 for row in self._judged])
 
     @property
     def solved(self) -> float | None:
         """The share of tasks whose every first attempt is right."""
-        return _mean([float(row.top1 == 1) for row in self.rows])
+        return _mean([float(row.top1 == 1) for row in self._judged])
 
     @property
     def top1_before_search(self) -> float | None:
         """`top1` of the starting latents."""
-        known = [row.top1_before_search for row in self.rows]
-        return _mean([value for value in known if value is not None])
+        return self._mean_of("top1_before_search")
 
     @property
     def shape_accuracy(self) -> float | None:
         """The share of first attempts with the right shape."""
-        return _mean([row.shape_accuracy for row in self.rows])
+        return _mean([row.shape_accuracy for row in self._judged])
 
     @property
     def cell_accuracy(self) -> float | None:
         """The share of right cells in first attempts; none is right in a wrong shape."""
-        return _mean([row.cell_accuracy for row in self.rows])
+        return _mean([row.cell_accuracy for row in self._judged])
 
     @property
     def mean_error(self) -> float | None:
         """The domain's error, such as a squared error, over the tasks that have one."""
-        return _mean([row.mean_error for row in self.rows if row.mean_error is not None])
+        return self._mean_of("mean_error")
 
     @property
     def top1_interval(self) -> tuple[float, float] | None:
         """A 95% Wilson interval, over tasks."""
-        return None if self.top1 is None else wilson_interval(self.top1, len(self.rows))
+        return None if self.top1 is None else wilson_interval(self.top1, len(self._judged))
 
     @property
     def top2_interval(self) -> tuple[float, float] | None:
         """A 95% Wilson interval, over tasks."""
-        return None if self.top2 is None else wilson_interval(self.top2, len(self.rows))
+        return None if self.top2 is None else wilson_interval(self.top2, len(self._judged))
+
+    @property
+    def cost(self) -> float | None:
+        """The mean cost of the first attempts, over the tasks that have one."""
+        return self._mean_of("cost")
+
+    @property
+    def gap(self) -> float | None:
+        """Their mean gap to the solutions, as a fraction, likewise."""
+        return self._mean_of("gap")
+
+    @property
+    def _judged(self) -> list[TaskScore]:
+        """Without a solution, a task with a reward is neither right nor wrong."""
+        return [row for row in self.rows if row.cost is None or row.gap is not None]
+
+    def _mean_of(self, name: str) -> float | None:
+        return _mean([value for row in self.rows if (value := getattr(row, name)) is not None])
 
     def to_json(self) -> dict[str, Any]:
         """Every measure and row, as plain data."""
@@ -132,6 +160,7 @@ class Scores(ShownAsTable):
             "shape_accuracy": self.shape_accuracy,
             "cell_accuracy": self.cell_accuracy,
             "mean_error": self.mean_error,
+            **{name: self._mean_of(name) for name in REWARD_MEASURES},
             "missing_tasks": self.missing_tasks,
             "missing_queries": sum(row.missing_queries for row in self.rows),
             "missing_attempts": sum(row.missing_attempts for row in self.rows),
@@ -144,11 +173,27 @@ class Scores(ShownAsTable):
         return data_frame([asdict(row) for row in self.rows])
 
     def _table(self) -> TextTable:
+        if self.cost is not None:
+            return self._table_of_costs()
         table = TextTable(f"{len(self.rows)} tasks", "% (95% interval)")
         shares = {"Before search": self.top1_before_search, "Top-1": self.top1, "Top-2": self.top2}
         for name, share in shares.items():
             if share is not None:
                 table.add_row(name, interval_text(share, *wilson_interval(share, len(self.rows))))
+        return table
+
+    def _table_of_costs(self) -> TextTable:
+        measures, columns = self.to_json(), {"Before search": "_before_search", "Answer": ""}
+        if measures["cost_before_search"] is None:
+            del columns["Before search"]
+        table = TextTable(f"{len(self.rows)} task(s)", *columns)
+        for label, name, form in (
+            ("Mean cost", "cost", "{:.6g}"),
+            ("Mean gap", "gap", "{:.3%}"),
+            ("With no gap", "top1", "{:.1%}"),
+        ):
+            if None not in (values := [measures[name + each] for each in columns.values()]):
+                table.add_row(label, *map(form.format, values))
         return table
 
 
@@ -168,32 +213,68 @@ def score_submission(
     )
 
 
+def score_by_cost(
+    submission: Mapping[str, Attempts], tasks: Sequence[Task], domain: RewardDomain
+) -> Scores:
+    """A mean cost has no place for a missing answer, so that is an error."""
+    answers = []
+    for task in tasks:
+        if not (made := [y for y in [*submission.get(task.id, ()), ()][0] if y is not None]):
+            raise InputError(f"the submission has no attempt at task '{task.id}'")
+        answers.append(Answer(task.id, ((made[0], made[-1]),)))
+    unknown = sorted(submission.keys() - {task.id for task in tasks})
+    return replace(score_answers(tasks, answers, domain=domain), unknown_tasks=tuple(unknown))
+
+
 def score_answers(
     tasks: Sequence[Task], answers: Sequence[Answer], *, domain: Domain | str | None = None
 ) -> Scores:
     """Compares answers with the tasks' solutions.
 
     Args:
-        tasks: only those with solutions count. One that has no answer, or was not run, is wrong.
+        tasks: only those with solutions or a cost count. One that has no answer, or was not run,
+            is wrong.
         answers: they find their tasks by id.
         domain: the kind of data, or its name; by default, that of the answers.
     """
     by_id = answers_by_id(tasks, answers)
     domain = domain_of(answers, domain)
-    rows = tuple(
-        score_answer(task, by_id.get(task.id, Answer(task.id)), domain)
-        for task in tasks
-        if task.solutions is not None
-    )
+    scored = (score_answer(task, by_id.get(task.id, Answer(task.id)), domain) for task in tasks)
+    rows = tuple(filter(None, scored))
     return Scores(rows, tuple(row.task_id for row in rows if row.task_id not in by_id))
 
 
-def score_answer(task: Task, answer: Answer, domain: Domain) -> TaskScore:
-    assert task.solutions is not None
+def score_answer(task: Task, answer: Answer, domain: Domain) -> TaskScore | None:
+    """None if there is nothing to measure it by."""
     counted = answer if answer.error is None else Answer(task.id)
+    if isinstance(domain, RewardDomain) and counted.attempts:
+        return _score_by_cost(task, counted, domain)
+    if task.solutions is None:
+        return None
     before = _score_task(task.id, [[y] for y in counted.before_search], task.solutions, domain)
     after = _score_task(task.id, counted.attempts, task.solutions, domain)
     return replace(after, top1_before_search=before.top1, error=answer.error)
+
+
+def _score_by_cost(task: Task, answer: Answer, domain: RewardDomain) -> TaskScore:
+    first, second = (measured(task, each, domain) for each in answer.attempts[0])
+    before = measured(task, answer.before_search[0], domain) if answer.before_search else None
+    return TaskScore(
+        task.id,
+        queries=1,
+        top1=float(first.is_best),
+        top2=float(first.is_best or second.is_best),
+        shape_accuracy=1.0,
+        cell_accuracy=float(first.is_best),
+        missing_queries=0,
+        missing_attempts=0,
+        extra_queries=len(answer.attempts) - 1,
+        top1_before_search=float(before.is_best) if before and task.solutions else None,
+        cost=first.cost,
+        cost_before_search=before.cost if before else None,
+        gap=first.gap,
+        gap_before_search=before.gap if before else None,
+    )
 
 
 def wilson_interval(mean: float, count: int) -> tuple[float, float]:

@@ -40,7 +40,7 @@ def tune(
             and `score`.
     """
     require_model(model)
-    require_solved_tasks("tuning", tasks)
+    require_solved_tasks("tuning", tasks, model.domain)
     require_list("strategies", strategies, str)
     trials = whole("trials", trials, least=1)
     names = list(dict.fromkeys(resolved_name(name, model) for name in strategies))

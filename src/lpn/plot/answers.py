@@ -13,11 +13,13 @@ from lpn._support.errors import InputError
 from lpn._support.figures import FONT_SIZE, INCHES, caption, literal, save_figure
 from lpn.core.checks import answers_by_id, domain_of
 from lpn.core.domain import Domain
+from lpn.core.reward_domain import RewardDomain, measured
 from lpn.core.tasks import Answer, Task
 from lpn.plot.tasks import draw_value
 
 # Two demonstrations, the query, three attempts, the right answer, and the wider trace.
 COLUMN_WIDTHS = (1, 1, 1, 1, 1, 1, 1, 1, 1, 1.5)
+COST_WIDTHS = (1.4, 1.4, 1.4, 1.5)  # With a reward: two attempts, the best known, and the trace.
 QUERY, BEFORE, AFTER, SECOND, SOLUTION, TRACE = range(4, 10)
 LINE_INCHES, LINE_LENGTH = 0.16, 170
 RIGHT, WRONG = "#1A7F37", "#C62828"
@@ -40,10 +42,19 @@ def plot_answers(
         raise InputError(f"{path}: there are no answers to draw")
     programs = [_program_lines(by_id[task.id]) for task in shown]
     heights = [INCHES + 0.9 + LINE_INCHES * len(lines) for lines in programs]
-    figure = Figure(figsize=(sum(COLUMN_WIDTHS) * INCHES, sum(heights)), layout="constrained")
+    domain = domain_of(answers)
+    rewarded = isinstance(domain, RewardDomain)
+    width = sum(COST_WIDTHS if rewarded else COLUMN_WIDTHS) * INCHES
+    figure = Figure(figsize=(width, sum(heights)), layout="constrained")
     panels = figure.subfigures(len(shown), squeeze=False, height_ratios=heights).flat
     for task, lines, panel in zip(shown, programs, panels, strict=True):
-        _draw_row(panel, task, by_id[task.id], domain_of(answers))
+        answer = by_id[task.id]
+        title = literal(task.id) + (f" (not run: {literal(answer.error)})" if answer.error else "")
+        panel.suptitle(title, x=0.005, ha="left", fontweight="bold", fontsize=11)
+        if isinstance(domain, RewardDomain):
+            _draw_costs(panel, task, answer, domain)
+        else:
+            _draw_row(panel, task, answer, domain)
         if lines:
             text = "\n".join(map(literal, lines))
             panel.supxlabel(text, x=0.005, ha="left", fontsize=FONT_SIZE, family="monospace")
@@ -61,9 +72,20 @@ def _program_lines(answer: Answer) -> list[str]:
     return lines
 
 
+def _draw_costs(panel: SubFigure, task: Task, answer: Answer, domain: RewardDomain) -> None:
+    *row, trace = panel.subplots(1, len(COST_WIDTHS), width_ratios=COST_WIDTHS)
+    for axes in (*row, trace):
+        axes.set_axis_off()
+    if answer.attempts:
+        outputs = answer.before_search[0], answer.attempts[0][0], *(task.solutions or ())
+        titles = "before search", "after search", "best known"
+        for axes, title, output in zip(row, titles, outputs, strict=False):
+            domain.output_to_axes(task.queries[0], output, axes)
+            caption(axes, f"{title}\n{literal(str(measured(task, output, domain)))}")
+        _draw_trace(trace, answer)
+
+
 def _draw_row(panel: SubFigure, task: Task, answer: Answer, domain: Domain) -> None:
-    title = literal(task.id) + (f" (not run: {literal(answer.error)})" if answer.error else "")
-    panel.suptitle(title, x=0.005, ha="left", fontweight="bold", fontsize=11)
     row = panel.subplots(1, len(COLUMN_WIDTHS), width_ratios=COLUMN_WIDTHS)
     for axes in row:
         axes.set_axis_off()

@@ -12,6 +12,7 @@ from lpn._support.figures import INCHES, caption, literal, save_figure
 from lpn.core.checks import check_values, require_list
 from lpn.core.domain import Domain
 from lpn.core.kinds import get_domain
+from lpn.core.reward_domain import RewardDomain
 from lpn.core.tasks import Task
 
 DEMONSTRATIONS = 5
@@ -55,7 +56,11 @@ def plot_tasks(
             draw_value(domain, panel.add_subplot(cells[0, column]), query, f"query {number}")
             if task.solutions is not None:
                 axes = panel.add_subplot(cells[1, column])
-                draw_value(domain, axes, task.solutions[index], "right answer")
+                if isinstance(domain, RewardDomain):
+                    domain.output_to_axes(query, task.solutions[index], axes)
+                    caption(axes, "best known")
+                else:
+                    draw_value(domain, axes, task.solutions[index], "right answer")
     save_figure(figure, path)
     return figure
 

@@ -1,5 +1,6 @@
 """The only way a strategy reaches the decoder, so that no strategy can miscount."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from jaxtyping import Array, Bool, Float, Int, PyTree
 from lpn._support.errors import InputError
 from lpn.search.derivatives import Derivative, finite_or_zero
 from lpn.search.incumbents import Incumbent, Observer, Scored
-from lpn.search.populations import over_population
+from lpn.search.populations import TakesPopulations, over_population
 from lpn.search.problem import Count, Decoder, Flag, Latent, PairScores, Score, Spec
 from lpn.search.state import (
     Choice,
@@ -66,7 +67,7 @@ class Objective(eqx.Module):
     ) -> tuple[State, Float[Array, "*population"]]:
         """Scores a `(latent,)` or a `(population, latent)`, at one evaluation a latent."""
         latents = self._confined(state, jnp.atleast_2d(z))
-        pair_scores = over_population(self._pair_scores, latents, self.room(state))
+        pair_scores = self._over(self._pair_scores, state, latents)
         state, values = self._record(state, latents, pair_scores, self._spent(state, len(latents)))
         return state, values.reshape(z.shape[:-1])
 
@@ -75,7 +76,7 @@ class Objective(eqx.Module):
     ) -> tuple[State, Float[Array, "*population"], Float[Array, "*population latent"]]:
         """`score`, with the gradients, which have the shape of `z` and point uphill."""
         latents = self._confined(state, jnp.atleast_2d(z))
-        grads, pair_scores = over_population(self._grad_and_pair_scores, latents, self.room(state))
+        grads, pair_scores = self._over(self._grad_and_pair_scores, state, latents)
         spent = self._spent(state, len(latents))
         state, values = self._record(state, latents, pair_scores, spent)
         state = add_counts(state, gradients=spent.sum())
@@ -144,6 +145,11 @@ class Objective(eqx.Module):
         """Whether the decoder has this optional `method`: "explains" or "residuals"."""
         return getattr(type(self.decoder), method) is not getattr(Decoder, method)
 
+    @property
+    def has_gradient(self) -> bool:
+        """Whether the score has one. If not, asking for it raises."""
+        return self.decoder.has_gradient
+
     def room(self, state: State) -> Count | None:
         """The remaining budget, in a `Stepwise` step of several evaluations; else None."""
         return None if self.ceiling is None else self.ceiling - state.evaluations
@@ -208,6 +214,12 @@ class Objective(eqx.Module):
         assert self.bounds is not None
         return jnp.where(uphill > 0, z < self.bounds.upper, z > self.bounds.lower)
 
+    def _over(self, function: Callable[[Latent], PyTree], state: State, latents: Array) -> PyTree:
+        if not isinstance(self.decoder, TakesPopulations):
+            return over_population(function, latents, self.room(state))
+        spent = self._spent(state, len(latents))
+        return jax.vmap(function)(jnp.where(spent[:, None], latents, jnp.nan))
+
     def _pair_scores(self, z: Latent) -> PairScores:
         """Uncounted: log p(y | x, z) of each pair, 0 at padding."""
         scores = jax.vmap(lambda pair: self.decoder.conditioned_log_prob(pair, z))(self.context)
@@ -232,6 +244,10 @@ class Objective(eqx.Module):
         return jnp.where(jnp.isfinite(value), value, -jnp.inf)
 
     def _grad_and_pair_scores(self, z: Latent) -> tuple[Latent, PairScores]:
+        if not self.has_gradient:
+            advice = "use one that does not, such as cmaes"
+            raise InputError(f"this strategy needs a gradient, and the score has none: {advice}")
+
         def value(z: Latent) -> tuple[Score, PairScores]:
             pair_scores = self._pair_scores(z)
             return self._value(z, pair_scores), pair_scores

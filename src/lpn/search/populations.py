@@ -8,10 +8,14 @@ from equinox.internal import unvmap_max
 from jaxtyping import Array, Float, PyTree
 
 from lpn._support.devices import backend
-from lpn.search.problem import Count, Latent
+from lpn.search.problem import Count, Decoder, Latent
 
 # Latents scored at once. A CPU gains nothing from more than one, and loses its cache.
 _ACCELERATOR_CHUNK = 8
+
+
+class TakesPopulations(Decoder):
+    """A decoder that is mapped over a whole population at once, and skips a latent of NaNs."""
 
 
 def over_population(

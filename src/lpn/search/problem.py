@@ -30,6 +30,11 @@ class Decoder(eqx.Module):
     def log_prob(self, x: PyTree, y: PyTree, z: Latent) -> Score:
         """log p(y | x, z) for one pair, normalised as the decoder sees fit."""
 
+    @property
+    def has_gradient(self) -> bool:
+        """Whether the score has a useful gradient in z. If not, strategies that need one say so."""
+        return True
+
     def condition(self, x: PyTree, y: PyTree) -> PyTree:
         """Computes once, as a pytree, what does not depend on z.
 
@@ -89,7 +94,7 @@ class Spec(eqx.Module):
 
     Attributes:
         inputs: leaves of shape `(pairs, ...)`.
-        outputs: leaves of shape `(pairs, ...)`.
+        outputs: likewise; or None, where the decoder scores by a reward.
         mask: `(pairs,)`, False at padding; by default all True. Pad with copies of real pairs: a
             masked NaN still spoils a gradient.
         posterior: the encoder's, of shape `(pairs, latent)`, if there is an encoder.
@@ -103,13 +108,13 @@ class Spec(eqx.Module):
     def __init__(
         self,
         inputs: PyTree,
-        outputs: PyTree,
+        outputs: PyTree = None,
         mask: Bool[Array, " pairs"] | None = None,
         posterior: Posterior | None = None,
     ) -> None:
         self.inputs, self.outputs, self.posterior = inputs, outputs, posterior
         if mask is None:
-            shapes = [jnp.shape(leaf) for leaf in jax.tree.leaves(outputs)]
+            shapes = [jnp.shape(leaf) for leaf in jax.tree.leaves((outputs, inputs))[:1]]
             if not (shapes and all(shapes)):
                 raise InputError("a Spec's outputs must be arrays with a row for each pair")
             mask = jnp.ones(shapes[0][0], bool)

@@ -34,6 +34,10 @@ class Wrapper(Pausable[_Memory]):
 
     strategy: eqx.AbstractVar[Strategy]
 
+    def inner(self, objective: Objective) -> Strategy:
+        """What runs on this `objective`: by default `strategy`, whose properties it must share."""
+        return self.strategy
+
     def adapt(self, objective: Objective, z: Latent) -> Objective:
         """The objective that the inner strategy sees.
 
@@ -81,7 +85,7 @@ class Wrapper(Pausable[_Memory]):
         if self.defers:  # To the inner strategy's choice, and not to an earlier stage's.
             state = objective._adopt(state, Choice(state.z, state.pair_scores, False))
         adapted, state = self._enter(objective, state, memory)
-        state, inner = in_phases(self.strategy).start(adapted, state, budget)
+        state, inner = in_phases(self.inner(objective)).start(adapted, state, budget)
         state, incumbent = _leave(state)
         return state, _Memory(memory.z0, incumbent, inner)
 
@@ -89,7 +93,8 @@ class Wrapper(Pausable[_Memory]):
         self, objective: Objective, state: State, memory: _Memory, budget: Budget, piece: Piece
     ) -> Progress[_Memory]:
         adapted, state = self._enter(objective, state, memory)
-        inner = in_phases(self.strategy)._advance(adapted, state, memory.inner, budget, piece)
+        phases = in_phases(self.inner(objective))
+        inner = phases._advance(adapted, state, memory.inner, budget, piece)
         stopped = inner.finished | adapted._has_stopped(inner.state)
         state, incumbent = _leave(inner.state)
         return Progress(state, _Memory(memory.z0, incumbent, inner.memory), stopped)
@@ -97,7 +102,7 @@ class Wrapper(Pausable[_Memory]):
     def finish(self, objective: Objective, state: State, memory: _Memory, budget: Budget) -> State:
         """Finishes the inner strategy, and chooses the answer. A subclass leaves it as it is."""
         adapted, state = self._enter(objective, state, memory)
-        state = in_phases(self.strategy).finish(adapted, state, memory.inner, budget)
+        state = in_phases(self.inner(objective)).finish(adapted, state, memory.inner, budget)
         state, incumbent = _leave(state)
         overrules = (incumbent.rank > -jnp.inf) & ~(state.chosen & self.defers)
         own = Choice(incumbent.z, incumbent.pair_scores, True)

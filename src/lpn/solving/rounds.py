@@ -91,7 +91,7 @@ def as_shown(task: Task, domain: Domain) -> Task:
 
 def first_reading(task: Task, domain: Domain) -> Reading:
     """With one view, and padded for a long search. Raises ValueError if it cannot be run."""
-    require_demonstrations(task)
+    require_demonstrations(task, domain)
     nameless = dataclasses.replace(as_shown(task, domain), id="")
     with faults_of_a_task():
         return _readings(nameless, domain, 1, sys.maxsize)[0]
@@ -115,8 +115,8 @@ def _readings(task: Task, domain: Domain, views: int, budget: int) -> list[Readi
     return readings
 
 
-def require_demonstrations(task: Task) -> None:
-    if not task.demonstrations:
+def require_demonstrations(task: Task, domain: Domain) -> None:
+    if domain.most_demonstrations and not task.demonstrations:
         raise InputError("it has no demonstrations")
 
 

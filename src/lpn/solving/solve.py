@@ -162,7 +162,7 @@ class Solver:
         rounds = self.deliberate(nameless, self.views, self.runner.evaluations, from_encoder)
         try:
             with faults_of_a_task():
-                require_demonstrations(task)
+                require_demonstrations(task, self.domain)
                 outcomes = None
                 while True:
                     try:

@@ -12,11 +12,14 @@ from jaxtyping import PyTree
 from rich.console import Console
 
 from lpn.core.domain import Domain
-from lpn.core.files.summary import value_bytes
+from lpn.core.files.summary import value_bytes, values_of
 from lpn.core.files.task_sets import read_tasks
 from lpn.core.files.writing import write_tasks
 from lpn.core.model import Model
-from lpn.core.tasks import Task, solved_pairs
+from lpn.core.policy import Policy
+from lpn.core.reward_domain import RewardDomain
+from lpn.core.tasks import Pair, Task, solved_pairs
+from lpn.evaluation.evaluate import evaluate
 from lpn.search.registry import get_strategy
 from lpn.solving.rounds import as_shown
 from lpn.solving.solve import solve
@@ -36,19 +39,20 @@ def check_domain(
         model: one of this domain, trained or not, to check that the two fit together.
     """
     expect(isinstance(domain, Domain), f"expected an instance of lpn.Domain, not {domain!r}")
-    heading, draws = (
-        f"{type(domain).__name__} breaks the contract:",
-        type(domain).draw is not Domain.draw,
-    )
+    heading, kind = f"{type(domain).__name__} breaks the contract:", type(domain)
+    rewarded = isinstance(domain, RewardDomain)
+    draws = kind.draw is not Domain.draw
+    if issubclass(kind, RewardDomain) and kind.draw is RewardDomain.draw:
+        draws = kind.draw_instance is not RewardDomain.draw_instance
     expect(
         tasks or draws, f"{type(domain).__name__} has no draw method, so give check_domain tasks"
     )
     if draws:
         run_checks(_Drawing(domain), heading)
     tasks = list(tasks or domain.random_tasks(_TASKS))
-    run_checks(_Values(domain, tasks), heading)
+    run_checks((_Instances if rewarded else _Pairs)(domain, tasks), heading)
     if model is not None:
-        run_checks(_WithModel(domain, tasks, model), heading)
+        run_checks((_WithPolicy if rewarded else _WithDecoder)(domain, tasks, model), heading)
 
 
 class _Drawing:
@@ -57,7 +61,7 @@ class _Drawing:
 
     def draws_from_its_rng_alone(self) -> None:
         first, again, other = (
-            value_bytes(list(map(solved_pairs, self.domain.random_tasks(_TASKS, seed=seed))))
+            value_bytes(list(map(values_of, self.domain.random_tasks(_TASKS, seed=seed))))
             for seed in (0, 0, 1)
         )
         expect(first == again, "the same rng gave other pairs, so training could not resume")
@@ -67,12 +71,44 @@ class _Drawing:
 class _Values:
     def __init__(self, domain: Domain, tasks: list[Task]) -> None:
         self.domain, self.tasks = domain, tasks
-        self.pairs = [pair for task in tasks for pair in solved_pairs(task)]
-        self.values = [value for pair in self.pairs for value in pair]
+        self.values = [value for task in tasks for value in values_of(task)]
 
     def accepts_its_own_values(self) -> None:
         for value in self.values:
             self.domain.check(value)
+
+    def reads_a_task_as_arrays(self) -> None:
+        for task in (as_shown(task, self.domain) for task in self.tasks):
+            readings = self.domain.readings(task, 1, 100)
+            expect(readings, "a task has no reading")
+            for reading in readings:
+                _expect_arrays((reading.inputs, reading.outputs), reading.mask.shape)
+                expect(reading.mask.any(), "the mask hides every pair")
+                expect(len(reading.queries) == len(task.queries), "a query is missing or extra")
+
+    def reads_the_files_that_it_writes(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            write_tasks(path := Path(folder, "tasks.json"), self.tasks, domain=self.domain)
+            expect(len(read_tasks(path, domain=self.domain)) == len(self.tasks), "tasks were lost")
+
+    def shows_its_values(self) -> None:
+        from matplotlib.figure import Figure
+
+        console, axes = Console(file=io.StringIO()), Figure().subplots()
+        for value in self._shown():
+            expect(isinstance(self.domain.to_text(value), str), "to_text gave no string")
+            expect(isinstance(self.domain.to_html(value), str), "to_html gave no string")
+            console.print(*self.domain.to_terminal(value, console))
+            self.domain.to_axes(value, axes)
+
+    def _shown(self) -> list:
+        return self.values[:2]
+
+
+class _Pairs(_Values):
+    def __init__(self, domain: Domain, tasks: list[Task]) -> None:
+        super().__init__(domain, tasks)
+        self.pairs = [pair for task in tasks for pair in solved_pairs(task)]
 
     def tells_right_from_wrong(self) -> None:
         outputs = list({value_bytes(y): y for _, y in self.pairs}.values())
@@ -87,15 +123,6 @@ class _Values:
         batch = self.domain.batch([solved_pairs(task)[:count] for task in self.tasks])
         _expect_arrays(batch[:2], (len(self.tasks), count))
 
-    def reads_a_task_as_arrays(self) -> None:
-        for task in (as_shown(task, self.domain) for task in self.tasks):
-            readings = self.domain.readings(task, 1, 100)
-            expect(readings, "a task has no reading")
-            for reading in readings:
-                _expect_arrays((reading.inputs, reading.outputs), reading.mask.shape)
-                expect(reading.mask.any(), "the mask hides every pair")
-                expect(len(reading.queries) == len(task.queries), "a query is missing or extra")
-
     def comes_back_whole_from_json(self) -> None:
         for x, y in self.pairs:
             stored = json.loads(json.dumps([*map(self.domain.to_json, (x, y))], allow_nan=False))
@@ -104,20 +131,19 @@ class _Values:
             same = jax.tree.map(np.allclose, self.domain.to_arrays(x), self.domain.to_arrays(x2))
             expect(jax.tree.all(same), f"{x!r} came back as {x2!r}")
 
-    def reads_the_files_that_it_writes(self) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            write_tasks(path := Path(folder, "tasks.json"), self.tasks, domain=self.domain)
-            expect(len(read_tasks(path, domain=self.domain)) == len(self.tasks), "tasks were lost")
 
-    def shows_its_values(self) -> None:
-        from matplotlib.figure import Figure
+class _Instances(_Values):
+    def makes_batches_of_finite_numbers(self) -> None:
+        _expect_arrays(self.domain.batch([[Pair(self.tasks[0].queries[0], None)]] * 2)[0], (2, 1))
 
-        console, axes = Console(file=io.StringIO()), Figure().subplots()
-        for value in self.pairs[0]:
-            expect(isinstance(self.domain.to_text(value), str), "to_text gave no string")
-            expect(isinstance(self.domain.to_html(value), str), "to_html gave no string")
-            console.print(*self.domain.to_terminal(value, console))
-            self.domain.to_axes(value, axes)
+    def comes_back_whole_from_json(self) -> None:
+        for x in (task.queries[0] for task in self.tasks):
+            x2 = self.domain.from_json(json.loads(json.dumps(self.domain.to_json(x))))
+            same = jax.tree.map(np.allclose, self.domain.to_arrays(x), self.domain.to_arrays(x2))
+            expect(jax.tree.all(same), f"{x!r} came back as {x2!r}")
+
+    def _shown(self) -> list:
+        return self.values[:1]
 
 
 class _WithModel:
@@ -128,6 +154,20 @@ class _WithModel:
         found = type(self.model.domain)
         expect(found is type(self.domain), f"the model's Architecture names {found.__name__}")
 
+
+class _WithPolicy(_WithModel):
+    def is_a_policy(self) -> None:
+        expect(isinstance(self.model.decoder, Policy), "the decoder must be an lpn.Policy")
+
+    def finds_a_reward_that_lowers_the_cost(self) -> None:
+        found = evaluate(self.model, self.tasks[:_TASKS], get_strategy("mutation", scale=1), 32)
+        expect(not found.not_run, f"a task was not run: {found.not_run}")
+        expect(np.isfinite(found.mean_score), "the reward is NaN or infinite")
+        rises = [(row.cost or 0) - (row.cost_before_search or 0) for row in found.rows]
+        expect(sum(rises) <= 0, "a higher reward gave a higher cost")
+
+
+class _WithDecoder(_WithModel):
     def has_a_score_with_a_finite_gradient(self) -> None:
         if self.model.in_context:
             return

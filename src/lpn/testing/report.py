@@ -4,7 +4,8 @@
 def run_checks(checks: object, heading: str) -> None:
     """Calls each public method of `checks`, and raises one AssertionError for all that fail."""
     failures = []
-    for name in (name for name in vars(type(checks)) if not name.startswith("_")):
+    names = dict.fromkeys(name for each in reversed(type(checks).__mro__) for name in vars(each))
+    for name in (name for name in names if not name.startswith("_")):
         try:
             getattr(checks, name)()
         except Exception as error:  # This runs the user's code, which can raise anything.

@@ -76,6 +76,9 @@ class Phase(Settings, frozen=True):
         through_search: differentiate through the search, as the paper's Grad 1** does.
         hint: the chance that the decoder gets the program's learned vector in place of the
             encoder's latent, so that it can start before the encoder is any good.
+        samples: with a reward, how many outputs are drawn for an instance, each from a latent of
+            its own.
+        best_of: with a reward, training maximises the expected best of this many of those.
     """
 
     share: Positive = 1.0
@@ -83,6 +86,12 @@ class Phase(Settings, frozen=True):
     budget: Natural = 0
     through_search: bool = False
     hint: Share = 0.0
+    samples: Annotated[int, msgspec.Meta(ge=2, le=1024)] = 16
+    best_of: Count = 1
+
+    def __post_init__(self) -> None:
+        if self.best_of > self.samples:
+            raise ValueError("best_of cannot be more than samples")
 
 
 class TrainConfig(Settings, frozen=True, kw_only=True):

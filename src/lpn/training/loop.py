@@ -177,7 +177,7 @@ class _Run:
     def _validate(self) -> Metrics:
         row = {}
         for name, batch in self.validation.items():
-            tasks = len(jax.tree.leaves(batch.outputs)[0])
+            tasks = len(jax.tree.leaves(batch[:2])[0])
             parts = math.ceil(tasks / (self.mesh.size * _VALIDATION_TASKS_AT_ONCE))
             placed = place(batch, self.mesh, parts)
             metrics = validation_step(self.state.model, placed, Loss(), self.mesh, parts)
@@ -200,7 +200,7 @@ class _Run:
 
 def _real_pairs(batch: Batch) -> int:
     if batch.mask is None:
-        return math.prod(jax.tree.leaves(batch.outputs)[0].shape[:2])
+        return math.prod(jax.tree.leaves(batch[:2])[0].shape[:2])
     return int(np.count_nonzero(batch.mask))
 
 

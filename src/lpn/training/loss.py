@@ -1,4 +1,7 @@
-"""The loss of one task: each output is reconstructed from the other pairs' latent."""
+"""The loss of one task: each output is reconstructed from the other pairs' latent.
+
+A task with a reward has no outputs, and its loss is minus that reward.
+"""
 
 import equinox as eqx
 import jax
@@ -6,9 +9,12 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from lpn.core.adaptation import encoded
 from lpn.core.in_context import leave_one_out
 from lpn.core.model import Model
+from lpn.core.policy import Policy
 from lpn.search import Budget, Decoder, Latent, Score, Spec, Strategy, refine
+from lpn.training.policy_gradient import expected_best
 
 Metrics = dict[str, Float[Array, ""]]
 ProgramVectors = Float[Array, "programs latent"]
@@ -26,6 +32,8 @@ class Loss(eqx.Module):
     kl_weight: float = 1e-4
     naming_weight: float = 0.0
     hint: float = 0.0
+    samples: int = eqx.field(static=True, default=16)
+    best_of: int = eqx.field(static=True, default=1)
 
     def __call__(
         self,
@@ -35,6 +43,8 @@ class Loss(eqx.Module):
         program: Int[Array, ""],
         key: PRNGKeyArray,
     ) -> Metrics:
+        if isinstance(model.decoder, Policy):
+            return self._of_reward(model, model.decoder, pairs, key)
         if model.in_context:
             latents, penalty, metrics = leave_one_out(model.encoder, pairs), 0.0, {}
         else:
@@ -43,6 +53,20 @@ class Loss(eqx.Module):
         by_pair = each(pairs.inputs, pairs.outputs, latents)
         metrics |= jax.tree.map(lambda values: _mean(values, pairs), by_pair)
         return {"loss": penalty + metrics["reconstruction"], **metrics}
+
+    def _of_reward(self, model: Model, policy: Policy, task: Spec, key: PRNGKeyArray) -> Metrics:
+        latent_key, search_key, output_key = jax.random.split(key, 3)
+        spec = encoded(model.encoder, task)
+        posterior = spec.require_posterior("training")
+        latents = jax.vmap(posterior.sample)(jax.random.split(latent_key, self.samples))[:, 0]
+        if self.strategy is not None and self.budget:
+            found = self._refine(policy, latents[0], spec, search_key)
+            latents = jnp.broadcast_to(found, latents.shape)
+        x = jax.tree.map(lambda leaf: leaf[0], task.inputs)
+        objective, rewards = expected_best(policy, x, latents, self.best_of, output_key)
+        kl = posterior.kl_to_prior()[0]
+        metrics = {"kl": kl, "reward": rewards.mean(), "best_reward": rewards.max()}
+        return {"loss": self.kl_weight * kl - objective, **metrics}
 
     def _infer(
         self,

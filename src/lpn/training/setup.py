@@ -89,6 +89,8 @@ def phase_loss(config: TrainConfig, phase: Phase, model: Model) -> Loss:
         config.kl_weight,
         config.naming_weight,
         phase.hint,
+        phase.samples,
+        phase.best_of,
     )
 
 

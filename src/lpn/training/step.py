@@ -48,7 +48,7 @@ class Placed(NamedTuple):
 
 def place(batch: Batch, mesh: Mesh, parts: int, *, stop: bool = False) -> Placed:
     """Pads a batch until each device's share divides into `parts`."""
-    tasks = len(jax.tree.leaves(batch.outputs)[0])
+    tasks = len(jax.tree.leaves(batch[:2])[0])
     programs = np.full(tasks, UNNAMED, np.int32) if batch.programs is None else batch.programs
     indices = np.arange(tasks + -tasks % (mesh.size * parts), dtype=np.int32)
     inputs, outputs, mask, programs = pad_tasks((*_real_pairs_first(batch), programs), len(indices))

@@ -96,9 +96,11 @@ class TaskReader:
                     yield from self._find(entry, key, place if is_one_task else f"{place}, '{key}'")
 
     def _task(self, value: dict[str, Any], name: str, place: str) -> Task:
+        needed = self.values.domain.most_demonstrations
+        shown = _section(value, "train", "demonstrations", place) if needed else []
         demonstrations = tuple(
             self._pair(pair, f"{place}, train pair {number}")
-            for number, pair in enumerate(_section(value, "train", "demonstrations", place), 1)
+            for number, pair in enumerate(shown, 1)
         )
         queries: list[object] = []
         solutions: list[object] = []

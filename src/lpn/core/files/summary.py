@@ -25,7 +25,7 @@ def summarise(tasks: Sequence[Task], domain: Domain) -> dict[str, Any]:
         "queries": sum(queries),
         "demonstrations_range": (min(demonstrations), max(demonstrations)),
         "queries_range": (min(queries), max(queries)),
-        **domain.describe([value for task in tasks for value in _values(task)]),
+        **domain.describe([value for task in tasks for value in values_of(task)]),
         "twins": [ids for ids in ids_by_content.values() if len(ids) > 1],
         "content_hash": hashlib.sha256("".join(sorted(ids_by_content)).encode()).hexdigest(),
     }
@@ -49,6 +49,6 @@ def value_bytes(value: object) -> bytes:
     return repr(value).encode()
 
 
-def _values(task: Task) -> list[object]:
+def values_of(task: Task) -> list[object]:
     demonstrated = [value for pair in task.demonstrations for value in pair]
     return [*demonstrated, *task.queries, *(task.solutions or ())]

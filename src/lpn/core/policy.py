@@ -1,0 +1,65 @@
+"""The networks of a task that has a reward, and no output to reproduce."""
+
+import abc
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jaxtyping import PRNGKeyArray, PyTree
+
+from lpn._support.errors import InputError
+from lpn.core.encoder import Encoder
+from lpn.search import Decoder, Latent, Posterior, Score
+
+
+class Policy(Decoder):
+    """A decoder whose latent is scored by a reward. Write `reward`, and `sample` or `generate`.
+
+    `x` is one instance of the problem, and an output is any pytree of arrays.
+    """
+
+    @abc.abstractmethod
+    def reward(self, x: PyTree, output: PyTree) -> Score:
+        """How good an `output` is for the instance `x`. Higher is better."""
+
+    def sample(self, x: PyTree, z: Latent, key: PRNGKeyArray) -> tuple[PyTree, Score]:
+        """An output for `x` under the latent `z`, drawn with `key`, and its log-probability.
+
+        Training needs it, unless the policy `has_gradient`.
+        """
+        name = type(self).__name__
+        raise InputError(f"{name} needs a method sample(x, z, key): an output and its log_prob")
+
+    def generate(self, x: PyTree, z: Latent) -> PyTree:
+        """The output that the latent `z` stands for, on the instance `x`.
+
+        By default it is a sample whose key is made from `z`. So each new latent is a new draw, and
+        the answer is the very output that search scored.
+        """
+        words = jax.lax.bitcast_convert_type(z.astype(jnp.float32), jnp.uint32)
+        keys = jax.vmap(jax.random.fold_in)(jax.random.split(jax.random.key(0), len(z)), words)
+        mixed = jnp.bitwise_xor.reduce(jax.random.key_data(keys), 0)
+        return self.sample(x, z, jax.random.wrap_key_data(mixed))[0]
+
+    def log_prob(self, x: PyTree, y: PyTree, z: Latent) -> Score:
+        """The score of `z` is the reward of its output for `x`. There is no `y`."""
+        return self.reward(x, self.generate(x, z))
+
+    @property
+    def has_gradient(self) -> bool:
+        """Override it with True if the reward of `generate` is differentiable in the latent."""
+        return False
+
+
+class PriorEncoder(Encoder):
+    """Guesses nothing: its posterior is always the standard normal prior.
+
+    Attributes:
+        size: of the latent.
+    """
+
+    size: int = eqx.field(static=True)
+
+    def __call__(self, x: PyTree, y: PyTree) -> Posterior:
+        """The prior, whatever `x` and `y` are."""
+        return Posterior(jnp.zeros(self.size, jnp.float32), jnp.zeros(self.size, jnp.float32))

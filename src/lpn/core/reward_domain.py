@@ -1,0 +1,86 @@
+"""`lpn.RewardDomain`: problems whose answers are measured, and not compared with a right one."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+import numpy as np
+
+from lpn._support.errors import InputError
+from lpn.core.batches import Batch
+from lpn.core.domain import Domain
+from lpn.core.reading import Reading, stacked
+from lpn.core.tasks import Input, Output, Pair, Task
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SAME_COST = 1e-6  # A share, which allows for the rounding of a sum in 32 bits.
+
+
+class RewardDomain(Domain[Input, Output], frozen=True):
+    """A Domain whose task is one instance of a problem, such as cities to visit. Write `cost`.
+
+    The instance is the task's only query, and there are no demonstrations. A solution is optional:
+    it is the best output known, from which an answer's gap is measured. The decoder is a Policy.
+    """
+
+    most_demonstrations: ClassVar[int] = 0
+
+    def cost(self, instance: Input, output: Output) -> float:
+        """What reports measure an `output` for an `instance` by. Lower is better.
+
+        A ValueError says that the output is no valid answer.
+        """
+        raise InputError(f"{type(self).__name__} has no cost method")
+
+    def draw_instance(self, rng: np.random.Generator) -> Input:
+        """A new instance from `rng`, for training and for random tasks."""
+        raise InputError(f"{type(self).__name__} has no draw_instance method")
+
+    def reference(self, instance: Input) -> Output | None:
+        """The solution of a random task with this `instance`, as from an exact solver; or None."""
+
+    def output_to_axes(self, instance: Input, output: Output, axes: "Axes") -> None:
+        """Draws an `output` for an `instance` on matplotlib `axes`."""
+        self.to_axes(output, axes)
+
+    def draw(self, rng: np.random.Generator, pairs: int) -> Sequence[tuple]:
+        """One instance from `rng` with no output, however many `pairs` are asked for."""
+        return [(self.draw_instance(rng), None)]
+
+    def readings(self, task: Task, views: int, budget: int) -> list[Reading]:
+        """The instance of the `task`, whatever its `views` and `budget`."""
+        if len(task.queries) != 1:
+            raise ValueError(f"it has {len(task.queries)} queries, and must have one instance")
+        x = self.to_arrays(task.queries[0])
+        return [Reading(stacked([x]), None, np.ones(1, bool), (x,))]
+
+    def batch(self, tasks: Sequence[Sequence[Pair]]) -> Batch:
+        """The instances of the `tasks`, each the input of its only pair."""
+        return Batch(stacked([stacked([self.to_arrays(x)]) for (x, _), *_ in tasks]), None)
+
+
+class Measured(NamedTuple):
+    """An output's `cost`, and by what share it exceeds the solution's, if there is one."""
+
+    cost: float
+    gap: float | None
+
+    @property
+    def is_best(self) -> bool:
+        return self.gap is not None and self.gap <= 0
+
+    def __str__(self) -> str:
+        return f"cost {self.cost:.6g}" + ("" if self.gap is None else f", gap {self.gap:.2%}")
+
+
+def measured(task: Task, output: object, domain: RewardDomain) -> Measured:
+    try:
+        outputs = output, *(task.solutions or ())
+        cost, *best = (float(domain.cost(task.queries[0], each)) for each in outputs)
+    except ValueError as error:
+        raise InputError(f"task '{task.id}': {error}") from error
+    if not best:
+        return Measured(cost, None)
+    gap = (cost - best[0]) / (abs(best[0]) or 1)  # From a cost of 0, it is the plain difference.
+    return Measured(cost, 0.0 if abs(gap) < _SAME_COST else gap)

@@ -1,0 +1,183 @@
+"""`lpn.maximize`: any strategy on a plain function."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import equinox as eqx
+import jax
+import numpy as np
+from jaxtyping import Float
+from numpy.typing import ArrayLike
+
+from lpn._support.errors import InputError, whole, wrong_type
+from lpn.search import noisy_scores
+from lpn.search.host_function import HostFunction, Latents, serve
+from lpn.search.problem import MOST_EVALUATIONS, Budget, Spec
+from lpn.search.registry import get_strategy
+from lpn.search.result import Result
+from lpn.search.strategy import Strategy, require, require_strategy
+
+_CONFIRMING_SHARE, _LEAST_CONFIRMING = 5, 8 * noisy_scores.ROUNDS
+
+
+def maximize(
+    function: Callable[[np.ndarray], Any],
+    z0: object,
+    strategy: Strategy | str = "cmaes",
+    budget: int = 1000,
+    *,
+    batched: bool = False,
+    gradient: bool = False,
+    bounds: object = None,
+    noisy: bool = False,
+    seed: int = 0,
+) -> Result:
+    """Searches for the vector at which a plain function is highest. The Result is in NumPy.
+
+    The function is called in your thread: for z0, and once for each of the Result's `evaluations`
+    and `revisits`. If it raises, the exception reaches you with the attribute `best_so_far`, which
+    has a `z` and a `score`.
+
+    Args:
+        function: from a float64 vector to a number. NaN or infinity counts as a failed evaluation.
+        z0: the vector to start from.
+        strategy: a Strategy, or a name or expression for `lpn.get_strategy`.
+        budget: how many new vectors it may score.
+        batched: whether the function takes `(vectors, size)`, and returns a number for each row.
+        gradient: whether it returns a pair: that, and the gradient, in the shape of its argument.
+        bounds: a pair, lower and upper, each one number or one for each dimension. The function
+            is never called outside them.
+        noisy: whether it gives different values for one vector. The last fifth of the budget then
+            scores a few finalists again, and the Result's score is a mean of fresh values.
+        seed: of the search.
+    """
+    if not callable(function):
+        raise wrong_type("function", "a function of a vector", function)
+    start, budget = _vector(z0), whole("budget", budget, most=MOST_EVALUATIONS)
+    seed = whole("seed", seed, most=2**63 - 1)
+    method: Any = get_strategy(strategy) if isinstance(strategy, str) else strategy
+    require_strategy(method)
+    lower, upper = _bounds(bounds, start)
+    if bounds is not None:
+        method = get_strategy("bounded", strategy=method, lower=lower, upper=upper)
+    confirming = max(budget // _CONFIRMING_SHARE, _LEAST_CONFIRMING) if noisy else 0
+    require(budget >= 2 * confirming, f"a noisy function needs a budget of {2 * confirming}")
+
+    def search(spec: Spec) -> Result:
+        limit = Budget(budget - confirming, jax.random.key(seed))
+        return _search(method, HostFunction(bool(gradient)), start, spec, limit)
+
+    calls = _Calls(function, start, batched=batched, gradient=gradient, remember=noisy)
+    try:
+        result = jax.tree.map(lambda leaf: leaf[()], serve(calls, search))
+        return _confirmed(result, calls, confirming, lower, upper) if noisy else result
+    except BaseException as error:
+        if calls.count:
+            vars(error)["best_so_far"] = calls.best
+            error.add_note(f"Its best_so_far has a z with a score of {calls.best.score:.6g}.")
+        raise
+
+
+_search = eqx.filter_jit(Strategy.search)
+
+
+class Best(NamedTuple):
+    z: Float[np.ndarray, " latent"]
+    score: float
+
+
+class _Calls:
+    """Calls the user's function, checks what it returns, and keeps the best so far."""
+
+    def __init__(
+        self,
+        function: Callable[[np.ndarray], Any],
+        start: np.ndarray,
+        *,
+        batched: bool,
+        gradient: bool,
+        remember: bool,
+    ) -> None:
+        self.function, self.batched, self.gradient = function, batched, gradient
+        self.best, self.count, self.remember = Best(start, -np.inf), 0, remember
+        self.seen: list[Best] = []
+
+    def __call__(self, latents: Latents) -> np.ndarray:
+        return np.vstack(list(map(self._rows, [latents] if self.batched else latents)))
+
+    def _rows(self, argument: np.ndarray) -> np.ndarray:
+        self.count += 1
+        returned, latents = self.function(argument.copy()), np.atleast_2d(argument)
+        if self.gradient and not (isinstance(returned, tuple | list) and len(returned) == 2):
+            raise InputError("with gradient=True, the function must return (value, gradient)")
+        values, *gradients = returned if self.gradient else [returned]
+        columns = [_numbers(values, "value", (len(latents), 1))]
+        columns += [_numbers(each, "gradient", latents.shape) for each in gradients]
+        for z, (score,) in zip(latents, columns[0].tolist(), strict=True):
+            if self.best.score < score < np.inf:
+                self.best = Best(z, score)
+            if self.remember and np.isfinite(score):
+                self.seen.append(Best(z, score))
+        return np.hstack(columns)
+
+
+def _confirmed(
+    result: Result, calls: _Calls, evaluations: int, lower: np.ndarray, upper: np.ndarray
+) -> Result:
+    if not calls.seen:
+        return result
+    finalists = noisy_scores.finalists(*map(np.array, zip(*calls.seen, strict=True)))
+    before = len(calls.seen)
+    z, score = noisy_scores.race(
+        lambda z: calls(z)[:, 0], finalists.clip(lower, upper), evaluations
+    )
+    changed = {
+        "z": z,
+        "score": np.float64(score),
+        "pair_scores": np.array([score]),
+        "candidates": z[None],
+        "weights": None,
+        "trace": np.pad(result.trace, (0, evaluations), "edge"),
+        "diagnostics": {
+            name: np.pad(values, (0, evaluations), constant_values=np.nan)
+            for name, values in result.diagnostics.items()
+        },
+        "evaluations": result.evaluations + evaluations,
+        "non_finite": result.non_finite + evaluations - (len(calls.seen) - before),
+    }
+    return eqx.tree_at(
+        lambda each: [getattr(each, name) for name in changed],
+        result,
+        list(changed.values()),
+        is_leaf=lambda leaf: leaf is None,
+    )
+
+
+def _numbers(returned: object, name: str, shape: tuple[int, ...]) -> np.ndarray:
+    # tolist also takes a PyTorch tensor that is on a GPU, or requires a gradient.
+    numbers = np.asarray(returned.tolist() if hasattr(returned, "detach") else returned)  # pyright: ignore
+    if numbers.dtype.kind not in "biuf" or numbers.size != np.prod(shape):
+        wanted = f"{np.prod(shape)} number(s) as its {name}"
+        raise InputError(f"the function must return {wanted}, not {returned!r:.80}")
+    return numbers.astype(float).reshape(shape)
+
+
+def _vector(z0: Any) -> np.ndarray:
+    try:
+        start = np.array(z0.tolist() if hasattr(z0, "detach") else z0, float)
+    except (TypeError, ValueError):
+        raise wrong_type("z0", "a vector of numbers", z0) from None
+    require(start.ndim == 1 and start.size > 0, f"z0 must be a vector, not of shape {start.shape}")
+    require(bool(np.isfinite(start).all()), "z0 must be finite, and has a NaN or an infinity")
+    return start
+
+
+def _bounds(bounds: Any, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    try:
+        given: list[ArrayLike] = [-np.inf, np.inf] if bounds is None else list(bounds)
+        lower, upper = (np.broadcast_to(np.array(each, float), start.shape) for each in given)
+    except (TypeError, ValueError):
+        expected = f"a pair (lower, upper), each of 1 or {start.size} numbers"
+        raise InputError(f"bounds must be {expected}") from None
+    require(bool(((lower <= start) & (start <= upper)).all()), "z0 must lie within the bounds")
+    return lower, upper
