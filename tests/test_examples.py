@@ -81,3 +81,14 @@ def test_text_benchmarks_keeps_the_reserved_tasks_apart(last_number, tmp_path):
         (folder / "meta.json").write_text(json.dumps({"Features": ["Substring"]}))
     assert last_number("text_benchmarks.py", tmp_path, "development", "default") == 100
     assert last_number("text_benchmarks.py", tmp_path, "reserved", "default") == 0
+
+
+@pytest.mark.ci
+def test_search_pytorch(last_number):
+    pytest.importorskip("torch")
+    assert last_number("search_pytorch.py") < 1e-4
+
+
+@pytest.mark.slow
+def test_against_pycma(last_number):
+    assert last_number("against_pycma.py", 3) < 1

@@ -26,6 +26,8 @@ from .evaluation.diagnosis import Diagnosis
 from .evaluation.evaluate import Evaluation, TaskRecord, evaluate
 from .evaluation.runs import Run
 from .evaluation.scores import Scores, TaskScore, score_answers
+from .evaluation.study import study
+from .evaluation.study_results import Study
 from .evaluation.suite.catalogue import suite_problem
 from .evaluation.suite.problem import SuiteProblem
 from .evaluation.suite.results import SuiteResults
@@ -117,6 +119,7 @@ __all__ = [
     "State",
     "Stepwise",
     "Strategy",
+    "Study",
     "SubspaceSearch",
     "SuiteProblem",
     "SuiteResults",
@@ -154,6 +157,7 @@ __all__ = [
     "solve",
     "strategy_names",
     "string_tasks",
+    "study",
     "suite_problem",
     "task_spec",
     "testing",

@@ -17,7 +17,7 @@ from lpn.cli.terminal import as_flag, report, showing_notices, stderr
 COMMANDS_BY_JOB = {
     "Solve": ("search", "fill", "score"),
     "Compare strategies": ("strategies", "compare", "tune", "diagnose"),
-    "Make models and tasks": ("train", "convert", "data", "plot"),
+    "Make models and tasks": ("train", "study", "convert", "data", "plot"),
     "Measure lpn itself": ("reproduce", "bench"),
 }
 

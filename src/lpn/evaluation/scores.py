@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from statistics import NormalDist, fmean
+from statistics import NormalDist, fmean, stdev
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -283,6 +283,14 @@ def wilson_interval(mean: float, count: int) -> tuple[float, float]:
     centre = (mean + weight / 2) / (1 + weight)
     radius = math.sqrt(weight * mean * (1 - mean) + weight**2 / 4) / (1 + weight)
     return 0.0 if mean == 0 else centre - radius, 1.0 if mean == 1 else centre + radius
+
+
+def student_interval(values: Sequence[float]) -> tuple[float, float]:
+    """A 95% interval for the mean of a few values, such as one for each seed."""
+    from scipy.stats import t
+
+    reach = float(t.ppf((1 + CONFIDENCE) / 2, len(values) - 1)) * stdev(values) / len(values) ** 0.5
+    return fmean(values) - reach, fmean(values) + reach
 
 
 def bootstrap_interval(

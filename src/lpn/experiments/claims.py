@@ -1,10 +1,9 @@
 """The paper's claims as differences between two cells of a table, judged over seeds."""
 
 from collections.abc import Sequence
-from statistics import fmean, stdev
+from statistics import fmean
 
-import scipy.stats
-
+from lpn.evaluation.scores import student_interval
 from lpn.experiments.report import Judgement, Table
 
 _FEWEST_SEEDS = 3
@@ -72,7 +71,6 @@ def verdicts(tables: Sequence[Table]) -> list[Judgement]:
 def judge(claim: str, higher: Sequence[float | int], lower: Sequence[float | int]) -> Judgement:
     """Student's interval for paired values: a seed's two cells have the same test tasks."""
     gaps = [float(first - second) for first, second in zip(higher, lower, strict=True)]
-    mean = fmean(gaps)
-    reach = float(scipy.stats.t.ppf(0.975, len(gaps) - 1)) * stdev(gaps) / len(gaps) ** 0.5
-    verdict = "inconclusive" if abs(mean) <= reach else "confirmed" if mean > 0 else "refuted"
-    return Judgement(claim, mean, (mean - reach, mean + reach), verdict)
+    low, high = student_interval(gaps)
+    verdict = "confirmed" if low > 0 else "refuted" if high < 0 else "inconclusive"
+    return Judgement(claim, fmean(gaps), (low, high), verdict)

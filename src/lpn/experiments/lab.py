@@ -1,25 +1,23 @@
-"""What experiments have in common: training what is missing, and solving with saved progress."""
+"""What experiments have in common: the paper's presets and methods, at a chosen scale."""
 
-import itertools
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
-from lpn._support.errors import InputError, LpnError, spelt, unknown_name
+from lpn._support.errors import InputError, unknown_name
 from lpn._support.fingerprints import fingerprint
 from lpn.core.checkpoint import MODEL_FILE, load
 from lpn.core.model import Model
 from lpn.core.tasks import Task
 from lpn.domains.grids.data.config import PatternData, StringData
-from lpn.evaluation.evaluate import Evaluation, evaluate
 from lpn.evaluation.tuner import Merit, Options, best_trial, run_trials
+from lpn.evaluation.workspace import Inference, Workspace
 from lpn.experiments.recipes import BASELINES, IN_CONTEXT, METHODS, PRESET, REDUCED
 from lpn.training.config import TrainConfig, read_config
-from lpn.training.loop import LogRow, train
 
 T = TypeVar("T")
 
@@ -28,20 +26,18 @@ _TEST_SEED = 100  # Clear of the tasks that rates are chosen on.
 _TTT_RATES, _TTT_TUNING_STEPS = (1e-5, 1e-4, 1e-3, 1e-2), 10
 
 
-@dataclass
-class Lab:
+@dataclass(kw_only=True)
+class Lab(Workspace):
     """Experiments that share `out` share their models and answers."""
 
-    out: Path
+    command: str = "lpn reproduce"
     scale: float
     seeds: range
     reduced: bool
     rows: Sequence[str]
     given_model: str | Path | None
     given_in_context: str | Path | None
-    on_progress: Callable[[str], None]
     given_preset: str | None = None
-    used: dict[str, Model] = field(default_factory=dict)
 
     def config(self, preset: str, method: str = PRESET, **changes: object) -> TrainConfig:
         preset, reduction = REDUCED[preset] if self.reduced else (self.given_preset or preset, {})
@@ -91,26 +87,6 @@ class Lab:
         """Fresh tasks for each seed, so that the spread over seeds includes the tasks' luck."""
         return [self.fresh_tasks(preset, seed=_TEST_SEED + seed, **options) for seed in self.seeds]
 
-    def evaluate(
-        self,
-        model: Model,
-        tasks: Sequence[Task],
-        strategy: str,
-        budget: int,
-        seed: int = 0,
-        init: str = "encoder",
-    ) -> Evaluation:
-        name = next(name for name, known in self.used.items() if known is model)
-        self.on_progress(f"{name}: {len(tasks)} tasks, {strategy} with a budget of {budget}")
-        journal = (
-            self.out / "answers" / f"{fingerprint(name, strategy, budget, init)[:16]}.progress"
-        )
-        method = model.strategy(strategy)
-        found = evaluate(model, tasks, method, budget, init=init, seed=seed, journal=journal)
-        for task, error in found.not_run.items():
-            raise InputError(f"{name} cannot run task {task}: {error}")
-        return found
-
     def accuracies(
         self,
         models: Sequence[Model],
@@ -121,10 +97,7 @@ class Lab:
         measure: str = "top1",
     ) -> list[float]:
         """A `measure` of Scores, in percent, for each seed's model on its set, or the only set."""
-        return [
-            100 * getattr(self.evaluate(model, tasks, strategy, budget, seed, init), measure)
-            for seed, (model, tasks) in enumerate(zip(models, itertools.cycle(sets)))
-        ]
+        return self.row(models, sets, [Inference(strategy, budget, init)], measure)[0]
 
     def tuned_ttt(self, model: Model, papers_rate: float, draw: Callable[[], list[Task]]) -> str:
         """Test-time training at the paper's rate, which suits only the paper's models.
@@ -147,26 +120,12 @@ class Lab:
         name = str(given or Path(path).name)
         if name not in self.used:
             if not given and not Path(path, MODEL_FILE).exists():
-                self._train(self.config(preset, method, seed=seed, **changes), Path(path))
+                self.train(self.config(preset, method, seed=seed, **changes), Path(path))
             self.used[name] = load(path)
         if self.used[name].in_context != (method == IN_CONTEXT):
             wanted = "an in-context model" if method == IN_CONTEXT else "an LPN"
             raise InputError(f"{path}: is not {wanted}")
         return self.used[name]
-
-    def _train(self, config: TrainConfig, folder: Path) -> None:
-        def show(row: LogRow) -> None:
-            if "loss" in row:
-                place = f"step {row['step']}/{config.steps}"
-                self.on_progress(f"{folder.name}: {place}, loss {row['loss']:.3g}")
-
-        self.on_progress(f"{folder.name}: training")
-        try:
-            train(config, folder, resume=True, on_log=show, command="lpn reproduce")
-        except InputError:
-            raise
-        except LpnError as error:
-            raise LpnError(spelt(error, lambda _: "the same command")) from error
 
 
 def _ttt(options: Options) -> str:

@@ -1,5 +1,6 @@
 """Training and inference methods on the Pattern task: Table 1 and Figure 2."""
 
+from lpn.evaluation.workspace import Inference
 from lpn.experiments.lab import Lab
 from lpn.experiments.recipes import SAMPLING
 from lpn.experiments.report import Findings, Row, Table, cells
@@ -15,8 +16,8 @@ _TABLE_1 = {
 
 
 def methods(lab: Lab) -> Findings:
-    searches = {f"Grad {steps}": ("gradient", steps, "encoder") for steps in (0, 1, 5, 20, 100)}
-    searches["Sample 250"] = SAMPLING, 250, "encoder"
+    searches = {f"Grad {steps}": Inference("gradient", steps) for steps in (0, 1, 5, 20, 100)}
+    searches["Sample 250"] = Inference(SAMPLING, 250)
     rows = [
         Row(method, _measure(lab, method, searches), cells(paper))
         for method, paper in lab.choose_methods(_TABLE_1).items()
@@ -26,9 +27,9 @@ def methods(lab: Lab) -> Findings:
 
 def starts(lab: Lab) -> Findings:
     searches = {
-        "Encoder, Grad 0": ("gradient", 0, "encoder"),
-        "Prior, Grad 100": ("gradient", 100, "prior"),
-        "Encoder, Grad 100": ("gradient", 100, "encoder"),
+        "Encoder, Grad 0": Inference("gradient", 0, "encoder"),
+        "Prior, Grad 100": Inference("gradient", 100, "prior"),
+        "Encoder, Grad 100": Inference("gradient", 100, "encoder"),
     }
     rows = [
         Row(method, _measure(lab, method, searches), [cells(paper)[0], "-", cells(paper)[4]])
@@ -38,6 +39,6 @@ def starts(lab: Lab) -> Findings:
     return Findings([Table("Training (rows) and start (columns)", list(searches), rows)], [note])
 
 
-def _measure(lab: Lab, method: str, searches: dict[str, tuple[str, int, str]]) -> list[list[float]]:
+def _measure(lab: Lab, method: str, searches: dict[str, Inference]) -> list[list[float]]:
     sets, models = lab.test_sets(_PRESET), lab.models(_PRESET, method)
-    return [lab.accuracies(models, sets, *search) for search in searches.values()]
+    return lab.row(models, sets, searches.values())

@@ -67,7 +67,17 @@ def reproduce(
         scale, seeds = 1.0, None
     chosen = range(seeds or (1 if model else experiment.seeds))
     say = on_progress or (lambda _: None)
-    lab = Lab(Path(out), scale, chosen, reduced, rows, model, in_context, say, preset)
+    lab = Lab(
+        out=Path(out),
+        on_progress=say,
+        scale=scale,
+        seeds=chosen,
+        reduced=reduced,
+        rows=rows,
+        given_model=model,
+        given_in_context=in_context,
+        given_preset=preset,
+    )
     variant = [name, Path(preset or "").stem, "reduced" * reduced, f"scale-{scale:g}" * (scale < 1)]
     if rows or seeds or model or in_context:  # Or a part of a table would replace the whole.
         variant.append(fingerprint(sorted(rows), seeds, str(model), str(in_context))[:6])

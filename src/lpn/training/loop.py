@@ -72,8 +72,8 @@ def train(
             raise InputError(
                 f"{out}: the hosts found different checkpoints; put it on a shared disk"
             )
-        folder.begin(identity, run.step)
-        run.finish()
+        with folder.running(identity, run.step):
+            run.finish()
         model = run.model_with_card()
         folder.finish(model, half=config.half_precision_file)
     return model

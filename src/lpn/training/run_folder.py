@@ -1,8 +1,10 @@
 """A run's files: its config, metrics, checkpoint and final model. Only one process writes."""
 
+import contextlib
 import json
 import re
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,10 +20,11 @@ from lpn._support.tensorfile import Format, read_tensors, write_tensors
 from lpn.core.checkpoint import MODEL_FILE, save
 from lpn.core.model import Model
 from lpn.training.config import OWN_OPTIMIZER, TrainConfig, parse_config, plain_config
+from lpn.training.events import event_writer
 from lpn.training.step import TrainState
 
 _CHECKPOINT = Format("lpn training checkpoint", 2)
-_VERSION = 2  # In version 1, Muon took other weights, and the data's guard fewer pairs.
+VERSION = 2  # In version 1, Muon took other weights, and the data's guard fewer pairs.
 # These change how a run is watched, fed or fitted into memory, and its weights only by rounding.
 _FREE_TO_CHANGE = {
     "log_every",
@@ -74,7 +77,7 @@ class RunFolder:
 
     def version(self) -> int:
         """Of the run that it holds, or else of a new one."""
-        return self._stored_identity().version if self.config.exists() else _VERSION
+        return self._stored_identity().version if self.config.exists() else VERSION
 
     def planned_steps(self) -> int | None:
         """The length of the run that it holds, if any."""
@@ -84,7 +87,7 @@ class RunFolder:
         self, config: TrainConfig, start: str | None, data: str | None, *, resume: bool
     ) -> RunIdentity:
         """Refuses, before anything is written, a folder that belongs to another run."""
-        run = RunIdentity(plain_config(config), start, data, _VERSION)
+        run = RunIdentity(plain_config(config), start, data, VERSION)
         held = [p for p in (self.config, self.metrics, self.checkpoint, self.model) if p.exists()]
         if not held:
             return run
@@ -140,15 +143,20 @@ class RunFolder:
             ) from None
         return state, parse_settings(file.metadata, RunTotals, str(file.path))
 
-    def begin(self, run: RunIdentity, step: int) -> None:
+    @contextlib.contextmanager
+    def running(self, run: RunIdentity, step: int) -> Iterator[None]:
         """Writes the config, and drops the metrics of steps that are about to be run again."""
         if not is_main_process():
+            yield
             return
         for abandoned in self.path.glob(".*.partial"):
             abandoned.unlink()
         write_atomically(self.config, msgspec.json.format(msgspec.json.encode(run)) + b"\n")
         lines = self.metrics.read_bytes().splitlines(keepends=True) if self.metrics.exists() else []
-        write_atomically(self.metrics, b"".join(line for line in lines if _logged_by(line, step)))
+        kept = [line for line in lines if _logged_by(line, step)]
+        write_atomically(self.metrics, b"".join(kept))
+        with event_writer(self.path, map(json.loads, kept)) as self._write_events:
+            yield
 
     def log(self, row: dict[str, float | int]) -> None:
         if not is_main_process():
@@ -156,6 +164,7 @@ class RunFolder:
         try:
             with self.metrics.open("a") as file:
                 file.write(json.dumps(row) + "\n")
+            self._write_events(row)
         except OSError as error:
             raise LpnError(f"{self.metrics}: cannot write: {error.strerror}") from error
 
@@ -175,7 +184,7 @@ class RunFolder:
 
     def _stored_identity(self) -> RunIdentity:
         run = parse_settings(_read_json(self.config), RunIdentity, str(self.config))
-        if run.version > _VERSION:
+        if run.version > VERSION:
             raise InputError(f"{self.config}: format version {run.version} needs a newer lpn")
         # Read and written again, so that settings which came later have their defaults.
         own = {key: value for key, value in run.config.items() if value == OWN_OPTIMIZER}

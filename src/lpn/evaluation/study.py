@@ -1,0 +1,144 @@
+"""`lpn.study`: does it pay to train with search?"""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple, cast
+
+import msgspec
+from msgspec.structs import replace
+
+from lpn._support.errors import InputError, whole, wrong_type
+from lpn._support.files import require_path
+from lpn._support.fingerprints import fingerprint
+from lpn._support.locks import claim_folder
+from lpn.core.checkpoint import load
+from lpn.core.checks import require_list
+from lpn.core.data import Generator
+from lpn.core.files.writing import write_csv
+from lpn.core.model import Model
+from lpn.core.reward_domain import RewardDomain
+from lpn.core.tasks import Task
+from lpn.evaluation.evaluate import require_solved_tasks
+from lpn.evaluation.study_results import Study, StudyRow, statistics
+from lpn.evaluation.workspace import Inference, Workspace
+from lpn.training import setup
+from lpn.training.config import TrainConfig, plain_config
+from lpn.training.cost import flops_per_step
+
+_SEARCH = re.compile(r"(.+)@(\d+)(\*\*)?")
+_TEST_SEED = 100  # Clear of the tasks that commands draw by default, and options are tuned on.
+
+
+class _Search(NamedTuple):
+    strategy: str = "prior-sampling"  # Any would do for no search, and this one suits any decoder.
+    budget: int = 0
+    through_search: bool = False
+
+
+def study(
+    config: TrainConfig,
+    out: str | Path,
+    inner: Sequence[str] = ("none", "gradient@1"),
+    test: Sequence[str] = ("none", "gradient@10", "gradient@100"),
+    *,
+    seeds: int = 3,
+    tasks: Sequence[Task] | int = 256,
+    on_progress: Callable[[str], None] | None = None,
+) -> Study:
+    """Trains a config with each inner search and seed, and tests each model with each search.
+
+    Each way to train runs twice: for the config's steps, and for as many FLOPs as the cheapest
+    spends on them. An interrupted call continues where it stopped.
+
+    Args:
+        config: as from `lpn.read_config`. Its phases keep all but their inner search.
+        out: a folder for the runs, the answers and study.csv.
+        inner: the searches in training, each "none" or a strategy and its budget, as in
+            "cmaes(population=8)@16". With "**" after it, training differentiates through it.
+        test: the searches at test time, written likewise.
+        seeds: how many, from the config's own upwards. An interval needs 2.
+        tasks: to test on; or how many to draw for each seed from the config's generator.
+        on_progress: called with a line about each piece of work.
+    """
+    if not isinstance(config, TrainConfig):
+        raise wrong_type("config", "a TrainConfig, as from lpn.read_config", config)
+    untrained, seeds = setup.starting_model(config, None), whole("seeds", seeds, least=2)
+    config = setup.with_default_data(config, untrained)
+    searches = {text: Inference(*each[:2]) for text, each in _parsed("test", test).items()}
+    for search in searches.values():  # Before time is spent on training.
+        untrained.strategy(search.strategy)
+    configs = {text: _with_inner(config, each) for text, each in _parsed("inner", inner).items()}
+    flops = {text: flops_per_step(each) for text, each in configs.items()}
+    sets = _test_sets(config, untrained, tasks, seeds)
+    measure = _measure(untrained, sets[0])
+    say = on_progress or (lambda _: None)
+    space, rows = Workspace(out=require_path(out, "out"), command="lpn study", on_progress=say), []
+    with claim_folder(space.out):
+        for equal in ("steps", "FLOPs")[: 1 + (len(set(flops.values())) > 1)]:
+            baseline = None
+            for text, each in configs.items():
+                share = min(flops.values()) / flops[text] if equal == "FLOPs" else 1
+                steps = max(1, round(config.steps * share))
+                runs = (replace(each, steps=steps, seed=config.seed + n) for n in range(seeds))
+                models = [_trained(space, text, run) for run in runs]
+                cells = space.row(models, sets, searches.values(), measure)
+                baseline = baseline or cells
+                seconds = fmean(model.card.lineage[-1].cpu_seconds for model in models)
+                spent = {"steps": steps, "training_flops": steps * flops[text]}
+                head = {"equal": equal, "training": text, **spent, "training_cpu_seconds": seconds}
+                rows += [
+                    cast(StudyRow, head | {"search": name, "measure": measure} | statistics(*both))
+                    for name, *both in zip(searches, cells, baseline, strict=True)
+                ]
+        write_csv(space.out / "study.csv", rows)
+    return Study(tuple(rows))
+
+
+def _parsed(argument: str, texts: Sequence[str]) -> dict[str, _Search]:
+    require_list(argument, texts, str)
+    searches = {}
+    for text in texts or [""]:
+        if (found := _SEARCH.fullmatch(text)) and not (found[3] and argument == "test"):
+            searches[text] = _Search(found[1], int(found[2]), bool(found[3]))
+        elif text == "none":
+            searches[text] = _Search()
+        else:
+            raise InputError(f"{argument} takes none or STRATEGY@BUDGET, as cmaes@16; not '{text}'")
+    return searches
+
+
+def _with_inner(config: TrainConfig, search: _Search) -> TrainConfig:
+    return replace(config, phases=tuple(replace(p, **search._asdict()) for p in config.phases))
+
+
+def _test_sets(
+    config: TrainConfig, model: Model, tasks: Sequence[Task] | int, seeds: int
+) -> list[Sequence[Task]]:
+    if not isinstance(tasks, int):
+        require_solved_tasks("a study", tasks, model.domain)
+        return [tasks]
+    if not isinstance(config.data, Generator):
+        raise InputError("give tasks to test on, since this config does not train on random ones")
+    count = whole("tasks", tasks, least=1)
+    return [
+        config.data.draw_tasks(model.domain, "test", count, _TEST_SEED + n) for n in range(seeds)
+    ]
+
+
+def _measure(model: Model, tasks: Sequence[Task]) -> str:
+    if not isinstance(model.domain, RewardDomain):
+        return "top1"
+    return "gap" if all(task.solutions for task in tasks) else "cost"
+
+
+def _trained(space: Workspace, label: str, config: TrainConfig) -> Model:
+    """Its folder is named by every setting, so that no other run is taken for this one."""
+    settings = fingerprint(msgspec.json.encode(plain_config(config)))[:8]
+    name = re.sub(r"\W+", "-", f"{label:.60} seed {config.seed} {settings}").lower()
+    if name not in space.used:
+        # Even if it has finished, since that checks that the code behind it is unchanged.
+        space.train(config, folder := space.out / "models" / name)
+        space.used[name] = load(folder)
+    return space.used[name]

@@ -1,0 +1,88 @@
+"""A folder in which models are trained and evaluated, so that interrupted work continues."""
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from lpn._support.errors import InputError, LpnError, spelt
+from lpn._support.fingerprints import fingerprint
+from lpn.core.model import Model
+from lpn.core.tasks import Task
+from lpn.evaluation.evaluate import Evaluation, evaluate
+from lpn.training.config import TrainConfig
+from lpn.training.loop import LogRow, train
+
+
+class Inference(NamedTuple):
+    """A search at test time."""
+
+    strategy: str
+    budget: int
+    init: str = "encoder"
+
+
+@dataclass(kw_only=True)
+class Workspace:
+    """`used` has its models by name, and `command` is what their cards record."""
+
+    out: Path
+    command: str
+    on_progress: Callable[[str], None]
+    used: dict[str, Model] = field(default_factory=dict)
+
+    def train(self, config: TrainConfig, folder: Path) -> None:
+        def show(row: LogRow) -> None:
+            if "loss" in row:
+                place = f"step {row['step']}/{config.steps}"
+                self.on_progress(f"{folder.name}: {place}, loss {row['loss']:.3g}")
+
+        self.on_progress(f"{folder.name}: training")
+        try:
+            train(config, folder, resume=True, on_log=show, command=self.command)
+        except InputError:
+            raise
+        except LpnError as error:
+            raise LpnError(spelt(error, lambda _: "the same command")) from error
+
+    def evaluate(
+        self,
+        model: Model,
+        tasks: Sequence[Task],
+        strategy: str,
+        budget: int,
+        seed: int = 0,
+        init: str = "encoder",
+    ) -> Evaluation:
+        name = next(name for name, known in self.used.items() if known is model)
+        self.on_progress(f"{name}: {len(tasks)} tasks, {strategy} with a budget of {budget}")
+        journal = (
+            self.out / "answers" / f"{fingerprint(name, strategy, budget, init)[:16]}.progress"
+        )
+        method = model.strategy(strategy)
+        found = evaluate(model, tasks, method, budget, init=init, seed=seed, journal=journal)
+        for task, error in found.not_run.items():
+            raise InputError(f"{name} cannot run task {task}: {error}")
+        return found
+
+    def row(
+        self,
+        models: Sequence[Model],
+        sets: Sequence[Sequence[Task]],
+        searches: Iterable[Inference],
+        measure: str = "top1",
+    ) -> list[list[float]]:
+        """For each search, a `measure` of Scores for each seed's model, on its set or the only one.
+
+        Shares are in percent.
+        """
+        seeds = list(enumerate(zip(models, itertools.cycle(sets))))
+        return [
+            [
+                (1 if measure == "cost" else 100)
+                * getattr(self.evaluate(model, tasks, strategy, budget, seed, init), measure)
+                for seed, (model, tasks) in seeds
+            ]
+            for strategy, budget, init in searches
+        ]

@@ -1,0 +1,33 @@
+"""What a training run costs in floating-point operations. It is counted, and runs nothing."""
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from lpn._support.flops import count_flops
+from lpn.core.model import Model
+from lpn.search import Score, Spec
+from lpn.training import setup
+from lpn.training.config import TrainConfig
+from lpn.training.loss import Loss
+from lpn.training.run_folder import VERSION
+
+
+def flops_per_step(config: TrainConfig) -> float:
+    """Of the loss and its gradient on the first batch, averaged over the phases.
+
+    An inner search counts as spending its whole budget.
+    """
+    model = setup.starting_model(config, None)
+    batch = setup.open_source(setup.with_default_data(config, model), model, VERSION).batch(0)
+    task = Spec(*jax.tree.map(lambda leaf: jnp.asarray(leaf[0]), batch[:2]))
+
+    @eqx.filter_grad
+    def gradient(model: Model, loss: Loss) -> Score:
+        return loss(model, None, task, jnp.zeros((), int), jax.random.key(0))["loss"]
+
+    losses = (setup.phase_loss(config, phase, model) for phase in config.phases)
+    each = [count_flops(gradient, model, loss, needed_only=True) for loss in losses]
+    shares = [phase.share for phase in config.phases]
+    return len(jax.tree.leaves(batch[:2])[0]) * float(np.average(each, weights=shares))

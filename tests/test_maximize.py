@@ -1,0 +1,139 @@
+import threading
+
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import lpn
+
+TOP = np.array([0.3, -0.2, 0.1])
+
+
+class Bowl:
+    def __init__(self):
+        self.arguments = []
+
+    def __call__(self, z):
+        self.arguments.append(z.copy())
+        return -((z - TOP) ** 2).sum(-1)
+
+    def with_gradient(self, z):
+        return self(z), -2 * (z - TOP)
+
+
+def run(function, **options):
+    """One compiled program for all its callers. The budget ends in the middle of a generation."""
+    return lpn.maximize(function, np.zeros(3), "cmaes", 603, **options)
+
+
+def test_the_result_is_what_the_calls_add_up_to():
+    result = run(bowl := Bowl())
+    scores = Bowl()(np.array(bowl.arguments))
+    assert len(scores) == result.evaluations + 1 == 604
+    assert np.array_equal(result.trace, np.maximum.accumulate(scores))
+    assert np.array_equal(result.z, bowl.arguments[scores.argmax()])
+    assert result.z == pytest.approx(TOP, abs=1e-4)
+
+
+def test_a_batched_function_gets_the_same_vectors_a_generation_at_a_time():
+    run(single := Bowl())
+    run(batched := Bowl(), batched=True)
+    assert [len(each) for each in batched.arguments] == [1, *[16] * 37, 11]
+    assert np.array_equal(np.concatenate(batched.arguments), single.arguments)
+
+
+@pytest.mark.ci
+@pytest.mark.parametrize(
+    "strategy",
+    [
+        "auto",
+        "mutation",
+        "prior-sampling",
+        "sep-cmaes",
+        "restarts(cmaes, count=2)",
+        "chain(prior-sampling, mutation)",
+        "subspace(cmaes, size=2)",
+        "penalised(mutation, towards=prior)",
+    ],
+)
+def test_strategies_without_a_gradient_call_once_for_each_evaluation(strategy):
+    result = lpn.maximize(bowl := Bowl(), np.full(3, 3.0), strategy, 50)
+    assert len(bowl.arguments) == result.evaluations + 1 == 51
+    assert result.score > result.initial_score
+
+
+@pytest.mark.parametrize("strategy", ["lbfgs", pytest.param("auto", marks=pytest.mark.ci)])
+def test_a_given_gradient_is_used(strategy):
+    result = lpn.maximize((bowl := Bowl()).with_gradient, np.zeros(3), strategy, 30, gradient=True)
+    assert len(bowl.arguments) == 1 + result.evaluations + result.revisits
+    assert result.z == pytest.approx(TOP, abs=0.02)
+
+
+@pytest.mark.parametrize("kind", [KeyError, KeyboardInterrupt])
+def test_an_exception_reaches_the_caller_with_the_best_so_far(kind, caplog):
+    bowl = Bowl()
+
+    def failing(z):
+        if len(bowl.arguments) == 40:
+            raise kind
+        return bowl(z)
+
+    with pytest.raises(kind) as raised:
+        run(failing)
+    best = max(bowl.arguments, key=Bowl())
+    assert np.array_equal(raised.value.best_so_far.z, best)
+    assert raised.value.best_so_far.score == Bowl()(best)
+    assert not caplog.records
+
+
+def test_a_nan_is_counted_and_never_wins():
+    bowl = Bowl()
+    result = run(lambda z: bowl(z) + (np.nan if z[0] > 0.2 else 0))
+    assert result.non_finite == sum(z[0] > 0.2 for z in bowl.arguments) > 0
+    assert 0.15 < result.z[0] <= 0.2
+
+
+def test_the_function_runs_in_the_callers_thread_and_may_use_jax():
+    def function(z):
+        assert threading.get_ident() == caller
+        assert jnp.ones(1).dtype == jnp.float32
+        return -jnp.abs(jnp.asarray(z) - TOP).sum()
+
+    caller = threading.get_ident()
+    assert run(function).score > -0.01
+
+
+def test_bounds_are_kept():
+    result = run(bowl := Bowl(), bounds=(-0.1, [0.2, 1, 1]))
+    assert (np.array(bowl.arguments) >= -0.1).all()
+    assert result.z == pytest.approx([0.2, -0.1, 0.1], abs=1e-3)
+
+
+def test_a_noisy_score_is_unbiased_and_its_answer_is_better():
+    def errors(seed, **options):
+        rng, bowl = np.random.default_rng(seed), Bowl()
+        result = run(lambda z: bowl(z) + 0.05 * rng.normal(), seed=seed, **options)
+        assert len(bowl.arguments) == result.evaluations + 1 == len(result.trace) == 604
+        return result.score - Bowl()(result.z), -Bowl()(result.z)
+
+    bias, loss = np.mean([errors(seed, noisy=True) for seed in range(12)], 0)
+    lucky_bias, lucky_loss = np.mean([errors(seed) for seed in range(12)], 0)
+    assert abs(bias) < 0.01 < 0.1 < lucky_bias
+    assert loss < lucky_loss
+
+
+@pytest.mark.parametrize(
+    ("function", "options", "message"),
+    [
+        (Bowl(), {"strategy": "gradient"}, "needs a gradient"),
+        (Bowl(), {"bounds": (1, 2)}, "z0 must lie within"),
+        (Bowl(), {"bounds": [(0, 1)] * 3}, "bounds must be a pair"),
+        (Bowl(), {"noisy": True, "budget": 10}, "needs a budget of 64"),
+        (Bowl(), {"gradient": True, "budget": 0}, r"return \(value, gradient\)"),
+        (lambda z: None, {}, "must return 1 number"),
+        (lambda z: z, {}, "must return 1 number"),
+    ],
+)
+def test_a_wrong_call_gets_one_message(function, options, message):
+    with pytest.raises(lpn.InputError, match=message):
+        lpn.maximize(function, np.zeros(3), **{"budget": 603} | options)
