@@ -103,6 +103,7 @@ def _collector_spared() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        gc.set_threshold(50_000)  # Tracing and a table's rows make many objects, and few cycles.
         gc.enable()
 
 

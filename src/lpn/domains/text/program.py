@@ -177,6 +177,7 @@ def _readable(pattern: re.Pattern[str], row: str) -> list[tuple[int, int, range]
     return list(readable(pattern, row))
 
 
+@lru_cache(256)  # Latents that differ elsewhere often share this step.
 def _rewritten(row: str, pointer: int, chosen: Choices) -> Part:
     """The number or date that the `pointer` leads to."""
     is_number = chosen.mode == choices.NUMBER
