@@ -30,7 +30,8 @@ class Subspace(lpn.SubspaceSearch):
             those with the largest positive one, which suits logits; `blocks`, the gradient cut
             into consecutive parts; `uncertain`, the dimensions where the encoder's posterior is
             widest, and in each later round the next widest; or `random`, all dimensions dealt into
-            groups, with random signs. The first three cost one gradient a round.
+            groups, with random signs. The first three cost one gradient a round, and where the
+            score has none they are `random`.
         size: how many directions; fewer where the latent has fewer dimensions.
         round_length: evaluations in a round.
         scale: the most that a step of 1 in one direction moves any dimension.
@@ -52,10 +53,10 @@ class Subspace(lpn.SubspaceSearch):
     ) -> tuple[lpn.State, Indices, Weights]:
         """A round's `directions`, from the arguments of `lpn.SubspaceSearch.choose_directions`."""
         size = min(self.size, state.z.size)
-        if self.directions == "random":
-            indices, weights = _random(key, state.z.size, size)
-        elif self.directions == "uncertain":
+        if self.directions == "uncertain":
             indices, weights = _axes(_least_certain(objective.spec, size, index))
+        elif self.directions == "random" or not objective.has_gradient:
+            indices, weights = _random(key, state.z.size, size)
         else:
             state, grad = objective.grad_at_best(state)
             if self.directions == "blocks":
