@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -162,8 +163,10 @@ def test_the_readme_shows_what_its_first_command_prints(cli, monkeypatch):
     readme = (root / "README.md").read_text("utf-8")
     command = next(line for line in readme.splitlines() if line.startswith("./run lpn "))
     done = cli(*command.partition("#")[0].split()[2:])
-    filled = [line.split("  ")[-1].strip() for line in map(str.rstrip, done.out.splitlines()[4:9])]
-    assert all(each in readme for each in filled)
+    rows = [re.split(r"  +", line.strip()) for line in done.out.splitlines()[4:7]]
+    assert [row[4] for row in rows] == ["Emmy N. 1882", "Kurt G. 1906", "John N. 1903"]
+    assert all(row[4] in readme for row in rows)
+    assert any(row[3] != row[4] for row in rows)
 
 
 def test_searches_start_again_before_they_give_up():
