@@ -12,6 +12,8 @@ nav:
   - Tutorials:
       - Fill a table: text.md
       - Solve your files: solving.md
+      - Search a function of your own: functions.md
+      - Tasks with a reward: rewards.md
       - Write and compare an optimizer: writing-strategies.md
       - Bring your own data: your-data.md
   - Reference:

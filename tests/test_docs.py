@@ -92,6 +92,7 @@ def test_the_commands_shown_for_pattern_paper_are_the_runs_on_its_card():
         assert run.steps == run.config["steps"] or not config.optimizer.decay
         shown = json.loads(json.dumps(plain_config(config)))
         stored = {"wrappers": {}, "budgets": {}} | json.loads(json.dumps(run.config))
+        stored["phases"] = [{"samples": 16, "best_of": 1} | each for each in stored["phases"]]
         for key in shown.keys() - {"steps", "description", "checkpoint_every"}:
             assert shown[key] == stored[key], key
 
