@@ -22,7 +22,7 @@ LOSSES = {
 
 def with_lpn(loss: Callable, z0: np.ndarray, budget: int, seed: int) -> float:
     strategy = lpn.get_strategy("cmaes", population=POPULATION, step_size=STEP_SIZE)
-    return -lpn.maximize(lambda z: -loss(z), z0, strategy, budget, seed=seed).score
+    return -float(lpn.maximize(lambda z: -loss(z), z0, strategy, budget, seed=seed).score)
 
 
 def with_pycma(loss: Callable, z0: np.ndarray, budget: int, seed: int) -> float:
@@ -33,7 +33,7 @@ def with_pycma(loss: Callable, z0: np.ndarray, budget: int, seed: int) -> float:
     return search.best.f
 
 
-starts = np.random.default_rng(0).normal(size=(int(sys.argv[1]) if sys.argv[1:] else 51, SIZE))
+starts = np.random.default_rng(0).normal(size=(int(sys.argv[1]) if sys.argv[1:] else 31, SIZE))
 for name, (loss, budget) in LOSSES.items():
     for minimise in (with_lpn, with_pycma):
         losses, seconds = [], []

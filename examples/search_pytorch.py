@@ -4,7 +4,7 @@ python examples/search_pytorch.py
 """
 
 import numpy as np
-import torch
+import torch  # pyright: ignore[reportMissingImports]
 
 import lpn
 

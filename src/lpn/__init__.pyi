@@ -7,7 +7,6 @@ from .core.data import Data, Generator
 from .core.domain import Domain
 from .core.encoder import Encoder
 from .core.files.task_sets import read_tasks
-from .core.files.values import ValueReader
 from .core.files.writing import write_submission, write_tasks
 from .core.kinds import register
 from .core.model import Card, Model, TrainingRecord, build_model
@@ -15,6 +14,7 @@ from .core.policy import Policy, PriorEncoder
 from .core.reading import Reading, Verdict
 from .core.reward_domain import RewardDomain
 from .core.tasks import Answer, Explanation, Pair, Task
+from .core.values import ValueReader
 from .domains.grids.data.pattern import pattern_tasks
 from .domains.grids.data.rearc import rearc_tasks
 from .domains.grids.data.strings import string_tasks

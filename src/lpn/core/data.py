@@ -1,16 +1,15 @@
 """Kinds of training data, and generators of tasks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, ClassVar
 
 import msgspec
 import numpy as np
 
-from lpn._support.errors import InputError, whole
+from lpn._support.errors import InputError
 from lpn._support.settings import Count, Settings
 from lpn.core.batches import VALIDATION_SEED, VALIDATION_TASKS, Batch, Source, training_rng
 from lpn.core.domain import Domain
-from lpn.core.reward_domain import RewardDomain
 from lpn.core.tasks import Pair, Task
 
 Pairs = Annotated[int, msgspec.Meta(ge=2)]
@@ -75,42 +74,18 @@ class Generator(Data, frozen=True):
             demonstrations: in each task; by default, as many as training shows.
         """
         pairs = self.pairs if demonstrations is None else demonstrations + 1
-        tasks = generated_tasks(name, lambda rng: self._pairs(domain, rng, pairs), count, seed)
-        if isinstance(domain, RewardDomain):
-            return [_with_reference(task, domain) for task in tasks]
-        return tasks
+        return domain._drawn_tasks(name, lambda rng: self._pairs(domain, rng, pairs), count, seed)
 
     def source(self, domain: Domain, seed: int, steps: int) -> Source:
         """Fresh tasks of the `domain` at each of the `steps`, from the `seed`."""
         return _GeneratedSource(self, domain, seed)
 
     def _pairs(self, domain: Domain, rng: np.random.Generator, count: int) -> list[Pair]:
-        pairs = [Pair(*pair) for pair in self.draw(domain, rng, count)]
-        if isinstance(domain, RewardDomain):
-            return pairs[:1]
-        if len(pairs) != count:
-            raise InputError(f"draw was asked for {count} pairs, and gave {len(pairs)}")
-        return pairs
+        return domain._as_pairs(self.draw(domain, rng, count), count)
 
 
 class RandomData(Generator, frozen=True, tag="random"):
     """Tasks from the domain's own `draw`."""
-
-
-def generated_tasks(
-    name: str, draw: Callable[[np.random.Generator], Sequence[Pair]], count: int, seed: int
-) -> list[Task]:
-    """`draw(rng)` gives the pairs of one task. The last is its query."""
-    tasks, seed = [], whole("seed", seed)
-    for index in range(whole("count", count)):
-        *shown, last = draw(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,))))
-        tasks.append(Task(f"{name}-{index:04}", tuple(shown), (last.input,), (last.output,)))
-    return tasks
-
-
-def _with_reference(task: Task, domain: RewardDomain) -> Task:
-    best = domain.reference(task.queries[0])
-    return Task(task.id, (), task.queries, None if best is None else (best,))
 
 
 class _GeneratedSource(Source):

@@ -15,9 +15,9 @@ from rich.text import Text
 from lpn._support.errors import InputError
 from lpn._support.text import printable
 from lpn.core.batches import Batch
-from lpn.core.files.values import ValueReader
 from lpn.core.reading import Reading, Verdict, stacked
-from lpn.core.tasks import Input, Output, Pair, Task
+from lpn.core.tasks import Draw, Input, Output, Pair, Task, generated_tasks
+from lpn.core.values import ValueReader
 
 if TYPE_CHECKING:  # Commands that only read files do not wait for these.
     from jaxtyping import PyTree
@@ -70,9 +70,18 @@ class Domain(msgspec.Struct, Generic[Input, Output], frozen=True):
         self, count: int = 64, *, seed: int = 0, demonstrations: int = 3
     ) -> list[Task]:
         """`count` tasks from `draw` and a `seed`, each with its `demonstrations` and a query."""
-        from lpn.core.data import RandomData
+        pairs = demonstrations + 1
+        return self._drawn_tasks(
+            "random", lambda rng: self._as_pairs(self.draw(rng, pairs), pairs), count, seed
+        )
 
-        return RandomData().draw_tasks(self, "random", count, seed, demonstrations)
+    def _as_pairs(self, drawn: Sequence[tuple], count: int) -> list[Pair]:
+        if len(pairs := [Pair(*pair) for pair in drawn]) != count:
+            raise InputError(f"draw was asked for {count} pairs, and gave {len(pairs)}")
+        return pairs
+
+    def _drawn_tasks(self, name: str, draw: Draw, count: int, seed: int) -> list[Task]:
+        return generated_tasks(name, draw, count, seed)
 
     def judge(self, output: Any, solution: Any) -> Verdict:
         """Compares an `output` with the right one, `solution`."""

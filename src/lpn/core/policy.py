@@ -38,7 +38,7 @@ class Policy(Decoder):
         """
         words = jax.lax.bitcast_convert_type(z.astype(jnp.float32), jnp.uint32)
         keys = jax.vmap(jax.random.fold_in)(jax.random.split(jax.random.key(0), len(z)), words)
-        mixed = jnp.bitwise_xor.reduce(jax.random.key_data(keys), 0)
+        mixed = jnp.bitwise_xor.reduce(jax.random.key_data(keys), axis=0)
         return self.sample(x, z, jax.random.wrap_key_data(mixed))[0]
 
     def log_prob(self, x: PyTree, y: PyTree, z: Latent) -> Score:

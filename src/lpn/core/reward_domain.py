@@ -9,7 +9,7 @@ from lpn._support.errors import InputError
 from lpn.core.batches import Batch
 from lpn.core.domain import Domain
 from lpn.core.reading import Reading, stacked
-from lpn.core.tasks import Input, Output, Pair, Task
+from lpn.core.tasks import Draw, Input, Output, Pair, Task, generated_tasks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -58,6 +58,16 @@ class RewardDomain(Domain[Input, Output], frozen=True):
     def batch(self, tasks: Sequence[Sequence[Pair]]) -> Batch:
         """The instances of the `tasks`, each the input of its only pair."""
         return Batch(stacked([stacked([self.to_arrays(x)]) for (x, _), *_ in tasks]), None)
+
+    def _as_pairs(self, drawn: Sequence[tuple], count: int) -> list[Pair]:
+        return [Pair(*drawn[0])]
+
+    def _drawn_tasks(self, name: str, draw: Draw, count: int, seed: int) -> list[Task]:
+        tasks = []
+        for task in generated_tasks(name, draw, count, seed):
+            best = self.reference(task.queries[0])
+            tasks.append(Task(task.id, (), task.queries, None if best is None else (best,)))
+        return tasks
 
 
 class Measured(NamedTuple):

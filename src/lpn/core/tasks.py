@@ -4,13 +4,16 @@ An input or an output is whatever its domain makes it. A grid is a NumPy uint8 a
 `(rows, columns)`, with colours from 0 to 9.
 """
 
-from collections.abc import Iterable, Mapping
+import pkgutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from html import escape
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from jaxtyping import Float
+
+from lpn._support.errors import whole
 
 Input = TypeVar("Input")
 Output = TypeVar("Output")
@@ -21,6 +24,9 @@ class Pair(NamedTuple):
 
     input: Any
     output: Any
+
+
+Draw = Callable[[np.random.Generator], Sequence[Pair]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +134,15 @@ class Answer(Generic[Output]):
         return _html(self.task_id, note, groups, self.domain)
 
 
+def generated_tasks(name: str, draw: Draw, count: int, seed: int) -> list[Task]:
+    """`draw(rng)` gives the pairs of one task. The last is its query."""
+    tasks, seed = [], whole("seed", seed)
+    for index in range(whole("count", count)):
+        *shown, last = draw(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,))))
+        tasks.append(Task(f"{name}-{index:04}", tuple(shown), (last.input,), (last.output,)))
+    return tasks
+
+
 def solved_pairs(task: Task) -> list[Pair]:
     """The demonstrations, and the queries whose outputs are known."""
     queries = zip(task.queries, task.solutions or (), strict=False)
@@ -136,9 +151,8 @@ def solved_pairs(task: Task) -> list[Pair]:
 
 def _html(title: str, note: str, groups: Iterable[Mapping[str, object]], domain: str | None) -> str:
     """A heading over groups of captioned values. A group stays together when the line wraps."""
-    from lpn.core.kinds import get_domain
-
-    show = get_domain(domain).to_html
+    # By name, since domains are built on this file.
+    show = pkgutil.resolve_name("lpn.core.kinds:get_domain")(domain).to_html
     drawn = "".join(
         '<div style="display:flex;gap:6px">'
         + "".join(

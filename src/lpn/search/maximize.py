@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float
 from numpy.typing import ArrayLike
@@ -65,7 +66,7 @@ def maximize(
 
     def search(spec: Spec) -> Result:
         limit = Budget(budget - confirming, jax.random.key(seed))
-        return _search(method, HostFunction(bool(gradient)), start, spec, limit)
+        return _search(method, HostFunction(bool(gradient)), jnp.asarray(start), spec, limit)
 
     calls = _Calls(function, start, batched=batched, gradient=gradient, remember=noisy)
     try:

@@ -8,8 +8,8 @@ from typing import Any
 from lpn._support.errors import InputError
 from lpn.core.files import limits
 from lpn.core.files.sources import Document, stem
-from lpn.core.files.values import ValueReader, describe
 from lpn.core.tasks import Pair, Task
+from lpn.core.values import ValueReader, describe
 
 GLANCE = 20  # entries enough to tell what a list or an object holds, however long it is
 ID_KEYS = ("id", "task_id", "name")

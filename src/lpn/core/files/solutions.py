@@ -7,8 +7,8 @@ from typing import Any
 from lpn._support.errors import InputError
 from lpn.core.files.layouts import valid_id
 from lpn.core.files.sources import Document
-from lpn.core.files.values import ValueReader, describe
 from lpn.core.tasks import Task
+from lpn.core.values import ValueReader, describe
 
 
 def solutions_in(document: Document, reader: ValueReader) -> dict[str, tuple[Any, ...]]:

@@ -12,9 +12,9 @@ from lpn.core.files import layouts
 from lpn.core.files.solutions import solutions_in
 from lpn.core.files.sources import Document, documents_at, stem
 from lpn.core.files.task_sets import TaskSet, named_set, own_format, source_path
-from lpn.core.files.values import ValueReader, describe
 from lpn.core.kinds import get_domain
 from lpn.core.tasks import Task
+from lpn.core.values import ValueReader, describe
 
 ATTEMPT_KEYS = ("attempt_1", "attempt_2")
 _MOST_QUERIES = 1000

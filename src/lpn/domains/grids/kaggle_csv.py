@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lpn._support.errors import InputError
 from lpn.core.files import limits
-from lpn.core.files.values import ValueReader
+from lpn.core.values import ValueReader
 from lpn.domains.grids.values import Grid
 
 Attempts = tuple[Grid | None, ...]

@@ -5,8 +5,8 @@ from itertools import chain
 import numpy as np
 
 from lpn._support.errors import InputError
-from lpn.core.files.values import ValueReader, describe
 from lpn.core.tasks import Pair
+from lpn.core.values import ValueReader, describe
 from lpn.domains.grids.values import COLOURS, Grid
 
 # A float key such as 3.0 finds the entry of the int 3.

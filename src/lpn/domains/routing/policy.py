@@ -183,4 +183,5 @@ class TourPolicy(lpn.Policy):
 
 
 def _normalised(tokens: Tokens) -> Tokens:
-    return jax.nn.standardize(tokens, algorithm="stable")
+    centred = tokens - tokens.mean(-1, keepdims=True)
+    return centred * jax.lax.rsqrt((centred**2).mean(-1, keepdims=True) + 1e-5)

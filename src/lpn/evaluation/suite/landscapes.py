@@ -8,11 +8,10 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from lpn._support.settings import Settings
-from lpn.core.data import generated_tasks
 from lpn.core.domain import Domain
 from lpn.core.encoder import Encoder
 from lpn.core.model import Model
-from lpn.core.tasks import Pair
+from lpn.core.tasks import Pair, generated_tasks
 from lpn.evaluation.suite.problem import SuiteProblem
 from lpn.networks.layers import linear
 from lpn.search import Decoder, Latent, Posterior, Score

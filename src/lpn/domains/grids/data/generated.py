@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from jaxtyping import UInt8
 
-from lpn.core import data
+from lpn.core import tasks
 from lpn.core.tasks import Pair, Task
 
 Squares = UInt8[np.ndarray, "tasks pairs side side"]
@@ -21,4 +21,4 @@ def generated_tasks(
         (x,), (y,) = draw(rng)
         return list(map(Pair, x, y))
 
-    return data.generated_tasks(name, pairs, count, seed)
+    return tasks.generated_tasks(name, pairs, count, seed)
