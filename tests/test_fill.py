@@ -180,3 +180,9 @@ def test_searches_start_again_before_they_give_up():
     ]
     badges = ["Ada L. (Dec 1815)", "Alan T. (Jun 1912)", "Grace H. (Dec 1906)"]
     assert lpn.fill(people, badges).values[3] == "Emmy N. (Mar 1882)"
+
+
+def test_a_number_of_another_layout_is_not_filled_in_silence():
+    phones = ["(425) 555-0100", "(206) 555-0199", "(312) 555-0142", "+1 (415) 555-0123"]
+    filled = lpn.fill(phones, ["425-555-0100", "206-555-0199", "312-555-0142"])
+    assert filled.values[3] == "415-555-0123" or 3 in filled.unsure

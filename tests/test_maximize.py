@@ -104,7 +104,7 @@ def test_the_function_runs_in_the_callers_thread_and_may_use_jax():
 
 
 def test_bounds_are_kept():
-    result = run(bowl := Bowl(), bounds=(-0.1, [0.2, 1, 1]))
+    result = run(bowl := Bowl(), lower=-0.1, upper=[0.2, 1, 1])
     assert (np.array(bowl.arguments) >= -0.1).all()
     assert result.z == pytest.approx([0.2, -0.1, 0.1], abs=1e-3)
 
@@ -126,12 +126,13 @@ def test_a_noisy_score_is_unbiased_and_its_answer_is_better():
     ("function", "options", "message"),
     [
         (Bowl(), {"strategy": "gradient"}, "needs a gradient"),
-        (Bowl(), {"bounds": (1, 2)}, "z0 must lie within"),
-        (Bowl(), {"bounds": [(0, 1)] * 3}, "bounds must be a pair"),
+        (Bowl(), {"lower": 1}, "z0 must lie from lower"),
+        (Bowl(), {"upper": [1, None, 1]}, "upper must be 1 or 3 numbers"),
         (Bowl(), {"noisy": True, "budget": 10}, "needs a budget of 64"),
         (Bowl(), {"gradient": True, "budget": 0}, r"return \(value, gradient\)"),
-        (lambda z: None, {}, "must return 1 number"),
-        (lambda z: z, {}, "must return 1 number"),
+        (lambda z: None, {}, "must be one number"),
+        (Bowl().with_gradient, {}, "give gradient=True"),
+        (lambda z: z, {}, "must be one number"),
     ],
 )
 def test_a_wrong_call_gets_one_message(function, options, message):

@@ -117,3 +117,30 @@ def test_check_domain_sees_a_reward_of_the_wrong_sign(model):
     contrary = eqx.tree_at(lambda each: each.decoder, model, Contrary(jnp.zeros(())))
     with pytest.raises(AssertionError, match="a higher reward gave a higher cost"):
         lpn.testing.check_domain(Signs(), model=contrary)
+
+
+def test_a_policy_that_cannot_sample_is_trained_by_noise_on_its_weights(model, tmp_path):
+    class Certain(lpn.Policy):
+        weight: jax.Array
+        reward = Guesser.reward
+
+        def generate(self, x, z):
+            return self.weight * x + 0.1 * z > 0
+
+    settings = {"steps": 60, "optimizer": {"learning_rate": 0.02, "warmup": 0}}
+    start = eqx.tree_at(lambda each: each.decoder, model, Certain(jnp.zeros(())))
+    assert (
+        lpn.train(lpn.read_config("sign-model", settings), tmp_path, start=start).decoder.weight
+        > 0.3
+    )
+
+
+def test_check_domain_sees_a_log_probability_with_no_gradient(model):
+    class Undetached(Guesser):
+        def sample(self, x, z, key):
+            drawn = self.weight * x + z + jax.random.normal(key, x.shape)
+            return drawn > 0, -((drawn - self.weight * x - z) ** 2).sum() / 2
+
+    undetached = eqx.tree_at(lambda each: each.decoder, model, Undetached(jnp.zeros(())))
+    with pytest.raises(AssertionError, match="stop_gradient"):
+        lpn.testing.check_domain(Signs(), model=undetached)

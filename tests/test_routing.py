@@ -115,3 +115,10 @@ def test_the_bundled_model_is_within_a_percent_of_the_optimum():
     model, tasks = lpn.load("routing"), Routing().random_tasks(32, seed=7)
     lpn.testing.check_domain(Routing(), tasks[:4], model=model)
     assert 0 <= lpn.evaluate(model, tasks, model.strategy("cmaes"), 200).gap < 0.01
+
+
+def test_a_folder_is_read_without_its_files_of_other_kinds(tmp_path):
+    (tmp_path / "house.tsp").write_text(HOUSE)
+    (tmp_path / "matrix.tsp").write_text(HOUSE.replace("EUC_2D", "EXPLICIT"))
+    with pytest.warns(UserWarning, match="files skipped: 1"):
+        assert [task.id for task in lpn.read_tasks(tmp_path, domain="routing")] == ["house"]

@@ -5,11 +5,14 @@ import abc
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+from jax.flatten_util import ravel_pytree
 from jaxtyping import PRNGKeyArray, PyTree
 
 from lpn._support.errors import InputError
 from lpn.core.encoder import Encoder
 from lpn.search import Decoder, Latent, Posterior, Score
+
+_WEIGHT_NOISE = 0.1
 
 
 class Policy(Decoder):
@@ -25,10 +28,17 @@ class Policy(Decoder):
     def sample(self, x: PyTree, z: Latent, key: PRNGKeyArray) -> tuple[PyTree, Score]:
         """An output for `x` under the latent `z`, drawn with `key`, and its log-probability.
 
-        Training needs it, unless the policy `has_gradient`.
+        Training uses it. By default it is what `generate` gives with noise on the weights, as
+        in Salimans et al. (2017), "Evolution Strategies as a Scalable Alternative to Reinforcement
+        Learning". That suits a few weights, and a sampler of your own learns far faster with many.
         """
-        name = type(self).__name__
-        raise InputError(f"{name} needs a method sample(x, z, key): an output and its log_prob")
+        if type(self).generate is Policy.generate:
+            raise InputError(f"{type(self).__name__} needs a method sample or generate")
+        weights, rest = eqx.partition(self, eqx.is_inexact_array)
+        flat, unflatten = ravel_pytree(weights)
+        noisy = jax.lax.stop_gradient(flat + _WEIGHT_NOISE * jax.random.normal(key, flat.shape))
+        output = eqx.combine(unflatten(noisy), rest).generate(x, z)
+        return output, jax.scipy.stats.norm.logpdf(noisy, flat, _WEIGHT_NOISE).sum()
 
     def generate(self, x: PyTree, z: Latent) -> PyTree:
         """The output that the latent `z` stands for, on the instance `x`.

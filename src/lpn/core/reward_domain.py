@@ -85,11 +85,14 @@ class Measured(NamedTuple):
 
 
 def measured(task: Task, output: object, domain: RewardDomain) -> Measured:
-    try:
-        outputs = output, *(task.solutions or ())
-        cost, *best = (float(domain.cost(task.queries[0], each)) for each in outputs)
-    except ValueError as error:
-        raise InputError(f"task '{task.id}': {error}") from error
+    def cost_of(name: str, value: object) -> float:
+        try:
+            return float(domain.cost(task.queries[0], value))
+        except ValueError as error:
+            raise InputError(f"task '{task.id}', {name}: {error}") from error
+
+    best = [cost_of("its solution", each) for each in task.solutions or ()]
+    cost = cost_of("the attempt", output)
     if not best:
         return Measured(cost, None)
     gap = (cost - best[0]) / (abs(best[0]) or 1)  # From a cost of 0, it is the plain difference.

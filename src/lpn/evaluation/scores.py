@@ -187,10 +187,12 @@ class Scores(ShownAsTable):
         if measures["cost_before_search"] is None:
             del columns["Before search"]
         table = TextTable(f"{len(self.rows)} task(s)", *columns)
+        count = sum(row.gap is not None for row in self.rows)
+        some = f", of {count} with a solution" * (count < len(self.rows))
         for label, name, form in (
             ("Mean cost", "cost", "{:.6g}"),
-            ("Mean gap", "gap", "{:.3%}"),
-            ("With no gap", "top1", "{:.1%}"),
+            (f"Mean gap{some}", "gap", "{:.3%}"),
+            ("As good as the solution", "top1", "{:.1%}"),
         ):
             if None not in (values := [measures[name + each] for each in columns.values()]):
                 table.add_row(label, *map(form.format, values))

@@ -1,5 +1,7 @@
 """`lpn.maximize`: any strategy on a plain function."""
 
+import contextlib
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -8,7 +10,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float
-from numpy.typing import ArrayLike
 
 from lpn._support.errors import InputError, whole, wrong_type
 from lpn.search import noisy_scores
@@ -29,15 +30,16 @@ def maximize(
     *,
     batched: bool = False,
     gradient: bool = False,
-    bounds: object = None,
+    lower: object = None,
+    upper: object = None,
     noisy: bool = False,
     seed: int = 0,
 ) -> Result:
     """Searches for the vector at which a plain function is highest. The Result is in NumPy.
 
     The function is called in your thread: for z0, and once for each of the Result's `evaluations`
-    and `revisits`. If it raises, the exception reaches you with the attribute `best_so_far`, which
-    has a `z` and a `score`.
+    and `revisits`. If it raises after a finite value, the exception reaches you with the attribute
+    `best_so_far`, which has a `z` and a `score`.
 
     Args:
         function: from a float64 vector to a number. NaN or infinity counts as a failed evaluation.
@@ -46,8 +48,9 @@ def maximize(
         budget: how many new vectors it may score.
         batched: whether the function takes `(vectors, size)`, and returns a number for each row.
         gradient: whether it returns a pair: that, and the gradient, in the shape of its argument.
-        bounds: a pair, lower and upper, each one number or one for each dimension. The function
-            is never called outside them.
+        lower: a bound below which the function is never called: one number, or one for each
+            dimension.
+        upper: likewise, above.
         noisy: whether it gives different values for one vector. The last fifth of the budget then
             scores a few finalists again, and the Result's score is a mean of fresh values.
         seed: of the search.
@@ -58,11 +61,14 @@ def maximize(
     seed = whole("seed", seed, most=2**63 - 1)
     method: Any = get_strategy(strategy) if isinstance(strategy, str) else strategy
     require_strategy(method)
-    lower, upper = _bounds(bounds, start)
-    if bounds is not None:
-        method = get_strategy("bounded", strategy=method, lower=lower, upper=upper)
+    least, most = _bound("lower", lower, -np.inf, start), _bound("upper", upper, np.inf, start)
+    require(bool(((least <= start) & (start <= most)).all()), "z0 must lie from lower to upper")
+    if lower is not None or upper is not None:
+        method = get_strategy("bounded", strategy=method, lower=least, upper=most)
     confirming = max(budget // _CONFIRMING_SHARE, _LEAST_CONFIRMING) if noisy else 0
-    require(budget >= 2 * confirming, f"a noisy function needs a budget of {2 * confirming}")
+    require(
+        budget >= 2 * confirming, f"a noisy function needs a budget of {2 * confirming} or more"
+    )
 
     def search(spec: Spec) -> Result:
         limit = Budget(budget - confirming, jax.random.key(seed))
@@ -71,12 +77,15 @@ def maximize(
     calls = _Calls(function, start, batched=batched, gradient=gradient, remember=noisy)
     try:
         result = jax.tree.map(lambda leaf: leaf[()], serve(calls, search))
-        return _confirmed(result, calls, confirming, lower, upper) if noisy else result
+        result = _confirmed(result, calls, confirming, least, most) if noisy else result
     except BaseException as error:
-        if calls.count:
+        if np.isfinite(calls.best.score):
             vars(error)["best_so_far"] = calls.best
             error.add_note(f"Its best_so_far has a z with a score of {calls.best.score:.6g}.")
         raise
+    if not np.isfinite(result.score):
+        warnings.warn("the function gave no finite value, so the result is z0", stacklevel=2)
+    return result
 
 
 _search = eqx.filter_jit(Strategy.search)
@@ -100,20 +109,19 @@ class _Calls:
         remember: bool,
     ) -> None:
         self.function, self.batched, self.gradient = function, batched, gradient
-        self.best, self.count, self.remember = Best(start, -np.inf), 0, remember
+        self.best, self.remember = Best(start, -np.inf), remember
         self.seen: list[Best] = []
 
     def __call__(self, latents: Latents) -> np.ndarray:
         return np.vstack(list(map(self._rows, [latents] if self.batched else latents)))
 
     def _rows(self, argument: np.ndarray) -> np.ndarray:
-        self.count += 1
         returned, latents = self.function(argument.copy()), np.atleast_2d(argument)
         if self.gradient and not (isinstance(returned, tuple | list) and len(returned) == 2):
             raise InputError("with gradient=True, the function must return (value, gradient)")
         values, *gradients = returned if self.gradient else [returned]
-        columns = [_numbers(values, "value", (len(latents), 1))]
-        columns += [_numbers(each, "gradient", latents.shape) for each in gradients]
+        columns = [_numbers(values, "value", argument.shape[:-1]).reshape(-1, 1)]
+        columns += [np.atleast_2d(_numbers(each, "gradient", argument.shape)) for each in gradients]
         for z, (score,) in zip(latents, columns[0].tolist(), strict=True):
             if self.best.score < score < np.inf:
                 self.best = Best(z, score)
@@ -154,18 +162,28 @@ def _confirmed(
     )
 
 
-def _numbers(returned: object, name: str, shape: tuple[int, ...]) -> np.ndarray:
-    # tolist also takes a PyTorch tensor that is on a GPU, or requires a gradient.
-    numbers = np.asarray(returned.tolist() if hasattr(returned, "detach") else returned)  # pyright: ignore
-    if numbers.dtype.kind not in "biuf" or numbers.size != np.prod(shape):
-        wanted = f"{np.prod(shape)} number(s) as its {name}"
-        raise InputError(f"the function must return {wanted}, not {returned!r:.80}")
-    return numbers.astype(float).reshape(shape)
+def _numbers(returned: Any, name: str, shape: tuple[int, ...]) -> np.ndarray:
+    """Axes of length 1 do not matter."""
+    with contextlib.suppress(TypeError, ValueError):
+        numbers = np.asarray(_without_tensors(returned))
+        if (
+            numbers.dtype.kind in "biuf"
+            and numbers.squeeze().shape == np.empty(shape).squeeze().shape
+        ):
+            return numbers.astype(float).reshape(shape)
+    wanted = f"an array of shape {shape}" if shape else "one number"
+    hint = ". For a value and its gradient, give gradient=True" * isinstance(returned, tuple)
+    raise InputError(f"the function's {name} must be {wanted}, not {returned!r:.80}{hint}")
+
+
+def _without_tensors(given: Any) -> Any:
+    """NumPy cannot read a PyTorch tensor that is on a GPU, or requires a gradient."""
+    return given.tolist() if hasattr(given, "detach") else given
 
 
 def _vector(z0: Any) -> np.ndarray:
     try:
-        start = np.array(z0.tolist() if hasattr(z0, "detach") else z0, float)
+        start = np.array(_without_tensors(z0), float)
     except (TypeError, ValueError):
         raise wrong_type("z0", "a vector of numbers", z0) from None
     require(start.ndim == 1 and start.size > 0, f"z0 must be a vector, not of shape {start.shape}")
@@ -173,12 +191,9 @@ def _vector(z0: Any) -> np.ndarray:
     return start
 
 
-def _bounds(bounds: Any, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    try:
-        given: list[ArrayLike] = [-np.inf, np.inf] if bounds is None else list(bounds)
-        lower, upper = (np.broadcast_to(np.array(each, float), start.shape) for each in given)
-    except (TypeError, ValueError):
-        expected = f"a pair (lower, upper), each of 1 or {start.size} numbers"
-        raise InputError(f"bounds must be {expected}") from None
-    require(bool(((lower <= start) & (start <= upper)).all()), "z0 must lie within the bounds")
-    return lower, upper
+def _bound(name: str, given: object, default: float, start: np.ndarray) -> np.ndarray:
+    with contextlib.suppress(TypeError, ValueError):
+        bound = np.broadcast_to(np.array(default if given is None else given, float), start.shape)
+        if not np.isnan(bound).any():
+            return bound
+    raise InputError(f"{name} must be 1 or {start.size} numbers, with {default} for no bound")

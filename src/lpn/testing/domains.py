@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+import equinox as eqx
 import jax
 import numpy as np
 from jaxtyping import PyTree
@@ -158,6 +159,18 @@ class _WithModel:
 class _WithPolicy(_WithModel):
     def is_a_policy(self) -> None:
         expect(isinstance(self.model.decoder, Policy), "the decoder must be an lpn.Policy")
+
+    def has_a_gradient_to_train_by(self) -> None:
+        policy, x = (
+            self.model.decoder,
+            jax.device_put(self.domain.to_arrays(self.tasks[0].queries[0])),
+        )
+        z = self.model.encoder(x, None).sample(key := jax.random.key(0))
+        if isinstance(policy, Policy) and not policy.has_gradient:
+            grads = jax.tree.leaves(eqx.filter_grad(lambda p: p.sample(x, z, key)[1])(policy))
+            expect(all(np.isfinite(each).all() for each in grads), "it is NaN or infinite")
+            advice = "sample's log-probability has none. Put jax.lax.stop_gradient around the draw"
+            expect(not grads or any(np.abs(each).max() > 1e-9 for each in grads), advice)
 
     def finds_a_reward_that_lowers_the_cost(self) -> None:
         found = evaluate(self.model, self.tasks[:_TASKS], get_strategy("mutation", scale=1), 32)

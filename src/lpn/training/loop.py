@@ -5,6 +5,7 @@ import math
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import SupportsFloat
@@ -151,6 +152,9 @@ class _Run:
             stopping |= self._check(self.unlogged[-1])
         if due(self.config.log_every):
             rows, self.unlogged = jax.device_get(self.unlogged), []
+            if self.step == len(rows) and not any(row["gradient_norm"] for row in rows):
+                message = "every gradient so far is 0, so nothing is learned"
+                warnings.warn(f"{message}: see what lpn.testing.check_domain says", stacklevel=2)
             names = [name for name in rows[0] if name != "stop_requests"]
             self._log({name: np.mean([row[name] for row in rows]) for name in names})
         if due(self.config.validate_every) and self.validation:

@@ -22,6 +22,8 @@ def default_model(
         raise InputError("no bundled model takes strings as grids: give --model, from lpn train")
     if not sources or sources == ["pattern"]:
         return "pattern"
+    if all(each.lower().endswith((".tsp", ".tsp.gz")) for each in sources):
+        return "routing"
     return "arc" if network else "rules"
 
 

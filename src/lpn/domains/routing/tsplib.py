@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import warnings
 import zlib
 from pathlib import Path
 
@@ -15,11 +16,25 @@ _SUFFIX = re.compile(r"\.tsp(\.gz)?$", re.IGNORECASE)
 Rows = dict[int, list[str]]  # A section's words, by the number of their line.
 
 
+class _OtherKindError(lpn.InputError):
+    """A sound file, of a kind that has no cities on a map."""
+
+
 def read_tsplib(path: Path) -> list[lpn.Task] | None:
     """The task of a file, or those of a folder. None if there is no such file."""
     paths = sorted(path.iterdir()) if path.is_dir() else [path]
     found = [each for each in paths if _SUFFIX.search(each.name) and each.name[0] != "."]
-    return list(map(_task, found)) or None
+    tasks, skipped = [], []
+    for each in found:
+        try:
+            tasks.append(_task(each))
+        except _OtherKindError as error:  # TSPLIB's own folder has some.
+            skipped.append(error)
+    if skipped and not tasks:
+        raise skipped[0]
+    if skipped:
+        warnings.warn(f"files skipped: {len(skipped)}, such as {skipped[0]}", stacklevel=2)
+    return tasks or None
 
 
 def _task(path: Path) -> lpn.Task:
@@ -31,9 +46,9 @@ def _task(path: Path) -> lpn.Task:
 
 def _cities(path: Path) -> Cities:
     header, rows = _read(path, "NODE_COORD_SECTION")
-    for key, known in {"TYPE": ["TSP"], "EDGE_WEIGHT_TYPE": list(METRICS)}.items():
+    for key, known in {"TYPE": ["TSP"], "EDGE_WEIGHT_TYPE": [*METRICS][1:]}.items():
         if (given := header.get(key, known[0])) not in known:
-            raise lpn.InputError(f"{path}: its {key} is {given}, and must be {' or '.join(known)}")
+            raise _OtherKindError(f"{path}: its {key} is {given}, and must be {' or '.join(known)}")
     points = {}
     for line, words in rows.items():
         try:
@@ -42,7 +57,8 @@ def _cities(path: Path) -> Cities:
         except ValueError:
             cause = f"expected a city's number, x and y, found '{' '.join(words):.40}'"
             raise lpn.InputError(f"{path}: line {line}: {cause}") from None
-    if not len(points) == len(rows) == int(count := header.get("DIMENSION", len(rows))):
+    count = header.get("DIMENSION", str(len(rows)))
+    if len(points) != len(rows) or not re.fullmatch(rf"0*{len(rows)}(\.0*)?", count):
         raise lpn.InputError(f"{path}: its DIMENSION is {count}, and it lists {len(points)} cities")
     ordered = np.array([points[number] for number in sorted(points)]).reshape(-1, 2)
     return Cities(ordered, header.get("EDGE_WEIGHT_TYPE", "EXACT"))

@@ -48,6 +48,8 @@ class Vote:
     ) -> None:
         self.decoder, self.context, self.latents = decoder, Context.of(examples, rows), latents
         self._forms = {form_of(output.lower()) for _, output in examples}
+        self._patterns = {symbols_of(output) for _, output in examples}
+        self._row_forms = {form_of(row) for row, _ in examples}
         shown = self._run([row for row, _ in examples])
         right = np.array(
             [[each.text == y for each in row] for row, (_, y) in zip(shown, examples, strict=True)]
@@ -63,7 +65,7 @@ class Vote:
 
     def cells(self, rows: Sequence[str]) -> list[Cell]:
         """The winner's answer for each of any `rows`."""
-        return list(map(self._cell, self._run(rows)))
+        return list(map(self._cell, rows, self._run(rows)))
 
     def _run(self, rows: Sequence[str]) -> list[list[Output]]:
         return run_latents(self.decoder, self.context, self.latents, rows)
@@ -74,7 +76,7 @@ class Vote:
             shares[output.text] += weight
         return shares
 
-    def _cell(self, outputs: Sequence[Output]) -> Cell:
+    def _cell(self, row: str, outputs: Sequence[Output]) -> Cell:
         output, shares = outputs[self.winner], self._shares(outputs)
         others = [each for each in outputs if each.text != output.text]
         second = max(others, key=lambda each: shares[each.text], default=output)
@@ -91,7 +93,16 @@ class Vote:
             doubt = "its input is unlike the examples'"
         elif len(self._forms) == 1 and form_of(output.text.lower()) not in self._forms:
             doubt = "it has another form than the examples"
+        elif self._breaks_a_fixed_pattern(row, output.text):
+            doubt = "its input and its length are both unlike the examples'"
         return Cell(output, second, doubt, dissent)
+
+    def _breaks_a_fixed_pattern(self, row: str, text: str) -> bool:
+        """As a country's code does, among phone numbers that have none."""
+        fixed = len(self._patterns) == len(self._row_forms) == 1 < self.context.examples
+        return (
+            fixed and symbols_of(text) not in self._patterns and form_of(row) not in self._row_forms
+        )
 
 
 def form_of(text: str) -> bytes:
