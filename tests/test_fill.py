@@ -186,3 +186,9 @@ def test_a_number_of_another_layout_is_not_filled_in_silence():
     phones = ["(425) 555-0100", "(206) 555-0199", "(312) 555-0142", "+1 (415) 555-0123"]
     filled = lpn.fill(phones, ["425-555-0100", "206-555-0199", "312-555-0142"])
     assert filled.values[3] == "415-555-0123" or 3 in filled.unsure
+
+
+def test_a_terminal_that_lacks_a_character_shows_its_escape(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdout", ascii_only := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    cli("fill", Path(__file__).parent.parent / "examples" / "people.csv", "--column", "badge")
+    assert rb"G\xf6del" in ascii_only.buffer.getvalue()

@@ -1,6 +1,7 @@
 """The `lpn` command. Each command is a file that parses, calls the library and prints."""
 
 import importlib.metadata
+import io
 import itertools
 import sys
 import warnings
@@ -67,6 +68,8 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when done, 1 on failure, and 2 for a wrong call or unreadable input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a user's characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings(), showing_notices():
         warnings.showwarning = _warn
         try:

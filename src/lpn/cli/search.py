@@ -214,8 +214,9 @@ def _rows(answers: list, scores: "Scores") -> Any:
 
 def _print_summary(summary: dict[str, Any], scores: "Scores", output: Path | None) -> None:
     lines = _accuracy_lines(summary) if scores.cost is None else [str(scores)]
+    spent = "Cost" if scores.cost is None else "Spent"
     lines.append(
-        f"{'Cost' if scores.cost is None else 'Spent'}: {summary['evaluations']:,} evaluations, {summary['gradients']:,} gradients, "
+        f"{spent}: {summary['evaluations']:,} evaluations, {summary['gradients']:,} gradients, "
         f"{summary['seconds']:.1f} s"
     )
     for line in [*"\n".join(lines).splitlines(), *([f"Wrote {output}"] if output else [])]:
