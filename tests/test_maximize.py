@@ -1,5 +1,6 @@
 import threading
 
+import cma
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -138,3 +139,15 @@ def test_a_noisy_score_is_unbiased_and_its_answer_is_better():
 def test_a_wrong_call_gets_one_message(function, options, message):
     with pytest.raises(lpn.InputError, match=message):
         lpn.maximize(function, np.zeros(3), **{"budget": 603} | options)
+
+
+@pytest.mark.ci
+def test_an_optimizer_from_outside_jax_works_too():
+    class PyCMA(lpn.AskTell):
+        def optimizer(self, z0, seed):
+            options = {"popsize": self.population, "seed": seed, "verbose": -9}
+            return cma.CMAEvolutionStrategy(z0, 0.3, options)
+
+    # So large that JAX runs the search in yet another thread.
+    result = lpn.maximize(lambda z: -z @ z, np.ones(100), PyCMA(), 3000)
+    assert result.score > result.initial_score / 10

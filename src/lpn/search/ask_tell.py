@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from lpn.search.callbacks import call_host
 from lpn.search.host_optimizers import HostOptimizers
 from lpn.search.objective import Objective
 from lpn.search.problem import Budget, Count, Latent
@@ -82,7 +83,7 @@ class AskTell(Stepwise[_Memory]):
         z0, scores = memory.z0, memory.scores
         options, rest = eqx.partition(self, eqx.is_array)
         seed = jax.random.randint(budget.key, (), 1, 2**31 - 1, jnp.int32)
-        latents = jax.pure_callback(
+        latents = call_host(
             functools.partial(HostOptimizers().ask, rest),
             jax.ShapeDtypeStruct((self.population, z0.size), z0.dtype),
             *jax.lax.stop_gradient((options, z0, seed, scores, index, jnp.asarray(objective.live))),

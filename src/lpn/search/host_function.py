@@ -19,6 +19,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from lpn._support.errors import InputError
+from lpn.search.callbacks import call_host
 from lpn.search.populations import TakesPopulations
 from lpn.search.problem import Latent, Score, Spec
 
@@ -95,11 +96,8 @@ def _score_jvp(with_gradient: bool, primals: tuple, tangents: tuple) -> tuple[Ar
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
 def _call(with_gradient: bool, number: Array, z: Array) -> Array:
-    # As pairs of 32-bit words: JAX calls back in a thread that would round them to float32.
-    columns, words = 1 + with_gradient * len(z), jax.lax.bitcast_convert_type(z, jnp.uint32)
-    shape, ask = jax.ShapeDtypeStruct((columns, 2), jnp.uint32), functools.partial(_ask, columns)
-    row = jax.pure_callback(ask, shape, number, words, vmap_method="broadcast_all")
-    return jax.lax.bitcast_convert_type(row, jnp.float64)
+    row = jax.ShapeDtypeStruct((1 + with_gradient * len(z),), jnp.float64)
+    return call_host(functools.partial(_ask, row.size), row, number, z, vmap_method="broadcast_all")
 
 
 @_call.defjvp
@@ -107,14 +105,14 @@ def _call_jvp(with_gradient: bool, primals: tuple, tangents: tuple) -> tuple[Arr
     raise InputError("this strategy needs second derivatives, and a plain function has none")
 
 
-def _ask(columns: int, numbers: Array, words: Array) -> np.ndarray:
-    latents = np.array(words).view(np.float64).reshape(-1, words.shape[-2])
+def _ask(columns: int, numbers: np.ndarray, z: np.ndarray) -> np.ndarray:
+    latents = z.reshape(-1, z.shape[-1])
     rows, wanted = np.full((len(latents), columns), np.nan), np.isfinite(latents).all(1)
-    if (channel := _CHANNELS.get(int(np.asarray(numbers).flat[0]))) is None:
+    if (channel := _CHANNELS.get(int(numbers.flat[0]))) is None:
         raise _AbandonedError
     if wanted.any():
         channel.asked.put(latents[wanted])
         if (answer := channel.answered.get()) is None:
             raise _AbandonedError
         rows[wanted] = answer
-    return rows.view(np.uint32).reshape(*numbers.shape, columns, 2)
+    return rows.reshape(*numbers.shape, columns)

@@ -31,7 +31,7 @@ class HostOptimizers:
 
     def ask(self, rest: Any, *arrays: Any) -> np.ndarray:
         """Generation number `index`, given the `scores` of those before it."""
-        options, z0, seed, scores, index, live = jax.tree.map(np.asarray, arrays)
+        options, z0, seed, scores, index, live = arrays
         if not live:
             return np.zeros((rest.population, z0.size), z0.dtype)
         given, told = [*jax.tree.leaves(options), z0, seed], scores[:index]
