@@ -42,16 +42,19 @@ def lowered_step(config, phase):
         phase_loss(config, phase, model),
     )
 
-    def step(model, batch):
-        key = jax.random.key(0)
+    arrays, rest = eqx.partition(model, eqx.is_array)
+
+    def step(arrays, batch):
+        model, key = eqx.combine(arrays, rest), jax.random.key(0)
         named = config.naming_weight
         weights = model, initial_vectors(400, config.model.latent_size, key) if named else None
         moments = optimizer.init(eqx.filter(weights, eqx.is_inexact_array))
         state = TrainState(weights, moments, jax.random.key_data(key), jax.numpy.int32(0))
-        return train_step(state, batch, loss, optimizer, mesh, config.accumulate)
+        updated = train_step(state, batch, loss, optimizer, mesh, config.accumulate)
+        return eqx.filter(updated, eqx.is_array)
 
     batch = place(largest_batch(config.data, model), mesh, config.accumulate)
-    return jax.jit(step).trace(model, batch).lower(lowering_platforms=("cuda",)).as_text()
+    return jax.jit(step).trace(arrays, batch).lower(lowering_platforms=("cuda",)).as_text()
 
 
 @pytest.mark.slow
