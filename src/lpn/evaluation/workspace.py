@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lpn._support.errors import InputError, LpnError, spelt
 from lpn._support.fingerprints import fingerprint
+from lpn.core.checkpoint import MODEL_FILE
 from lpn.core.model import Model
 from lpn.core.tasks import Task
 from lpn.evaluation.evaluate import Evaluation, evaluate
@@ -38,7 +39,8 @@ class Workspace:
                 place = f"step {row['step']}/{config.steps}"
                 self.on_progress(f"{folder.name}: {place}, loss {row['loss']:.3g}")
 
-        self.on_progress(f"{folder.name}: training")
+        doing = "checking" if (folder / MODEL_FILE).exists() else "training"
+        self.on_progress(f"{folder.name}: {doing}")
         try:
             train(config, folder, resume=True, on_log=show, command=self.command)
         except InputError:

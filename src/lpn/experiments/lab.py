@@ -10,7 +10,7 @@ import msgspec
 
 from lpn._support.errors import InputError, unknown_name
 from lpn._support.fingerprints import fingerprint
-from lpn.core.checkpoint import MODEL_FILE, load
+from lpn.core.checkpoint import load
 from lpn.core.model import Model
 from lpn.core.tasks import Task
 from lpn.domains.grids.data.config import PatternData, StringData
@@ -119,7 +119,7 @@ class Lab(Workspace):
         path = given or self.folder(preset, method, seed, **changes)
         name = str(given or Path(path).name)
         if name not in self.used:
-            if not given and not Path(path, MODEL_FILE).exists():
+            if not given:  # Even a finished run, which checks that its code is unchanged.
                 self.train(self.config(preset, method, seed=seed, **changes), Path(path))
             self.used[name] = load(path)
         if self.used[name].in_context != (method == IN_CONTEXT):
