@@ -12,12 +12,8 @@ from lpn._support.errors import InputError
 from lpn.core.files.submissions import read_submission
 from lpn.core.files.writing import write_submission
 from lpn.core.tasks import Answer, Pair, Task
-from lpn.evaluation.scores import (
-    bootstrap_interval,
-    score_answers,
-    score_submission,
-    wilson_interval,
-)
+from lpn.evaluation.intervals import bootstrap_interval, wilson_interval
+from lpn.evaluation.scores import score_answers, score_submission
 
 RIGHT = np.array([[1, 1], [1, 1]], np.uint8)
 NEAR = np.array([[1, 1], [1, 0]], np.uint8)

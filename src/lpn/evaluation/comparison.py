@@ -12,8 +12,8 @@ from jaxtyping import Float
 
 from lpn._support.files import write_atomically
 from lpn.core.files.writing import write_csv
+from lpn.evaluation.intervals import bootstrap_interval, wilson_interval
 from lpn.evaluation.runs import MEASURE_TITLES, ComparisonRow, Run, interval_of
-from lpn.evaluation.scores import bootstrap_interval, wilson_interval
 from lpn.evaluation.tables import ShownAsTable, TextTable, data_frame, interval_text
 from lpn.evaluation.tuner import Merit
 

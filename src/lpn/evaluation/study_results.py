@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import TYPE_CHECKING, TypedDict
 
-from lpn.evaluation.scores import student_interval
+from lpn.evaluation.intervals import student_interval
 from lpn.evaluation.tables import ShownAsTable, TextTable, data_frame
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from lpn.evaluation.scores import student_interval
+from lpn.evaluation.intervals import student_interval
 from lpn.experiments.report import Judgement, Table
 
 _FEWEST_SEEDS = 3

@@ -3,17 +3,17 @@
 import contextlib
 import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Float
 
 from lpn._support.errors import InputError, whole, wrong_type
 from lpn.search import noisy_scores
 from lpn.search.host_function import HostFunction, Latents, serve
+from lpn.search.noisy_scores import Point
 from lpn.search.problem import MOST_EVALUATIONS, Budget, Spec
 from lpn.search.registry import get_strategy
 from lpn.search.result import Result
@@ -91,11 +91,6 @@ def maximize(
 _search = eqx.filter_jit(Strategy.search)
 
 
-class Best(NamedTuple):
-    z: Float[np.ndarray, " latent"]
-    score: float
-
-
 class _Calls:
     """Calls the user's function, checks what it returns, and keeps the best so far."""
 
@@ -109,8 +104,8 @@ class _Calls:
         remember: bool,
     ) -> None:
         self.function, self.batched, self.gradient = function, batched, gradient
-        self.best, self.remember = Best(start, -np.inf), remember
-        self.seen: list[Best] = []
+        self.best, self.remember = Point(start, -np.inf), remember
+        self.seen: list[Point] = []
 
     def __call__(self, latents: Latents) -> np.ndarray:
         return np.vstack(list(map(self._rows, [latents] if self.batched else latents)))
@@ -124,9 +119,9 @@ class _Calls:
         columns += [np.atleast_2d(_numbers(each, "gradient", argument.shape)) for each in gradients]
         for z, (score,) in zip(latents, columns[0].tolist(), strict=True):
             if self.best.score < score < np.inf:
-                self.best = Best(z, score)
+                self.best = Point(z, score)
             if self.remember and np.isfinite(score):
-                self.seen.append(Best(z, score))
+                self.seen.append(Point(z, score))
         return np.hstack(columns)
 
 

@@ -12,7 +12,7 @@ Scores = Float[np.ndarray, " _some"]
 ROUNDS = 4  # Of 8, 4, 2 and 1 finalists.
 
 
-class Confirmed(NamedTuple):
+class Point(NamedTuple):
     z: Float[np.ndarray, " latent"]
     score: float
 
@@ -25,7 +25,7 @@ def finalists(latents: Latents, scores: Scores) -> Latents:
     return np.array([latents[0], *best_first[:3], *means])
 
 
-def race(score: Callable[[Latents], Scores], latents: Latents, evaluations: int) -> Confirmed:
+def race(score: Callable[[Latents], Scores], latents: Latents, evaluations: int) -> Point:
     """Successive halving. The last round scores the winner alone, so that its mean is unbiased.
 
     See Karnin, Koren and Somekh (2013), "Almost Optimal Exploration in Multi-Armed Bandits".
@@ -37,4 +37,4 @@ def race(score: Callable[[Latents], Scores], latents: Latents, evaluations: int)
         evaluations -= len(scores)
         means = np.ma.filled(scores.reshape(-1, repeats).mean(1), -np.inf)
         latents = latents[np.argsort(-means)[: -(-len(latents) // 2)]]
-    return Confirmed(latents[0], float(means.max()))
+    return Point(latents[0], float(means.max()))

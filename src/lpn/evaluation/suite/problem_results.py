@@ -8,7 +8,7 @@ from typing import TypedDict
 import msgspec
 import numpy as np
 
-from lpn.evaluation.scores import wilson_interval
+from lpn.evaluation.intervals import wilson_interval
 from lpn.evaluation.suite.records import BY_TASK, LossCurve, Measured, ProblemFacts, Record
 from lpn.evaluation.suite.standings import ByTask
 from lpn.evaluation.suite.targets import TARGETS, expected_running_time

@@ -6,7 +6,7 @@ from typing import TypedDict
 import numpy as np
 from jaxtyping import Float
 
-from lpn.evaluation.scores import CONFIDENCE, wilson_interval
+from lpn.evaluation.intervals import CONFIDENCE, wilson_interval
 from lpn.evaluation.tables import TextTable, interval_text
 
 _RESAMPLES = 2000
