@@ -14,16 +14,29 @@ from lpn._support.devices import backend
 _MOST_MAPS = 40_000
 
 
-def compile_program(function: Callable, arguments: tuple) -> Callable:
-    """`function`, compiled for such arguments. Their leaves that are no arrays are constants."""
+def compile_program(function: Callable, arguments: tuple, *, serial: bool = False) -> Callable:
+    """`function`, compiled for such arguments. Their leaves that are no arrays are constants.
+
+    If `serial`, no operation is split between a CPU's cores, whose number would change its rounding.
+    """
     # A program maps hundreds of pieces of memory, and by default Linux allows a process 65,530.
     if sys.platform == "linux" and Path("/proc/self/maps").read_bytes().count(b"\n") > _MOST_MAPS:
         jax.clear_caches()
-    return _jitted(function).lower(*arguments).compile()
+    return _jitted(function, serial).lower(*arguments).compile()
 
 
 @functools.cache
-def _jitted(function: Callable) -> Any:
-    # On a CPU, LLVM's higher levels double the time to compile a search, and gain nothing.
-    options = {"xla_backend_optimization_level": 1} if backend() == "cpu" else None
+def _jitted(function: Callable, serial: bool) -> Any:
+    options = _cpu_options(serial) if backend() == "cpu" else None
     return eqx.filter_jit(function, compiler_options=options)  # pyright: ignore[reportCallIssue]
+
+
+def _cpu_options(serial: bool) -> dict[str, int | bool | str]:
+    # LLVM's higher levels double the time to compile a search, and gain nothing.
+    options: dict[str, int | bool | str] = {"xla_backend_optimization_level": 1}
+    if jax.__version_info__ < (0, 11):  # The older emitters, since removed, take a third less.
+        options["xla_cpu_use_fusion_emitters"] = False
+    if serial:
+        options["xla_cpu_multi_thread_eigen"] = False
+        options["xla_disable_hlo_passes"] = "cpu-parallel-task-assigner"
+    return options

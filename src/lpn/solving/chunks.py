@@ -49,8 +49,8 @@ def unstacked(tree: PyTree, count: int) -> list:
 
 
 class Chunker:
-    def __init__(self, model: Model) -> None:
-        self.model, self.mesh = model, task_mesh()
+    def __init__(self, model: Model, *, serial: bool = False) -> None:
+        self.model, self.mesh, self.serial = model, task_mesh(), serial
         self.compiled: dict[tuple, Callable] = {}
         self.compile_seconds, self.few = 0.0, False
 
@@ -97,7 +97,9 @@ class Chunker:
         key, placed = (program, shapes_of(padded)), shard(padded, self.mesh)
         if key not in self.compiled:
             began = time.perf_counter()
-            self.compiled[key] = compile_program(program, (shared, placed, self.mesh))
+            self.compiled[key] = compile_program(
+                program, (shared, placed, self.mesh), serial=self.serial
+            )
             self.compile_seconds += time.perf_counter() - began
         results = self.compiled[key](shared, placed, self.mesh)
         return lambda: unstacked(gather(results), len(chunk.places))
