@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
+from lpn_strategies.noise import normal_rows
 from strategy_cases import (
     KEY,
     OPTIMUM,
@@ -23,7 +24,6 @@ import lpn
 import lpn_strategies
 from lpn.testing import QuadraticDecoder
 from lpn_strategies.evolution import Algorithm
-from lpn_strategies.noise import normal_rows
 
 
 def visited(strategy, budget):

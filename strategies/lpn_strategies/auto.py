@@ -52,7 +52,7 @@ class Auto(lpn.Wrapper):
     @property
     def strategy(self) -> lpn.Strategy:  # pyright: ignore[reportIncompatibleVariableOverride]
         """The rounds, among whose latents it chooses."""
-        return _Rounds(self)
+        return Rounds(self)
 
     def inner(self, objective: Objective) -> lpn.Strategy:
         return self.strategy if objective.has_gradient else _Blind(step_size=self.learning_rate)
@@ -78,8 +78,13 @@ class _Memory(NamedTuple):
     first_grad: Latent
 
 
-class _Rounds(lpn.Stepwise[_Memory]):
+class Rounds(lpn.Stepwise[_Memory]):
+    """`auto`'s steps. The switches are for measuring what each part of them is worth."""
+
     options: Auto
+    anneals: bool = eqx.field(static=True, default=True)
+    polyak: bool = eqx.field(static=True, default=True)
+    restarts: bool = eqx.field(static=True, default=True)
 
     @property
     def anytime(self) -> bool:
@@ -95,10 +100,10 @@ class _Rounds(lpn.Stepwise[_Memory]):
     ) -> tuple[State, _Memory]:
         options, z, grad, units = self.options, memory.z, memory.grad, memory.units
         step_in_round = index % options.round_length
-        annealing = 1 - step_in_round.astype(z.dtype) / options.round_length
+        annealing = 1 - step_in_round.astype(z.dtype) / options.round_length if self.anneals else 1
         uphill, moments = _ADAM.update(grad / (jnp.linalg.norm(grad) + 1e-20), memory.moments)
         uphill = units * jnp.asarray(uphill)
-        longest = _polyak_step(memory.score, grad, uphill)
+        longest = _polyak_step(memory.score, grad, uphill) if self.polyak else jnp.inf
         rate = jnp.minimum(options.learning_rate * annealing, longest)
         z += rate * (uphill - options.to_prior * annealing * z)
 
@@ -109,7 +114,9 @@ class _Rounds(lpn.Stepwise[_Memory]):
             noise = jax.random.normal(jax.random.fold_in(budget.key, index), z.shape, z.dtype)
             return (options.keep * state.z + options.noise * new * noise).astype(z.dtype), new
 
-        z, units = jax.lax.cond((step_in_round == 0) & (index > 0), new_round, lambda: (z, units))
+        if self.restarts:
+            begins = (step_in_round == 0) & (index > 0)
+            z, units = jax.lax.cond(begins, new_round, lambda: (z, units))
         state, score, grad = objective.score_and_grad(state, z)
         return state, _Memory(z, score, grad, moments, units, memory.first_grad)
 

@@ -58,12 +58,7 @@ class AbstractEvolution(lpn.Stepwise[Distribution]):
         self, objective: Objective, state: State, memory: Distribution, budget: Budget, index: Index
     ) -> tuple[State, Distribution]:
         algorithm, params = self._algorithm(state.z.size)
-        key = jax.random.fold_in(budget.key, index + 1)
-        ask_key, tell_key = jax.random.split(key)
-        # A last, partial generation asks with the unsplit key, as in the suite's reference records.
-        remaining = objective.room(state)
-        assert remaining is not None
-        ask_key = jax.lax.select(remaining < self.population, key, ask_key)
+        ask_key, tell_key = jax.random.split(jax.random.fold_in(budget.key, index + 1))
         ask = one_task_at_a_time(algorithm.ask) if self._name == "CMA_ES" else algorithm.ask
         # An accelerator's default precision is too low for a covariance. The decoder keeps it.
         with jax.default_matmul_precision("highest"):

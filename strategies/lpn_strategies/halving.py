@@ -28,7 +28,7 @@ class Halving(lpn.Stepwise[_Memory]):
     """Climbs from several starts, and drops the worse half after each equal share of the budget.
 
     Use it where a few steps show which start is promising. See Jamieson and Talwalkar (2016),
-    "Non-stochastic Best Arm Identification and lpn.Hyperparameter Optimization".
+    "Non-stochastic Best Arm Identification and Hyperparameter Optimization".
 
     Attributes:
         starts: how many; fewer where the budget could not give each a few steps. The first is the

@@ -4,12 +4,12 @@ import abc
 import warnings
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 
 import lpn
 from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Latent
-from lpn_strategies.noise import normal_rows
 
 _MANY_DIMENSIONS = 100
 
@@ -39,8 +39,8 @@ class AbstractSampling(lpn.Stepwise[Gaussian]):
     def step(
         self, objective: Objective, state: State, memory: Gaussian, budget: Budget, index: Index
     ) -> tuple[State, Gaussian]:
-        count = self.evaluations_per_step
-        noise = normal_rows(budget.key, index * count, count, state.z.size)
+        shape = self.evaluations_per_step, state.z.size
+        noise = jax.random.normal(jax.random.fold_in(budget.key, index), shape, state.z.dtype)
         return objective.score(state, memory.mean + memory.spread * noise)[0], memory
 
 

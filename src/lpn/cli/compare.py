@@ -31,7 +31,9 @@ def command(
         ),
     ] = None,
     budgets: Annotated[str | None, typer.Option(help="With commas.  [default: 10,100]")] = None,
-    seeds: Annotated[int, typer.Option(min=1, help="How many seeds, from 0.")] = 1,
+    seeds: Annotated[
+        int | None, typer.Option(min=1, help="How many seeds, from 0.  [default: 1; suite: 3]")
+    ] = None,
     sweep: Annotated[
         list[str] | None,
         typer.Option(metavar="STRATEGY.OPTION=A,B", help="As in gradient.learning_rate=0.1,0.3."),
@@ -77,7 +79,9 @@ def command(
             options.refuse_flags(
                 "is for a problem of your own, from --model: the suite's are fixed", **own
             )
-    start_jax(device_per_core=True, own_code=runs_own_code(plugins, strategies or []))
+    own_code = runs_own_code(plugins, strategies or [])
+    # XLA compiles for one device in another way than for several, which changes the rounding.
+    start_jax(device_per_core=True, least_devices=2 if suite else 1, own_code=own_code)
 
     from lpn._support.fingerprints import fingerprint
     from lpn.cli.progress import progress
@@ -102,6 +106,7 @@ def command(
             reference=not no_reference,
             as_json=as_json,
         )
+    seeds = seeds or 1
     model = model or choices.default_model(sources, own_domains, network=bool(in_context))
     network, baseline = load(model), load(in_context) if in_context else None
     tasks = options.choose_tasks(sources, network, every, limit)

@@ -43,6 +43,7 @@ def start_jax(
     process_id: int = 0,
     *,
     device_per_core: bool = False,
+    least_devices: int = 1,
     cache: bool = True,
     own_code: bool = False,
 ) -> None:
@@ -71,13 +72,14 @@ def start_jax(
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     chosen = "JAX_NUM_CPU_DEVICES" in os.environ or "device_count" in os.getenv("XLA_FLAGS", "")
     if device_per_core and not chosen and not coordinator:
+        cores = max(usable_cores(), least_devices)
         # A search is many small operations, which XLA does not spread over cores by itself.
         if own_code:
             # Devices would fill the pool of threads, and a batched factorisation wait for ever.
             # More threads cost a fifth of the speed, and the built-in strategies batch none.
-            os.environ.setdefault("PJRT_NPROC", str(2 * usable_cores()))
+            os.environ.setdefault("PJRT_NPROC", str(2 * cores))
         with contextlib.suppress(RuntimeError):  # Too late, if the caller has used JAX already.
-            jax.config.update("jax_num_cpu_devices", min(usable_cores(), _MOST_CPU_DEVICES))
+            jax.config.update("jax_num_cpu_devices", min(cores, _MOST_CPU_DEVICES))
     if coordinator:
         # Left to itself, JAX would take SIGTERM for its own and ask a cloud for the cluster.
         jax.config.update("jax_enable_preemption_service", False)

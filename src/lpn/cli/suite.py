@@ -81,20 +81,20 @@ def run_and_show(
     problems: "list[str | SuiteProblem]",
     folder: Path,
     *,
-    seeds: int,
+    seeds: int | None,
     merge: list[Path],
     reference: bool,
     as_json: bool,
 ) -> None:
     from lpn.evaluation.hyperparameters import tunable_options
     from lpn.evaluation.suite.entrants import entrants_of
-    from lpn.evaluation.suite.running import run_suite
-    from lpn.evaluation.suite.standings import ranking_table, unranked_text
+    from lpn.evaluation.suite.running import SEEDS, run_suite
+    from lpn.evaluation.suite.tracks import unranked_text
 
     entrants = entrants_of(strategies)
     for entrant in entrants:
         if entrant.key.digest and entrant.tuned and not tunable_options(entrant.strategy):
-            message = f"{entrant.key.name} is not tuned: it has no positive lpn.hyperparameter"
+            message = f"{entrant.key.name} is not tuned: it has no positive lpn.hyperparameter or whole number"
             report(stderr, "warning", message)
     failures, began, advance = LateFailures(), time.monotonic(), None
     with claimed(folder=folder):
@@ -111,7 +111,7 @@ def run_and_show(
                 strategies,
                 problems,
                 folder=folder,
-                seeds=seeds,
+                seeds=seeds or SEEDS,
                 merge=merge,
                 reference=reference,
                 on_progress=on_progress,
@@ -123,9 +123,11 @@ def run_and_show(
         print_json(results.to_json())
     else:
         stdout.print(_problems_table(results, [*given]))
-        stdout.print("Without search, and then at each of the problem's budgets.\n")
-        stdout.print(ranking_table(results.ranking(), marked=given))
-        stdout.print("The mean over budgets and problems. In brackets: 95% intervals.")
+        stdout.print("Without search, and then tuned, at each of the problem's budgets.\n")
+        for track in results.tracks:
+            stdout.print(plain(track.title), track.table(marked=given))
+            stdout.print(plain(track.note + "\n" * bool(track.note)))
+        stdout.print("Means over budgets, seeds and problems. In brackets: 95% intervals.")
         if results.unranked:
             stdout.print(plain(unranked_text(results.unranked)))
         if not failures:
@@ -151,6 +153,11 @@ def _report_refusals(label: str, records: "list[Record]") -> bool:
     for record in records:
         if record.not_run:
             places.setdefault(record.not_run, []).append(record.problem.name)
+        for each in record.measured:
+            if each.refused:
+                places.setdefault(each.refused, []).append(
+                    f"{record.problem.name} at {each.budget}"
+                )
     for cause, names in places.items():
         message = f"{label} was not run on {', '.join(names)}: {cause}"
         report(stderr, "error" if nowhere else "warning", message)

@@ -46,10 +46,7 @@ class Policy(Decoder):
         By default it is a sample whose key is made from `z`. So each new latent is a new draw, and
         the answer is the very output that search scored.
         """
-        words = jax.lax.bitcast_convert_type(z.astype(jnp.float32), jnp.uint32)
-        keys = jax.vmap(jax.random.fold_in)(jax.random.split(jax.random.key(0), len(z)), words)
-        mixed = jnp.bitwise_xor.reduce(jax.random.key_data(keys), axis=0)
-        return self.sample(x, z, jax.random.wrap_key_data(mixed))[0]
+        return self.sample(x, z, key_of(z))[0]
 
     def log_prob(self, x: PyTree, y: PyTree, z: Latent) -> Score:
         """The score of `z` is the reward of its output for `x`. There is no `y`."""
@@ -73,3 +70,10 @@ class PriorEncoder(Encoder):
     def __call__(self, x: PyTree, y: PyTree) -> Posterior:
         """The prior, whatever `x` and `y` are."""
         return Posterior(jnp.zeros(self.size, jnp.float32), jnp.zeros(self.size, jnp.float32))
+
+
+def key_of(z: Latent) -> PRNGKeyArray:
+    """A random key from a latent's bits, so that even nearby latents get unrelated draws."""
+    words = jax.lax.bitcast_convert_type(jax.lax.stop_gradient(z).astype(jnp.float32), jnp.uint32)
+    keys = jax.vmap(jax.random.fold_in)(jax.random.split(jax.random.key(0), len(z)), words)
+    return jax.random.wrap_key_data(jnp.bitwise_xor.reduce(jax.random.key_data(keys), axis=0))

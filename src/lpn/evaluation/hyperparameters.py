@@ -21,12 +21,15 @@ class _Option(NamedTuple):
     is_hyperparameter: bool
 
 
-def tunable_options(strategy: Method) -> dict[str, float]:
-    """Its hyperparameters that are set and above 0, and its parts', by dotted name."""
+def tunable_options(strategy: Method) -> dict[str, int | float]:
+    """Its and its parts' hyperparameters, and then whole numbers, that are set and above 0."""
+    options = list(_options(strategy))
+    continuous = (each for each in options if each.is_hyperparameter and type(each.value) is float)
+    whole = (each for each in options if type(each.value) is int)
     return {
-        option.name: option.value
-        for option in _options(strategy)
-        if option.is_hyperparameter and isinstance(option.value, float) and option.value > 0
+        name: value
+        for name, value, _ in (*continuous, *whole)
+        if isinstance(value, int | float) and value > 0
     }
 
 
@@ -35,7 +38,7 @@ def every_option(strategy: Method) -> dict[str, object]:
     return {option.name: option.value for option in _options(strategy)}
 
 
-def with_values(strategy: M, values: Mapping[str, float], prefix: str = "") -> M:
+def with_values(strategy: M, values: Mapping[str, int | float], prefix: str = "") -> M:
     """A copy with these `values`, by dotted name."""
 
     def changed(value: object, name: str) -> object:

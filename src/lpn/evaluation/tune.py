@@ -35,7 +35,7 @@ def tune(
         strategies: their plain names, such as "cmaes".
         budget: evaluations for each task in a trial.
         init: where the searches start, "encoder" or "prior".
-        trials: how many settings each strategy gets.
+        trials: the most settings that each strategy gets.
         on_tuned: called with each name and its trials, each of which has `options`, `accuracy`
             and `score`.
     """
@@ -67,8 +67,9 @@ def _free_options(model: Model, name: str) -> Options:
     options = tunable_options(build_strategy(name, {}, model.card.search))
     usual = tunable_options(model.strategy(name))
 
-    def is_free(option: str, value: float) -> bool:
-        changed = _with_stored(model, name, {option: value * 0.999})
+    def is_free(option: str, value: int | float) -> bool:
+        other = value * 2 if isinstance(value, int) else value * 0.999
+        changed = _with_stored(model, name, {option: other})
         return tunable_options(changed.strategy(name)) != usual
 
     return {key: value for key, value in options.items() if "." not in key and is_free(key, value)}

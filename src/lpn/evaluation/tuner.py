@@ -1,18 +1,21 @@
-"""Choosing a strategy's options in a fixed number of trials, the same for every strategy."""
+"""Choosing a strategy's options in a limited number of trials, the same for every strategy."""
 
-import itertools
+import contextlib
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
+from jaxtyping import Float
 
-from lpn._support.errors import InputError
+TRIALS = 20
+_FACTOR, _WHOLE_FACTOR = 4, 2  # A whole number moves less, since each value is compiled anew.
+_SCAN = (-1, 1, -2, 2)
+_FINEST_STEP = 0.15
+_KEPT_FOR_EDGES = 3
 
-TRIALS = 8
-_FIRST_FACTOR = 3.0
-
-Options = dict[str, float]
+Options = dict[str, int | float]
 
 
 class Merit(NamedTuple):
@@ -48,38 +51,97 @@ def best_trial(trials: list[Trial]) -> Trial:
 def run_trials(
     given: Sequence[Options], measure: Callable[[Options], Merit], count: int = TRIALS
 ) -> list[Trial]:
-    """Tries the `given` settings, and spends the rest of `count` on improving the best."""
-    trials: list[Trial] = []
-    for options in itertools.islice(itertools.chain(given, _coordinate_search(trials)), count):
-        try:
-            accuracy, score = measure(options)
-        except InputError:
-            if not trials:
-                raise
-            trials.append(Trial(options))  # The strategy's own check has a narrower range.
-        else:
-            trials.append(Trial(options, accuracy, score if math.isfinite(score) else None))
-    return trials
+    """Tries the `given` settings, and spends up to the rest of `count` on improving the best.
 
-
-def _coordinate_search(trials: list[Trial]) -> Iterator[Options]:
-    """Scales each option of the best trial in turn, up or else down, for as long as that helps.
-
-    After the last option it begins again, with the square root of the factor. The caller adds
-    each proposal's trial to the list before it asks for the next.
+    The first option is scanned, and then all move together under SciPy's COBYQA, which fits a
+    quadratic to their logarithms. No option has a range: a winner at an edge is tried further out.
     """
-    factor = _FIRST_FACTOR
-    while trials[0].options and factor > 1.01:
-        for name in trials[0].options:
-            for step in (factor, 1 / factor):
-                while True:
-                    best = best_trial(trials).options
-                    options = best | {name: float(f"{best[name] * step:.4g}")}
-                    if any(_alike(options, trial.options) for trial in trials):
-                        break
-                    yield options
-        factor **= 0.5
+    tuner = _Tuner(measure, count)
+    with contextlib.suppress(_OutOfTrialsError):
+        for options in given:
+            tuner.attempt(options)
+        if start := tuner.best:
+            for steps in _SCAN:
+                tuner.attempt(_moved(start, {next(iter(start)): steps}))
+            tuner.pass_edges()
+            tuner.refine(count - _KEPT_FOR_EDGES)
+            tuner.pass_edges()
+    return tuner.trials
 
 
-def _alike(some: Options, other: Options) -> bool:
-    return all(math.isclose(some[name], other[name], rel_tol=2e-3) for name in some)
+def edges(trials: list[Trial]) -> dict[str, int]:
+    """The options in which no trial went past the best one, and the way that none did: -1 or 1."""
+    found = {}
+    for name, value in best_trial(trials).options.items():
+        tried = [trial.options[name] for trial in trials]
+        if value == max(tried) > min(tried):
+            found[name] = 1
+        elif value == min(tried) < max(tried) and not (isinstance(value, int) and value == 1):
+            found[name] = -1
+    return found
+
+
+class _OutOfTrialsError(Exception):
+    pass
+
+
+class _Tuner:
+    def __init__(self, measure: Callable[[Options], Merit], count: int) -> None:
+        self.measure, self.count = measure, count
+        self.trials: list[Trial] = []
+
+    @property
+    def best(self) -> Options:
+        return best_trial(self.trials).options
+
+    def attempt(self, options: Options) -> Trial:
+        """A setting that has been tried costs no second trial."""
+        for trial in self.trials:
+            if trial.options == options:
+                return trial
+        if len(self.trials) == self.count:
+            raise _OutOfTrialsError
+        try:
+            accuracy, score = self.measure(options)
+        except Exception:  # A strategy need not check, or work with, values that nobody gave it.
+            if not self.trials:
+                raise
+            self.trials.append(Trial(options))
+        else:
+            self.trials.append(Trial(options, accuracy, score if math.isfinite(score) else None))
+        return self.trials[-1]
+
+    def pass_edges(self) -> None:
+        for _ in range(self.count):
+            if beyond := edges(self.trials):
+                self.attempt(_moved(self.best, beyond))
+
+    def refine(self, until: int) -> None:
+        from scipy.optimize import minimize
+
+        start = self.best
+
+        def loss(steps: Float[np.ndarray, " options"]) -> float:
+            if len(self.trials) >= until:
+                raise _OutOfTrialsError
+            return _loss(self.attempt(_moved(start, dict(zip(start, steps, strict=True)))))
+
+        radii = {"initial_tr_radius": 1.0, "final_tr_radius": _FINEST_STEP}
+        with contextlib.suppress(_OutOfTrialsError):
+            minimize(loss, np.zeros(len(start)), method="COBYQA", options=radii)
+
+
+def _moved(options: Options, steps: dict[str, float] | dict[str, int]) -> Options:
+    def moved(value: int | float, step: float) -> int | float:
+        if isinstance(value, int):
+            return max(1, round(value * _WHOLE_FACTOR ** round(step)))
+        return float(f"{value * _FACTOR**step:.3g}")
+
+    return options | {name: moved(options[name], step) for name, step in steps.items() if step}
+
+
+def _loss(trial: Trial) -> float:
+    """The merit as one number, in which the score gives a slope where the accuracy is flat."""
+    if trial.accuracy is None or trial.score is None:
+        return 0.1
+    return -trial.accuracy - 1e-3 * math.asinh(trial.score)

@@ -11,33 +11,46 @@ from lpn._support.settings import Settings, parse_kind, parse_settings
 from lpn.core.checkpoint import load
 from lpn.core.data import Generator
 from lpn.core.domain import Domain
+from lpn.core.files.task_sets import read_tasks
 from lpn.core.kinds import DATA
 from lpn.core.tasks import Task
+from lpn.evaluation.suite.entrants import Entrant, entrants_of
 from lpn.evaluation.suite.landscapes import Landscape
-from lpn.evaluation.suite.problem import BUDGETS, SuiteProblem
+from lpn.evaluation.suite.problem import VERSION, SuiteProblem
+from lpn.evaluation.suite.records import Key
 
-VERSION = 1
 _TUNING_SEED, _TEST_SEED = 1001, 1002
+_ANALYTIC_BUDGETS = (10, 30, 90, 270, 810)
 
 
 class _Entry(Settings, frozen=True):
-    """Its splits are counts of tasks from the generator `data`, or ids in the set `task_set`."""
+    """Its tasks come from a `landscape`, the generator `data`, a `file`, or a `task_set` by id."""
 
-    model: str
     description: str
+    model: str = "analytic"
     init: str = "encoder"
+    landscape: Landscape | None = None
     data: dict[str, Any] | None = None
+    file: str = ""
     task_set: str = ""
     demonstrations: int = 3
     tuning: int | list[str] = 48
-    test: int | list[str] = 128
-    budgets: tuple[int, ...] = BUDGETS
+    test: int | list[str] = 96
+    budgets: tuple[int, ...] = (30, 90, 270)
+    gradient_cost: float | None = None
     quick: bool = False
+    held_out: bool = False
+    costly: bool = False
 
     def tasks(self, domain: Domain, split: str, seed: int) -> list[Task]:
         if isinstance(chosen := getattr(self, split), list):
             by_id = {task.id: task for task in domain.task_sets()[self.task_set](None)}
             return [by_id[name] for name in chosen]
+        if self.file:
+            stored = read_tasks(Path(__file__).with_name("tasks") / self.file, domain=domain)
+            return [task for task in stored if task.id.startswith(split)]
+        if self.landscape:
+            return self.landscape.tasks(split, chosen, seed)
         data = parse_kind(self.data, DATA, "the suite", "data")
         assert isinstance(data, Generator)
         return data.draw_tasks(domain, split, chosen, seed, self.demonstrations)
@@ -45,6 +58,8 @@ class _Entry(Settings, frozen=True):
 
 class _Suite(Settings, frozen=True):
     strategies: list[str]
+    on_costly_problems: list[str]
+    classes: dict[str, str]
     problems: dict[str, _Entry]
 
 
@@ -54,12 +69,17 @@ def _suite() -> _Suite:
     return parse_settings(tomllib.loads(path.read_text("utf-8")), _Suite, str(path))
 
 
-def reference_strategies() -> list[str]:
-    return list(_suite().strategies)
+def reference_entrants(problem: SuiteProblem) -> list[Entrant]:
+    suite = _suite()
+    costly = problem.number and problem.name in set(suite.problems) - set(problem_names())
+    names = suite.on_costly_problems if costly else suite.strategies
+    entrants = entrants_of({name: suite.classes.get(name, name) for name in names})
+    return [entrant._replace(key=Key(entrant.key.name, "")) for entrant in entrants]
 
 
-def problem_names(*, quick: bool = False) -> list[str]:
-    return [name for name, entry in _suite().problems.items() if entry.quick or not quick]
+def problem_names(*, quick: bool = False, costly: bool = False) -> list[str]:
+    entries = _suite().problems.items()
+    return [name for name, e in entries if (e.quick or not quick) and (costly or not e.costly)]
 
 
 def suite_problem(name: str) -> SuiteProblem:
@@ -75,11 +95,23 @@ def suite_problem(name: str) -> SuiteProblem:
         if call.arguments:
             raise InputError(f"{name}: write options as name=value")
         knobs = parse_settings(call.options, Landscape, "analytic")
-        return knobs.problem((32, _TUNING_SEED), (64, _TEST_SEED))
+        description = "A rotated bowl with ripples, whose optimum is known."
+        entry = _Entry(
+            description,
+            init="prior",
+            landscape=knobs,
+            tuning=32,
+            test=64,
+            budgets=_ANALYTIC_BUDGETS,
+        )
+        return _problem(knobs.name, entry, None)
     if name not in entries:
         raise unknown_name("problem", name, [*entries, "analytic"])
-    entry = entries[name]
-    model = load(entry.model)
+    return _problem(name, entries[name], list(entries).index(name) + 1)
+
+
+def _problem(name: str, entry: _Entry, number: int | None) -> SuiteProblem:
+    model = entry.landscape.model() if entry.landscape else load(entry.model)
     return SuiteProblem(
         name,
         model,
@@ -87,7 +119,9 @@ def suite_problem(name: str) -> SuiteProblem:
         entry.tasks(model.domain, "test", _TEST_SEED),
         init=entry.init,
         budgets=entry.budgets,
+        gradient_cost=entry.gradient_cost,
         model_name=entry.model,
         description=entry.description,
-        number=list(entries).index(name) + 1,
+        held_out=entry.held_out,
+        number=number,
     )

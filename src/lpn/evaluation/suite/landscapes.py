@@ -2,6 +2,8 @@
 
 from typing import Annotated, ClassVar
 
+import equinox as eqx
+import jax
 import jax.numpy as jnp
 import msgspec
 import numpy as np
@@ -9,12 +11,11 @@ from jaxtyping import Array, Float
 
 from lpn._support.settings import Settings
 from lpn.core.domain import Domain
-from lpn.core.encoder import Encoder
 from lpn.core.model import Model
-from lpn.core.tasks import Pair, generated_tasks
-from lpn.evaluation.suite.problem import SuiteProblem
+from lpn.core.policy import PriorEncoder, key_of
+from lpn.core.tasks import Pair, Task, generated_tasks
 from lpn.networks.layers import linear
-from lpn.search import Decoder, Latent, Posterior, Score
+from lpn.search import Decoder, Latent, Score
 
 
 class Landscape(Settings, frozen=True):
@@ -24,29 +25,29 @@ class Landscape(Settings, frozen=True):
         dimension: of the latent.
         conditioning: the bowl's greatest curvature over its least.
         ruggedness: the ripples' height. Above about 0.12 times a curvature they make local optima.
+        noise: the standard deviation by which the optimum is displaced at each evaluation.
     """
 
     dimension: Annotated[int, msgspec.Meta(ge=1, le=4096)] = 10
     conditioning: Annotated[float, msgspec.Meta(ge=1, le=1e12)] = 1.0
     ruggedness: Annotated[float, msgspec.Meta(ge=0, le=1e12)] = 0.0
+    noise: Annotated[float, msgspec.Meta(ge=0, le=1e12)] = 0.0
 
-    def problem(self, tuning: tuple[int, int], test: tuple[int, int]) -> SuiteProblem:
-        """Each split is a count and a seed. A task's output is its optimum, from the prior."""
+    @property
+    def name(self) -> str:
+        knobs = msgspec.structs.asdict(self).items()
+        return f"analytic({', '.join(f'{k}={v:g}' for k, v in knobs if v or k != 'noise')})"
+
+    def model(self) -> Model:
+        return _LandscapeModel(PriorEncoder(self.dimension), RippledBowl(self))
+
+    def tasks(self, name: str, count: int, seed: int) -> list[Task]:
+        """A task's output is its optimum, from the prior."""
 
         def draw(rng: np.random.Generator) -> list[Pair]:
             return [Pair(np.float32(0), rng.standard_normal(self.dimension, np.float32))] * 2
 
-        knobs = ", ".join(f"{k}={v:g}" for k, v in msgspec.structs.asdict(self).items())
-        return SuiteProblem(
-            f"analytic({knobs})",
-            _LandscapeModel(_PriorEncoder(), RippledBowl(self)),
-            generated_tasks("tuning", draw, *tuning),
-            generated_tasks("test", draw, *test),
-            init="prior",
-            budgets=(10, 30, 90, 270, 810),
-            model_name="analytic",
-            description="A rotated bowl with ripples, whose optimum is known.",
-        )
+        return generated_tasks(name, draw, count, seed)
 
 
 class RippledBowl(Decoder):
@@ -55,6 +56,7 @@ class RippledBowl(Decoder):
     rotation: Float[Array, "latent latent"]
     curvatures: Latent
     ruggedness: Score
+    noise: float = eqx.field(static=True)
 
     def __init__(self, knobs: Landscape) -> None:
         # The cosine transform of type IV is orthogonal, and mixes all dimensions.
@@ -63,8 +65,11 @@ class RippledBowl(Decoder):
         self.rotation = jnp.asarray(np.sqrt(2 / knobs.dimension) * np.cos(angles), jnp.float32)
         self.curvatures = jnp.asarray(np.geomspace(1, knobs.conditioning, knobs.dimension), "f4")
         self.ruggedness = jnp.asarray(knobs.ruggedness, jnp.float32)
+        self.noise = float(knobs.noise)
 
     def residuals(self, x: object, y: Latent, z: Latent) -> Float[Array, "2 latent"]:
+        if self.noise:  # As a minibatch would, this disturbs both the score and its gradient.
+            y += self.noise * jax.random.normal(key_of(z), z.shape, z.dtype)
         u = linear(z - y, self.rotation)
         ripples = 2 * jnp.sqrt(self.ruggedness) * jnp.sin(jnp.pi * u)
         return jnp.stack([jnp.sqrt(self.curvatures) * u, ripples])
@@ -74,11 +79,6 @@ class RippledBowl(Decoder):
 
     def generate(self, x: object, z: Latent) -> Latent:
         return z
-
-
-class _PriorEncoder(Encoder):
-    def __call__(self, x: object, y: Latent) -> Posterior:
-        return Posterior(jnp.zeros_like(y), jnp.zeros_like(y))
 
 
 class _Optima(Domain, frozen=True):

@@ -1,6 +1,7 @@
 """`lpn.SuiteProblem`."""
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
@@ -18,6 +19,7 @@ from lpn.search.problem import MOST_EVALUATIONS
 from lpn.search.registry import get_strategy
 from lpn.solving.solve import check_pairing
 
+VERSION = 2  # Of the suite: its problems, and how strategies are tuned and tested on them.
 BUDGETS = (10, 30, 90, 270)
 
 
@@ -31,10 +33,13 @@ class SuiteProblem:
         tuning_tasks: with solutions.
         test_tasks: with solutions, and none of them a tuning task.
         init: where the searches start, "encoder" or "prior".
-        budgets: evaluations for each task. Tuning has the second largest.
+        budgets: what a search may spend on a task. Accuracy is averaged over them.
+        gradient_cost: what a gradient adds to an evaluation that costs 1. If it is given, a
+            strategy that takes derivatives gets fewer evaluations, so that all spend alike.
         best_score: the highest score that a task can have. Targets are distances below it.
         model_name: what results call the model.
         description: what makes it hard, for reports.
+        held_out: whether no built-in strategy was designed on it. Such problems are ranked apart.
         number: its place in the suite; None for a problem of your own.
     """
 
@@ -45,9 +50,11 @@ class SuiteProblem:
     _: KW_ONLY
     init: str = "encoder"
     budgets: Sequence[int] = BUDGETS
+    gradient_cost: float | None = None
     best_score: float = 0.0
     model_name: str = ""
     description: str = ""
+    held_out: bool = False
     number: int | None = None
 
     def __post_init__(self) -> None:
@@ -61,16 +68,14 @@ class SuiteProblem:
             raise wrong_type("budgets", "a list of whole numbers", self.budgets)
         budgets = {whole("budgets", each, 1, MOST_EVALUATIONS) for each in self.budgets}
         object.__setattr__(self, "budgets", tuple(sorted(budgets)))
+        cost = self.gradient_cost
+        if cost is not None and not (isinstance(cost, int | float) and 0 <= cost < math.inf):
+            raise wrong_type("gradient_cost", "a number of 0 or more", cost)
         for argument in ("tuning_tasks", "test_tasks"):
             self._check_tasks(argument, getattr(self, argument))
         tuned = set(map(_content, self.tuning_tasks))
         if shared := [task.id for task in self.test_tasks if _content(task) in tuned]:
             raise InputError(f"{self.name}: the test task {shared[0]} is also a tuning task")
-
-    @property
-    def tuning_budget(self) -> int:
-        """The budget at which options are chosen."""
-        return self.budgets[-2:][0]
 
     @functools.cached_property
     def weights_digest(self) -> str:
@@ -81,7 +86,7 @@ class SuiteProblem:
     def digest(self) -> str:
         """A hash of its weights, tasks, settings and any code of yours. Equal ones compare."""
         tasks = [list(map(_content, each)) for each in (self.tuning_tasks, self.test_tasks)]
-        settings = self.init, self.budgets, float(self.best_score)
+        settings = VERSION, self.init, self.budgets, self.gradient_cost, float(self.best_score)
         parts = self.model.encoder, self.model.decoder, self.model.domain
         own = any(is_users(type(part)) for part in parts)
         own_code = (parts, Provenance.of(parts).files) if own else ()

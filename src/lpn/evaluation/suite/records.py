@@ -16,7 +16,7 @@ from lpn._support.provenance import Provenance
 from lpn._support.settings import Count, Natural, Share, parse_settings
 from lpn.evaluation.tuner import Trial
 
-FORMAT_VERSION = 2  # Version 1 has no provenance.
+FORMAT_VERSION = 3  # Version 2 has no untuned results or costs, and version 1 no provenance.
 REFERENCE = Path(__file__).with_name("reference")
 _RECORDS, _SUFFIX = "records", ".json.gz"
 BY_TASK = "accuracy", "error", "score", "evaluations", "flops"  # The lists of a Measured.
@@ -55,9 +55,12 @@ class ProblemFacts(msgspec.Struct, frozen=True, kw_only=True):
     latent_size: Count
     init: str
     budgets: list[Count]
-    tuning_budget: Count
     tuning_tasks: Count
     test_tasks: list[str]
+    gradient_cost: float | None = None
+    has_gradient: bool = True
+    held_out: bool = False
+    tuning_budget: Count | None = None  # Version 1 of the suite tuned at one budget.
 
     @property
     def key(self) -> Key:
@@ -73,7 +76,10 @@ class Environment(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Measured(msgspec.Struct, frozen=True, kw_only=True):
-    """One budget. Each list is by task, with None for what is not finite; `seconds` is a mean."""
+    """One budget. Each list is by task, with None for what is not finite.
+
+    `seconds`, `derivatives` and `cost` are means. A budget that was `refused` has the start's lists.
+    """
 
     budget: Natural
     accuracy: list[Share]
@@ -82,11 +88,15 @@ class Measured(msgspec.Struct, frozen=True, kw_only=True):
     evaluations: list[Natural]
     flops: list[Natural]
     seconds: float
+    derivatives: float | None = None
+    cost: float | None = None
+    refused: str | None = None
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True):
     """`measured` begins with a budget of 0, and has no other if the strategy was `not_run`.
 
+    It is of the tuned `options`, and `untuned` is the same for the options as they were given.
     `code` is a digest of a strategy that is not built in. `curves` has, for each task at the
     largest budget, (evaluations, loss) at the start, wherever a target was passed, and at the end.
     """
@@ -99,6 +109,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     options: dict[str, Any]
     trials: list[Trial]
     measured: list[Measured]
+    untuned: list[Measured] | None = None
     curves: list[LossCurve] = msgspec.field(name="progress")
     not_run: str | None = None
     environment: Environment
@@ -106,9 +117,10 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         budgets = [0] if self.not_run else [0, *self.problem.budgets]
-        if [each.budget for each in self.measured] != budgets:
+        both = self.measured, self.untuned or self.measured
+        if any([each.budget for each in some] != budgets for some in both):
             raise ValueError("its budgets are not its problem's")
-        lists = [getattr(each, name) for each in self.measured for name in BY_TASK]
+        lists = [getattr(each, name) for some in both for each in some for name in BY_TASK]
         if {*map(len, lists), len(self.curves)} != {len(self.problem.test_tasks)}:
             raise ValueError("it lacks results for some tasks")
         if not (self.curves and all(self.curves) and self.problem.budgets):
@@ -125,12 +137,19 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def findings(self) -> bytes:
         """All that it found, which leaves out the seconds."""
-        measured = [msgspec.structs.replace(each, seconds=0.0) for each in self.measured]
+        both = *self.measured, *(self.untuned or ())
+        measured = [msgspec.structs.replace(each, seconds=0.0) for each in both]
         return msgspec.json.encode((measured, self.curves, self.not_run))
 
-    def at(self, budget: int) -> Measured:
+    @property
+    def takes_derivatives(self) -> bool:
+        """True too where its format is too old to say."""
+        return any(each.derivatives != 0 for each in (*self.measured, *(self.untuned or ())))
+
+    def at(self, budget: int, *, tuned: bool = True) -> Measured:
         """A strategy that could not run stays at its start."""
-        return next((each for each in self.measured if each.budget == budget), self.measured[0])
+        measured = self.measured if tuned or self.untuned is None else self.untuned
+        return next((each for each in measured if each.budget == budget), measured[0])
 
     @classmethod
     def read(cls, path: Path) -> "Record":
@@ -138,7 +157,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
             raw = msgspec.json.decode(gzip.decompress(path.read_bytes()), type=dict)
         except (OSError, EOFError, zlib.error, msgspec.DecodeError) as error:
             raise InputError(f"{path}: cannot be read as a suite's record: {error}") from None
-        if (version := raw.get("version")) not in (1, FORMAT_VERSION):
+        if (version := raw.get("version")) not in (1, 2, FORMAT_VERSION):
             raise InputError(f"{path}: has format version {version}; update lpn to read it")
         return parse_settings(raw, cls, str(path))
 
@@ -158,9 +177,10 @@ def file_name(key: Key) -> str:
     return f"{words}-{hashlib.sha256(repr(tuple(key)).encode()).hexdigest()[:8]}"
 
 
-def read_records(folder: Path) -> list[Record]:
-    """Hidden files, such as those that macOS leaves in an archive, are none."""
-    return [Record.read(path) for path in sorted((folder / _RECORDS).glob(f"[!.]*{_SUFFIX}"))]
+def read_records(folder: Path, problem: Key | None = None) -> list[Record]:
+    """All, or one problem's. Hidden files, such as macOS leaves in an archive, are none."""
+    pattern = f"{file_name(problem) if problem else '[!.]'}*{_SUFFIX}"
+    return [Record.read(path) for path in sorted((folder / _RECORDS).glob(pattern))]
 
 
 def require_records(folder: Path) -> list[Record]:

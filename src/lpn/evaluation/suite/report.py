@@ -7,36 +7,35 @@ from lpn._support.files import write_atomically
 from lpn.evaluation.suite.figures import plot_problem, plot_ranking
 from lpn.evaluation.suite.problem_results import ProblemResults, SummaryRow
 from lpn.evaluation.suite.records import Environment, file_name
-from lpn.evaluation.suite.standings import Standing, ranking_table, standings, unranked_text
+from lpn.evaluation.suite.standings import Standing, rank_text, standings
+from lpn.evaluation.suite.tracks import Track, unranked_text
 from lpn.evaluation.tables import TextTable, interval_text, markdown_text
-from lpn.evaluation.tuner import TRIALS, best_trial
+from lpn.evaluation.tuner import TRIALS, Trial, best_trial, edges
 
 _TARGETS_SHOWN = (1.0, 0.1, 0.01)
-_METHOD = f"""Accuracy is the share of test queries whose first attempt is right. The ranking
+_METHOD = f"""Accuracy is the share of test queries whose first attempt is right. A ranking
 averages it over each problem's budgets, and then over the problems. Brackets hold 95% intervals
-over tasks. Each strategy's options were chosen in up to {TRIALS} trials on other tasks."""
-_COLUMNS = """Under each budget is the accuracy in percent. The score is the demonstrations' median
-log-likelihood at the largest budget. ERT is the expected number of evaluations until the score is
-that close to the best possible. A dot marks strategies that are not clearly behind the first."""
+over tasks. A rank counts only the strategies that are clearly better. Tuned options were chosen in
+up to {TRIALS} trials on other tasks. No built-in strategy was designed on a held-out problem."""
+_COLUMNS = """Under each budget is the tuned accuracy in percent, and then come its mean and the
+untuned mean. The score is the demonstrations' median log-likelihood at the largest budget. ERT is
+the expected number of evaluations until the score is that close to the best possible. A star marks
+an option whose best value was the highest or lowest tried."""
 
 
 def write_report(
     folder: Path,
     problems: Sequence[ProblemResults],
-    ranking: Sequence[Standing],
-    ranked_problems: Sequence[str],
+    tracks: Sequence[Track],
     unranked: Sequence[str],
 ) -> None:
     strategies = sorted({strategy for problem in problems for strategy in problem.runs})
-    plot_ranking(ranking, strategies, folder / "figures" / "ranking.svg")
-    parts = [
-        "# Latent search on the lpn suite",
-        _METHOD,
-        "## Ranking",
-        f"Problems: {markdown_text(', '.join(ranked_problems))}.",
-        ranking_table(ranking).to_markdown(),
-        "![The ranking](figures/ranking.svg)",
-    ]
+    parts = ["# Latent search on the lpn suite", _METHOD, "## Rankings"]
+    for number, track in enumerate(tracks, 1):
+        figure = f"figures/ranking-{number}.svg"
+        plot_ranking(track, strategies, folder / figure)
+        parts += [f"### {markdown_text(track.title)}", track.table().to_markdown()]
+        parts += [*filter(None, [markdown_text(track.note)]), f"![The ranking]({figure})"]
     if unranked:
         parts.append(markdown_text(unranked_text(unranked)))
     parts += ["## Problems", _COLUMNS]
@@ -49,9 +48,9 @@ def write_report(
             _problem_table(problem).to_markdown(),
             f"![Accuracy, score and targets reached, against cost]({figure})",
             *(
-                markdown_text(f"{name} was not run, and counts as no search: {records[0].not_run}.")
-                for name, records in problem.runs.items()
-                if records[0].not_run
+                markdown_text(f"{name} counts as no search at {_listed(budgets)}: {reason}.")
+                for name in problem.runs
+                for reason, budgets in problem.refusals(name).items()
             ),
         ]
     parts += [
@@ -64,33 +63,44 @@ def write_report(
 
 def _introduction(problem: ProblemResults) -> str:
     facts, start = problem.facts, _accuracy(problem.no_search())
+    price = "" if facts.gradient_cost is None else f"A gradient costs {facts.gradient_cost:g} more."
     return (
         f"{facts.description} Model {facts.model}, with {facts.latent_size:,} dimensions, starting "
         f"from the {facts.init}. {len(facts.test_tasks)} test tasks, and {facts.tuning_tasks} for "
-        f"tuning at a budget of {facts.tuning_budget}. Without search: {start}."
+        f"tuning. Without search: {start}. {price}"
     ).strip()
 
 
 def _problem_table(problem: ProblemResults) -> TextTable:
     rows = [problem.no_search(), *(row for each in problem.runs for row in problem.by_budget(each))]
     errors = ["error"] * any(row["error"] is not None for row in rows)
-    titles = [*map(str, problem.facts.budgets), *map(str.title, errors), "Score"]
+    titles = [*map(str, problem.facts.budgets), "Mean", "Untuned", *map(str.title, errors), "Score"]
     targets = (f"ERT {target:g}" for target in _TARGETS_SHOWN)
-    table = TextTable("Strategy", *titles, *targets, "Tuned, with the first seed")
-    for standing in standings([problem.accuracies()]):
+    table = TextTable("Rank", "Strategy", *titles, *targets, "Tuned options", labels=2)
+    untuned = problem.accuracies(problem.runs, tuned=False)
+    for standing in standings([problem.accuracies(problem.runs)]):
         name = standing["strategy"]
         if own := problem.by_budget(name):
-            trials = problem.runs[name][0].trials
-            tuned = best_trial(trials).options if trials else {}
             erts = {row["target"]: row["ert"] for row in problem.running_times(name)}
             table.add_row(
-                name + ("" if standing["clearly_behind"] else " •"),
-                *map(_accuracy, own),
+                rank_text(standing),
+                name,
+                *map(_accuracy, (*own, standing)),
+                f"{100 * untuned[name].mean():.1f}" if name in untuned else "-",
                 *(_number(own[-1][column]) for column in (*errors, "score")),
                 *(_number(erts[target]) for target in _TARGETS_SHOWN),
-                ", ".join(f"{option}={value:g}" for option, value in tuned.items()),
+                _chosen(problem.runs[name][0].trials),
             )
     return table
+
+
+def _chosen(trials: list[Trial]) -> str:
+    options, stars = (best_trial(trials).options, edges(trials)) if trials else ({}, {})
+    return ", ".join(f"{name}={value:g}{'*' * (name in stars)}" for name, value in options.items())
+
+
+def _listed(budgets: list[int]) -> str:
+    return f"budget{'s' * (len(budgets) > 1)} {', '.join(map(str, budgets))}"
 
 
 def _environments(problems: Sequence[ProblemResults]) -> TextTable:
@@ -106,7 +116,7 @@ def _environments(problems: Sequence[ProblemResults]) -> TextTable:
     return table
 
 
-def _accuracy(row: SummaryRow) -> str:
+def _accuracy(row: SummaryRow | Standing) -> str:
     return interval_text(row["accuracy"], row["accuracy_low"], row["accuracy_high"])
 
 

@@ -3,7 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,8 @@ from lpn.core.files.writing import write_csv
 from lpn.evaluation.suite.iohprofiler import write_iohprofiler
 from lpn.evaluation.suite.problem_results import ProblemResults, RunningTimeRow, SummaryRow
 from lpn.evaluation.suite.records import Key, Record
-from lpn.evaluation.suite.standings import Standing, ranking_table, standings
+from lpn.evaluation.suite.standings import Standing
+from lpn.evaluation.suite.tracks import Track, gradient_free_strategies, track_of, tracks_of
 from lpn.evaluation.tables import ShownAsTable, TextTable, data_frame
 
 if TYPE_CHECKING:
@@ -51,28 +52,43 @@ class SuiteResults(ShownAsTable):
 
     @property
     def unranked(self) -> list[str]:
-        """The strategies that `ranking` leaves out, since they lack results on some problem."""
-        by_problem = [set(self.runs[problem]) for problem in self.problems]
-        return sorted(set().union(*self.runs.values()) - set.intersection(*by_problem))
+        """The strategies that no track has, since they lack results on some problem."""
+        ranked = {row["strategy"] for track in self.tracks for row in track.tuned}
+        return sorted(set().union(*self.runs.values()) - ranked)
 
-    def ranking(self, problem: str | None = None) -> list[Standing]:
+    @functools.cached_property
+    def tracks(self) -> list[Track]:
+        """The rankings: all strategies, the gradient-free, and both again on held-out problems."""
+        return tracks_of([ProblemResults(name, self.runs[name]) for name in self.problems])
+
+    def ranking(
+        self, problem: str | None = None, *, tuned: bool = True, gradient_free: bool = False
+    ) -> list[Standing]:
         """Strategies by their accuracy, averaged over budgets, seeds and problems, best first.
 
         The accuracy and the rank have 95% intervals. `clearly_behind` says that the paired
         interval of the gap to the first is above 0. A strategy that lacks a problem is left out.
 
         Args:
-            problem: a name, to rank on that problem alone.
+            problem: a name, to rank on that problem alone. By default it is the first of the
+                `tracks`, so held-out problems count only if there are no others.
+            tuned: whether with the options that tuning chose, or with those given.
+            gradient_free: whether to rank only the strategies that take no derivative.
         """
-        if problem is not None and problem not in self.runs:
+        if problem is None:
+            track = next((t for t in self.tracks if t.gradient_free == gradient_free), None)
+        elif problem in self.runs:
+            only = gradient_free_strategies(self._by_problem) if gradient_free else None
+            track = track_of([ProblemResults(problem, self.runs[problem])], only)
+        else:
             raise unknown_name("problem", problem, self.runs)
-        names = self.problems if problem is None else [problem]
-        return standings([ProblemResults(name, self.runs[name]).accuracies() for name in names])
+        return [] if track is None else track.tuned if tuned else track.untuned
 
     def rows(self) -> list[SummaryRow]:
         """Means for each problem, strategy and budget, with Wilson's interval for the accuracy.
 
-        "no search" has a budget of 0. `score` is a median, and costs are for one task.
+        All but `untuned_accuracy` are after tuning. "no search" has a budget of 0. `score` is a
+        median, and costs are for one task.
         """
         rows = []
         for problem in self._by_problem:
@@ -99,7 +115,8 @@ class SuiteResults(ShownAsTable):
         """The rankings and `rows` as plain data."""
         by_problem = {problem: self.ranking(problem) for problem in self.runs}
         whole = {"version": 1, "problems": self.problems, "ranking": self.ranking()}
-        return whole | {"ranking_by_problem": by_problem, "rows": self.rows()}
+        tracks = list(map(asdict, self.tracks))
+        return whole | {"tracks": tracks, "ranking_by_problem": by_problem, "rows": self.rows()}
 
     def save(self, folder: str | Path) -> None:
         """Writes the tables as CSV, report.md with its figures, and iohprofiler/ in `folder`."""
@@ -110,7 +127,7 @@ class SuiteResults(ShownAsTable):
         write_csv(folder / "summary.csv", self.rows())
         write_csv(folder / "running-times.csv", self.running_times())
         write_iohprofiler(self.runs, folder / "iohprofiler")
-        write_report(folder, self._by_problem, self.ranking(), self.problems, self.unranked)
+        write_report(folder, self._by_problem, self.tracks, self.unranked)
 
     @functools.cached_property
     def _problem_labels(self) -> dict[Key, str]:
@@ -121,7 +138,7 @@ class SuiteResults(ShownAsTable):
         return [ProblemResults(name, runs) for name, runs in self.runs.items()]
 
     def _table(self) -> TextTable:
-        return ranking_table(self.ranking())
+        return self.tracks[0].table() if self.tracks else TextTable("Strategy")
 
 
 def _labels(keys: Iterable[Key]) -> dict[Key, str]:

@@ -2,15 +2,17 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
+import equinox as eqx
 import jax
 from jaxtyping import PRNGKeyArray, PyTree
 
 from lpn._support.errors import InputError
 from lpn._support.flops import largest_array
-from lpn.core.tasks import Task
+from lpn.core.tasks import Answer, Task
 from lpn.evaluation.evaluate import scored
 from lpn.evaluation.suite.problem import SuiteProblem
 from lpn.evaluation.suite.records import LossCurve, Measured
@@ -24,6 +26,8 @@ from lpn.solving.voting import combine
 
 _LARGE_LATENT = 2000
 _MOST_BYTES = 2**30
+
+Programs = dict[Hashable, Chunker]  # What has been compiled for one problem.
 
 
 class Searched(NamedTuple):
@@ -49,7 +53,7 @@ class Split:
         pair = jax.tree.map(lambda leaf: leaf[0], (first.inputs, first.outputs))
         return jax.eval_shape(lambda x, y: self.problem.model.encoder(x, y).mean, *pair).size
 
-    def require_room(self, strategy: Strategy) -> None:
+    def require_room(self, strategy: Strategy, evaluations: int) -> None:
         """Refuses, from shapes alone, a search such as one with a covariance of gigabytes."""
         if self.latent_size < _LARGE_LATENT:
             return
@@ -57,35 +61,58 @@ class Split:
         networks, adapt = (model.encoder, model.decoder), model.architecture.adaptation.adapt
 
         def search(arrays: PyTree, key: PRNGKeyArray) -> PyTree:
-            budget = Budget(self.problem.budgets[-1], key)
+            budget = Budget(evaluations, key)
             return adapt(networks, strategy, Spec(*arrays), budget, self.problem.init)
 
         if (size := largest_array(search, self.readings[0][:3], jax.random.key(0))) > _MOST_BYTES:
             raise InputError(f"it needs an array of {size / 2**30:.0f} GiB for each task")
 
     def search(
-        self, strategy: Strategy, budget: int, seed: int, programs: dict[int, Chunker]
+        self, strategy: Strategy, evaluations: int, seed: int, programs: Programs
     ) -> Searched:
-        """`programs` keeps what is compiled, for one strategy with any hyperparameters."""
-        problem, allowed = self.problem, Budget(budget, jax.random.key(seed))
+        problem, allowed = self.problem, Budget(evaluations, jax.random.key(seed))
         runner = Runner(problem.model, strategy, allowed, problem.init, problem.budgets[-1])
-        runner.chunker = programs.setdefault(runner.search.evaluations, runner.chunker)
+        if (key := (structure_of(strategy), runner.search.evaluations)) not in programs:
+            self.require_room(strategy, evaluations)
+            programs[key] = Chunker(problem.model, serial=True)
+        runner.chunker = programs[key]
         began, compiled = time.perf_counter(), runner.compile_seconds
         outcomes = dict(runner.run(self.readings, [None] * len(self.readings)))
         seconds, compiling = time.perf_counter() - began, runner.compile_seconds - compiled
         answers = [combine(task.id, [outcomes[place]]) for place, task in enumerate(self.tasks)]
         found = scored(self.tasks, answers, self.domain, seconds, compiling)
         measured = Measured(
-            budget=budget,
+            budget=evaluations,
             accuracy=[row.top1 for row in found.rows],
-            error=[_rounded(row.mean_error) for row in found.rows],
+            error=[_rounded(row.mean_error if row.gap is None else row.gap) for row in found.rows],
             score=[_rounded(row.score) for row in found.rows],
             evaluations=[row.evaluations for row in found.rows],
             flops=list(map(self.cost.of_reading, self.readings, answers)),
             seconds=float(f"{found.seconds / len(answers):.4g}"),
+            derivatives=fmean(map(_derivatives, answers)),
+            cost=round(fmean(_cost(answer, problem.gradient_cost) for answer in answers), 3),
         )
         traces = (answer.trace[: answer.evaluations + 1] for answer in answers)
         return Searched(measured, [loss_curve(problem.best_score - trace) for trace in traces])
+
+
+def structure_of(strategy: Strategy) -> Hashable:
+    """What its compiled program depends on, which leaves out its hyperparameters."""
+    leaves, structure = jax.tree.flatten(eqx.filter(strategy, eqx.is_array, inverse=True))
+    return structure, *leaves
+
+
+def _derivatives(answer: Answer) -> int:
+    """In gradients. A product with the Hessian is a derivative of one."""
+    return answer.gradients + answer.jacobian_products + 2 * answer.hessian_products
+
+
+def _cost(answer: Answer, gradient_cost: float | None) -> float:
+    """The start is free, with its gradient."""
+    if gradient_cost is None:
+        return float(answer.evaluations)
+    passes = answer.evaluations + max(answer.revisits - 1, 0)
+    return passes + gradient_cost * max(_derivatives(answer) - 1, 0)
 
 
 def _rounded(value: float | None) -> float | None:

@@ -1,13 +1,12 @@
 """Ranking strategies by their accuracy on each task, with a paired bootstrap."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 import numpy as np
 from jaxtyping import Float
 
 from lpn.evaluation.intervals import CONFIDENCE, wilson_interval
-from lpn.evaluation.tables import TextTable, interval_text
 
 _RESAMPLES = 2000
 _TAILS = (1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2
@@ -29,7 +28,8 @@ class Standing(TypedDict):
 def standings(problems: Sequence[ByTask]) -> list[Standing]:
     """The strategies that every problem has, best first. Each problem weighs the same.
 
-    Tasks are resampled within each problem, and alike for all strategies.
+    Tasks are resampled within each problem, and alike for all strategies. A rank counts only the
+    strategies that are clearly better, so those that cannot be told apart share one.
     """
     names = [name for name in problems[0] if all(name in each for each in problems)]
     if not names:
@@ -39,12 +39,14 @@ def standings(problems: Sequence[ByTask]) -> list[Standing]:
     means = np.mean([table.mean(1) for table in tables], 0).round(12)
     resampled = np.mean([_resampled_means(table, rng) for table in tables], 0).round(12)
     ranks = 1 + (resampled[:, None] < resampled).sum(1)
+    clearly_behind = np.quantile(resampled - resampled[:, None], _TAILS[0], -1) > 0
     rows: list[Standing] = []
+    rank = 1
     for place in np.argsort(-means, kind="stable"):
         low, high = np.quantile(resampled[place], _TAILS)
         if low == high:  # Resampling sees no spread where every task agrees.
             low, high = wilson_interval(float(low), tasks)
-        behind = resampled[means.argmax()] - resampled[place]
+        rank = max(rank, 1 + int(clearly_behind[place].sum()))
         rank_low, rank_high = np.quantile(ranks[place], _TAILS, method="nearest")
         rows.append(
             {
@@ -52,30 +54,17 @@ def standings(problems: Sequence[ByTask]) -> list[Standing]:
                 "accuracy": float(means[place]),
                 "accuracy_low": float(low),
                 "accuracy_high": float(high),
-                "rank": 1 + int((means > means[place]).sum()),
-                "rank_low": int(rank_low),
-                "rank_high": int(rank_high),
-                "clearly_behind": bool(np.quantile(behind, _TAILS[0]) > 0),
+                "rank": rank,
+                "rank_low": min(int(rank_low), rank),
+                "rank_high": max(int(rank_high), rank),
+                "clearly_behind": bool(clearly_behind[place, means.argmax()]),
             }
         )
     return rows
 
 
-def ranking_table(ranking: Sequence[Standing], marked: Collection[str] = ()) -> TextTable:
-    table = TextTable("Rank", "Strategy", "Accuracy %", labels=2)
-    for row in ranking:
-        is_marked = row["strategy"] in marked
-        table.add_row(
-            f"{row['rank']} ({row['rank_low']}, {row['rank_high']})",
-            row["strategy"] + " <" * is_marked,
-            interval_text(row["accuracy"], row["accuracy_low"], row["accuracy_high"]),
-            style="bold" * is_marked,
-        )
-    return table
-
-
-def unranked_text(strategies: Sequence[str]) -> str:
-    return f"Not ranked, for lack of some problem: {', '.join(strategies)}."
+def rank_text(row: Standing) -> str:
+    return f"{row['rank']} ({row['rank_low']}, {row['rank_high']})"
 
 
 def _resampled_means(

@@ -21,7 +21,7 @@ def _ladder(highest: int, lowest: int) -> list[float]:
 
 
 TARGETS = _ladder(2, -3)
-_RECORDED = np.array(_ladder(8, -8))
+_RECORDED = np.array(_ladder(4, -4))
 
 
 def loss_curve(losses: Float[np.ndarray, " evaluations"]) -> LossCurve:

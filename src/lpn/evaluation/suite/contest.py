@@ -1,0 +1,155 @@
+"""Tuning and testing strategies on one problem."""
+
+import contextlib
+import functools
+import importlib.metadata
+import warnings
+from collections.abc import Hashable
+from statistics import fmean
+
+import jax
+import msgspec
+import numpy as np
+
+from lpn._support.devices import backend, describe_hardware, describe_processor
+from lpn._support.errors import InputError
+from lpn._support.provenance import Provenance
+from lpn.evaluation.hyperparameters import every_option, tunable_options, with_values
+from lpn.evaluation.suite.entrants import Entrant
+from lpn.evaluation.suite.problem import VERSION, SuiteProblem
+from lpn.evaluation.suite.records import Environment, ProblemFacts, Record
+from lpn.evaluation.suite.searching import Programs, Searched, Split, structure_of
+from lpn.evaluation.tuner import Merit, Options, Trial, best_trial, run_trials
+from lpn.search import Strategy
+from lpn.search.registry import get_strategy
+from lpn.training.setup import source_commit
+
+_TUNING_SEED = 0
+_PRICING_TASKS = 4
+
+
+class Contest:
+    """One problem, ready for any number of strategies."""
+
+    def __init__(self, problem: SuiteProblem) -> None:
+        self.problem = problem
+        self.tuning = Split(problem, problem.tuning_tasks)
+        self.test = Split(problem, problem.test_tasks)
+        self.pricing = Split(problem, problem.tuning_tasks[:_PRICING_TASKS])
+        self._starts: dict[tuple[Split, int], Searched] = {}
+        self._programs: Programs = {}
+
+    def start(self, split: Split, seed: int) -> Searched:
+        """The result of no search."""
+        if (split, seed) not in self._starts:
+            idle = get_strategy("mutation")
+            self._starts[split, seed] = split.search(idle, 0, seed, self._programs)
+        return self._starts[split, seed]
+
+    @functools.cached_property
+    def facts(self) -> ProblemFacts:
+        problem = self.problem
+        return ProblemFacts(
+            name=problem.name,
+            digest=problem.digest,
+            number=problem.number,
+            description=problem.description,
+            model=problem.model_name,
+            weights_digest=problem.weights_digest,
+            latent_size=self.test.latent_size,
+            init=problem.init,
+            budgets=list(problem.budgets),
+            tuning_tasks=len(problem.tuning_tasks),
+            test_tasks=[task.id for task in problem.test_tasks],
+            gradient_cost=problem.gradient_cost,
+            has_gradient=problem.model.decoder.has_gradient,
+            held_out=problem.held_out,
+        )
+
+
+class Entry:
+    """One strategy in a contest. It is tuned once, and then tested with any seed."""
+
+    def __init__(self, contest: Contest, entrant: Entrant) -> None:
+        self.contest, self.entrant, self.problem = contest, entrant, contest.problem
+        self._programs: Programs = {}
+        self._prices: dict[Hashable, float] = {}
+
+    def record(self, seed: int, provenance: Provenance) -> Record:
+        strategy, start = self.entrant.strategy, self.contest.start(self.contest.test, seed)
+        tuned = untuned = []
+        trials, not_run = [], None
+        try:
+            with warnings.catch_warnings():
+                # Advice against a strategy is what the results are for.
+                warnings.filterwarnings("ignore", "draws from the prior rarely")
+                tuned = untuned = self._at_each_budget(self.contest.test, strategy, seed)
+                if (trials := self._trials) and (best := best_trial(trials)) is not trials[0]:
+                    strategy = with_values(strategy, best.options)
+                    tuned = self._at_each_budget(self.contest.test, strategy, seed)
+        except InputError as error:
+            tuned, untuned, not_run = [], [], str(error)
+        return Record(
+            problem=self.contest.facts,
+            strategy=self.entrant.key.name,
+            code=self.entrant.key.digest,
+            seed=seed,
+            options=every_option(strategy),
+            trials=trials,
+            measured=[search.measured for search in (start, *tuned)],
+            untuned=[search.measured for search in (start, *untuned)],
+            curves=[start, *tuned][-1].curves,
+            not_run=not_run,
+            environment=_environment(),
+            provenance=provenance.so_far(),
+        )
+
+    @functools.cached_property
+    def _trials(self) -> list[Trial]:
+        def measure(options: Options) -> Merit:
+            varied = with_values(self.entrant.strategy, options)
+            found = self._at_each_budget(self.contest.tuning, varied, _TUNING_SEED)
+            scores = np.array([each.measured.score for each in found], float)
+            return Merit(fmean(fmean(e.measured.accuracy) for e in found), float(scores.mean()))
+
+        options = tunable_options(self.entrant.strategy) if self.entrant.tuned else {}
+        return run_trials([options], measure) if options else []
+
+    def _at_each_budget(self, split: Split, strategy: Strategy, seed: int) -> list[Searched]:
+        """A budget that it refuses counts as no search. Raises if it refuses them all."""
+        searches, price = [], self._price(strategy)
+        for budget in self.problem.budgets:
+            try:
+                found = split.search(strategy, round(budget / price), seed, self._programs)
+                refused = None
+            except InputError as error:
+                found, refused = self.contest.start(split, seed), str(error)
+            measured = msgspec.structs.replace(found.measured, budget=budget, refused=refused)
+            searches.append(found._replace(measured=measured))
+        if all(each.measured.refused for each in searches):
+            raise InputError(searches[-1].measured.refused)
+        return searches
+
+    def _price(self, strategy: Strategy) -> float:
+        """What one of its evaluations costs, from a search at the smallest budget that it takes."""
+        if self.problem.gradient_cost is None:
+            return 1.0
+        key, pricing = structure_of(strategy), self.contest.pricing
+        for budget in self.problem.budgets:
+            if key not in self._prices:
+                with contextlib.suppress(InputError):
+                    found = pricing.search(strategy, budget, _TUNING_SEED, self._programs).measured
+                    self._prices[key] = (found.cost or 1) / (fmean(found.evaluations) or 1)
+        return max(self._prices.get(key, 1.0), 1.0)
+
+
+@functools.cache
+def _environment() -> Environment:
+    processor = f", {describe_processor()}" if backend() == "cpu" else ""
+    return Environment(
+        suite_version=VERSION,
+        lpn_version=importlib.metadata.version("lpn"),
+        commit=source_commit(),
+        jax_version=jax.__version__,
+        hardware=describe_hardware() + processor,
+    )
