@@ -2,7 +2,9 @@
 
 from lpn_strategies.auto import Auto
 from lpn_strategies.bounds import Bounded
-from lpn_strategies.evolution import CMAES, Evolution, SepCMAES
+from lpn_strategies.cmaes import CMAES
+from lpn_strategies.differential_evolution import DifferentialEvolution
+from lpn_strategies.evolution import Evolution, SepCMAES
 from lpn_strategies.gradient import Gradient
 from lpn_strategies.halving import Halving
 from lpn_strategies.injection import GradientCMAES
@@ -13,15 +15,18 @@ from lpn_strategies.mutation import Mutation
 from lpn_strategies.optimizers import Optax
 from lpn_strategies.particles import Particles
 from lpn_strategies.penalty import Penalised
+from lpn_strategies.pycma import PyCMA
 from lpn_strategies.sampling import EncoderSampling, PriorSampling
 from lpn_strategies.selection import Earliest, EarlyStopping, HeldOut
 from lpn_strategies.subspace import Subspace
+from lpn_strategies.turbo import TuRBO
 
 __all__ = [
     "CMAES",
     "LBFGS",
     "Auto",
     "Bounded",
+    "DifferentialEvolution",
     "Earliest",
     "EarlyStopping",
     "EncoderSampling",
@@ -37,6 +42,8 @@ __all__ = [
     "Particles",
     "Penalised",
     "PriorSampling",
+    "PyCMA",
     "SepCMAES",
     "Subspace",
+    "TuRBO",
 ]

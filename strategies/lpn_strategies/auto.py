@@ -10,7 +10,7 @@ import optax
 import lpn
 from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Latent, PairScores, Score
-from lpn_strategies.evolution import SepCMAES
+from lpn_strategies.cmaes import CMAES
 from lpn_strategies.selection import rank_by_explaining
 
 _ADAM = optax.scale_by_adam(b1=0.6, b2=0.9)
@@ -22,8 +22,8 @@ class Auto(lpn.Wrapper):
 
     Each step is also pulled towards the prior, and is cut short where the score is nearly 0, after
     Polyak (1969), "Minimization of Unsmooth Functionals". A round ends with tiny steps. A larger
-    budget only adds to the same path. Where the score has no gradient, it runs sep-cmaes instead,
-    with `learning_rate` as the step size.
+    budget only adds to the same path. Where the score has no gradient, it runs cmaes instead,
+    with a population of 8 and `learning_rate` as the step size.
 
     Attributes:
         learning_rate: the longest step of a round, in each dimension.
@@ -55,7 +55,7 @@ class Auto(lpn.Wrapper):
         return Rounds(self)
 
     def inner(self, objective: Objective) -> lpn.Strategy:
-        return self.strategy if objective.has_gradient else _Blind(step_size=self.learning_rate)
+        return self.strategy if objective.has_gradient else _Blind(8, self.learning_rate)
 
     def rank(self, objective: Objective, z: Latent, pair_scores: PairScores) -> Score:
         if self.tolerance is None:
@@ -63,8 +63,8 @@ class Auto(lpn.Wrapper):
         return rank_by_explaining(objective, pair_scores, self.tolerance)
 
 
-class _Blind(SepCMAES):
-    """A diagonal covariance suits a latent of any size. Like `auto`, it notes nothing."""
+class _Blind(CMAES):
+    """Like `auto`, it notes nothing."""
 
     diagnostic_names: ClassVar[tuple[str, ...]] = ()
 

@@ -8,12 +8,11 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import Array, Float
 
 import lpn
 from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Population
-from lpn_strategies.evosax_algorithms import evosax_algorithm
+from lpn_strategies.evosax_algorithms import costs_of, evosax_algorithm
 from lpn_strategies.lapack import one_task_at_a_time
 
 # Only tested ones: of the others, some square `std_init` and some ignore it.
@@ -66,11 +65,12 @@ class AbstractEvolution(lpn.Stepwise[Distribution]):
         state, latents = self._inject(objective, state, asked, latents)
         state, scores = objective.score(state, latents)
         with jax.default_matmul_precision("highest"):
-            told, _ = algorithm.tell(tell_key, latents, _costs(scores).astype(float), asked, params)
+            told, _ = algorithm.tell(
+                tell_key, latents, costs_of(scores).astype(float), asked, params
+            )
         # An update that is not finite would spoil every later generation.
         finite = jnp.stack([jnp.isfinite(leaf).all() for leaf in jax.tree.leaves(told)]).all()
-        if self.diagnostic_names:
-            state = objective.note(state, step_size=jnp.mean(asked.std))
+        state = objective.note(state, step_size=jnp.mean(asked.std))
         return state, optax.tree.where(finite, told, asked)
 
     def _inject(
@@ -81,22 +81,6 @@ class AbstractEvolution(lpn.Stepwise[Distribution]):
     def _algorithm(self, size: int) -> tuple[Any, Any]:
         algorithm, params = evosax_algorithm(self._name, self.population, size)
         return algorithm, params.replace(std_init=jnp.asarray(self.step_size, float))
-
-
-class CMAES(AbstractEvolution):
-    """CMA-ES, which learns a full covariance. Above some 100 dimensions, use sep-cmaes.
-
-    Use it where there is no gradient, or a misleading one. It notes its `step_size`. See Hansen
-    (2016), "The CMA Evolution Strategy: A Tutorial".
-
-    Attributes:
-        population: latents in a generation.
-        step_size: the first generation's standard deviation around the start.
-    """
-
-    @property
-    def _name(self) -> str:
-        return "CMA_ES"
 
 
 class SepCMAES(AbstractEvolution):
@@ -139,9 +123,3 @@ class Evolution(AbstractEvolution):
     @property
     def _name(self) -> str:
         return self.algorithm
-
-
-def _costs(scores: Float[Array, " population"]) -> Float[Array, " population"]:
-    """evosax minimises, and not all of it copes with infinities: failures rank just last."""
-    finite = jnp.isfinite(scores)
-    return jnp.where(finite, -scores, 2 * jnp.abs(scores).max(where=finite, initial=0) + 1)

@@ -5,11 +5,18 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+from jaxtyping import Array, Float
 
 
 def evosax_algorithm(name: str, population: int, size: int) -> tuple[Any, Any]:
     """The algorithm and its parameters, in JAX's default float."""
     return _build(name, population, size, jnp.result_type(float))
+
+
+def costs_of(scores: Float[Array, " population"]) -> Float[Array, " population"]:
+    """evosax minimises, and not all of it copes with infinities: failures rank just last."""
+    finite = jnp.isfinite(scores)
+    return jnp.where(finite, -scores, 2 * jnp.abs(scores).max(where=finite, initial=0) + 1)
 
 
 @functools.cache

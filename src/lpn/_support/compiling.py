@@ -17,7 +17,7 @@ _MOST_MAPS = 40_000
 def compile_program(function: Callable, arguments: tuple, *, serial: bool = False) -> Callable:
     """`function`, compiled for such arguments. Their leaves that are no arrays are constants.
 
-    If `serial`, no operation is split between a CPU's cores, whose number would change its rounding.
+    If `serial`, no operation is split between cores, whose number would change its rounding.
     """
     # A program maps hundreds of pieces of memory, and by default Linux allows a process 65,530.
     if sys.platform == "linux" and Path("/proc/self/maps").read_bytes().count(b"\n") > _MOST_MAPS:

@@ -94,7 +94,7 @@ def run_and_show(
     entrants = entrants_of(strategies)
     for entrant in entrants:
         if entrant.key.digest and entrant.tuned and not tunable_options(entrant.strategy):
-            message = f"{entrant.key.name} is not tuned: it has no positive lpn.hyperparameter or whole number"
+            message = f"{entrant.key.name} is not tuned: none of its options is a positive number"
             report(stderr, "warning", message)
     failures, began, advance = LateFailures(), time.monotonic(), None
     with claimed(folder=folder):

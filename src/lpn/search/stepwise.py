@@ -19,7 +19,7 @@ from lpn.search.pausable import (
     strongly_typed,
     unless_stopped,
 )
-from lpn.search.problem import Budget, Count
+from lpn.search.problem import Budget, Count, Latent
 from lpn.search.state import State
 
 
@@ -35,6 +35,10 @@ class Stepwise(Pausable[Memory]):
     def evaluations_per_step(self) -> int:
         """What one step spends. In the last, latents past the budget score -inf and are not run."""
         return 1
+
+    def evaluations_per_step_of(self, z: Latent, budget: Budget) -> int:
+        """Override this instead, where that depends on the size of `z` or on the `budget`."""
+        return self.evaluations_per_step
 
     def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, Memory]:
         """Returns the state and the first memory, a pytree of arrays. It spends no evaluation.
@@ -74,7 +78,7 @@ class Stepwise(Pausable[Memory]):
     def _advance(
         self, objective: Objective, state: State, memory: Memory, budget: Budget, piece: Piece
     ) -> Progress[Memory]:
-        stride = self.evaluations_per_step
+        stride = self.evaluations_per_step_of(state.z, budget)
         total = budget.evaluations if objective.limit is None else objective.limit
 
         def step(index: Count, progress: Progress[Memory]) -> Progress[Memory]:

@@ -78,7 +78,7 @@ class Environment(msgspec.Struct, frozen=True, kw_only=True):
 class Measured(msgspec.Struct, frozen=True, kw_only=True):
     """One budget. Each list is by task, with None for what is not finite.
 
-    `seconds`, `derivatives` and `cost` are means. A budget that was `refused` has the start's lists.
+    `seconds`, `derivatives` and `cost` are means. A `refused` budget has the start's lists.
     """
 
     budget: Natural

@@ -1,0 +1,36 @@
+"""The reference implementation of CMA-ES, as a baseline."""
+
+from typing import Any
+
+import equinox as eqx
+import numpy as np
+from jaxtyping import Float
+
+import lpn
+
+_LARGEST_FULL = 1000
+
+
+class PyCMA(lpn.AskTell):
+    """pycma's CMA-ES, with its defaults. It runs on the host, one task at a time.
+
+    Use it as a baseline. Above 1,000 dimensions its covariance is diagonal. See Hansen, Akimoto and
+    Baudis (2019), "CMA-ES/pycma on Github".
+
+    Attributes:
+        population: latents in a generation. The default is pycma's for 32 dimensions.
+        step_size: the first generation's standard deviation around the start.
+    """
+
+    population: int = eqx.field(static=True, default=14)
+    step_size: lpn.Hyperparameter = lpn.hyperparameter(0.5)
+
+    def __check_init__(self) -> None:
+        lpn.require(self.population >= 3, f"population must be 3 or more, not {self.population}")
+
+    def optimizer(self, z0: Float[np.ndarray, " latent"], seed: int) -> Any:
+        import cma  # Slow to import.
+
+        options = {"popsize": self.population, "seed": seed, "verbose": -9}
+        options["CMA_diagonal"] = z0.size > _LARGEST_FULL
+        return cma.CMAEvolutionStrategy(z0, float(np.asarray(self.step_size)), options)
