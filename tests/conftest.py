@@ -1,4 +1,5 @@
 import functools
+import importlib.metadata
 import json
 import os
 import tempfile
@@ -23,6 +24,8 @@ def pytest_configure(config):
         os.environ["JAX_PLATFORMS"] = "cpu"
         # The tests' programs run for less time than they take to optimise.
         os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
+        if importlib.metadata.version("jaxlib").startswith("0.10."):
+            os.environ["XLA_FLAGS"] += " --xla_cpu_use_fusion_emitters=false"
 
 
 class Finished(NamedTuple):

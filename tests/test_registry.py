@@ -44,7 +44,7 @@ def test_a_models_options_apply_at_every_depth_and_yield_to_the_callers():
         ("gradient(learning_rate=-1)", "learning_rate must be positive"),
         ("gradient(learning_rate=nan)", "learning_rate must be positive"),
         ("cmaes(population=1)", "population must be 4 or more"),
-        ("cmaes(population=4.5)", "Expected `int`"),
+        ("cmaes(population=4.5)", "Expected `int"),
         ("cmaes(8)", "write options as name=value"),
         ("restarts", "restarts needs its 'strategy'"),
         ("chain(gradient", "lacks a closing bracket"),
@@ -89,5 +89,5 @@ def test_another_package_adds_strategies_through_entry_points(tmp_path, monkeypa
     monkeypatch.setattr("lpn._support.registry.entry_points", entry_points.__wrapped__)
     listed = cli("strategies", "--json")
     assert listed.json["mine"]["options"] == {"scale": 0.5}
-    assert listed.json["cmaes"]["options"]["population"] == lpn_strategies.CMAES().population
+    assert listed.json["pycma"]["options"]["population"] == lpn_strategies.PyCMA().population
     assert "cannot load no:No" in listed.err

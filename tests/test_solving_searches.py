@@ -54,7 +54,9 @@ def test_a_finished_task_is_answered_before_those_that_go_on(line):
 
 
 @pytest.mark.ci
-@pytest.mark.parametrize(("name", "budgets"), [("cmaes", {40}), ("langevin", {7, 40})])
+@pytest.mark.parametrize(
+    ("name", "budgets"), [("cmaes(population=8)", {40}), ("langevin", {7, 40})]
+)
 def test_compare_shares_a_program_among_budgets_unless_the_path_depends_on_them(
     line, compiled, name, budgets
 ):

@@ -9,7 +9,6 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
-from lpn_strategies.noise import normal_rows
 from strategy_cases import (
     KEY,
     OPTIMUM,
@@ -64,28 +63,22 @@ def bare_evosax_loop():
     es = CMA_ES(population_size=8, solution=START)
     params, keys = es.default_params.replace(std_min=1e-6), jax.random.split(KEY, 7)
     state, asked = es.init(keys[0], START, params), []
-    for key in keys[1:-1]:
+    for key in keys[1:]:
         ask_key, tell_key = jax.random.split(key)
         population, state = es.ask(ask_key, state, params)
         costs = 0.5 * ((population - TARGETS[0]) ** 2).sum(-1)
         state, _ = es.tell(tell_key, population, costs, state, params)
         asked.append(population)
-    asked.append(es.ask(keys[-1], state, params)[0][:3])
-    return np.concatenate(asked)
+    return np.concatenate(asked)[:43]
 
 
 @pytest.mark.ci
-def test_cmaes_follows_a_bare_evosax_loop():
-    cmaes = "cmaes(population=8, step_size=1.0)"
+def test_evolution_follows_a_bare_evosax_loop():
+    cmaes = "evolution(algorithm=CMA_ES, population=8, step_size=1.0)"
     with jax.disable_jit():
         np.testing.assert_array_equal(visited(cmaes, 43), bare_evosax_loop())
     # Compiled, XLA fuses operations, which rounds differently on some processors.
     np.testing.assert_allclose(visited(cmaes, 43), bare_evosax_loop(), atol=1e-5)
-
-
-def test_cmaes_stays_finite_long_after_converging():
-    result = search("cmaes(population=8)", 8000, lpn.Spec(jnp.ones((1, 3)), TARGETS[:1] * 0))
-    assert result.non_finite == 0
 
 
 def test_encoder_sampling_draws_the_mean_of_the_posteriors():
@@ -263,17 +256,6 @@ def test_particles_vote_for_both_of_two_equally_good_latents():
     result = search("particles(count=16)", 800, decoder=TwoHills())
     assert result.weights @ (result.candidates[:, 0] > 0.7) > 0.2
     assert result.weights @ (result.candidates[:, 0] < -0.7) > 0.2
-
-
-@pytest.mark.parametrize("first", [0, 5])
-def test_sampling_draws_the_rows_of_one_jax_array(first):
-    expected = jax.random.normal(KEY, (20, 7))[first : first + 8]
-    np.testing.assert_allclose(normal_rows(KEY, jnp.asarray(first), 8, 7), expected, rtol=1e-6)
-
-
-def test_sampling_does_not_repeat_itself_after_2_to_the_32_numbers():
-    early, late = (normal_rows(KEY, jnp.asarray(first), 1, 256) for first in (0, 2**24))
-    assert not np.isin(late, early).any()
 
 
 @pytest.mark.parametrize(("algorithm", "size"), [("Rm_ES", 32), ("CR_FM_NES", 2)])

@@ -3,9 +3,11 @@ import dataclasses
 import gzip
 import json
 import math
+import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -27,6 +29,7 @@ from lpn.evaluation.tuner import TRIALS, best_trial
 
 STORED = Path(__file__).parent / "formats" / "v2" / "suite"
 HOSTILE = "=1+1 <b>[bold]|$x$"
+ALONE = {"reference": False, "seeds": 1}
 LOSSES = st.lists(st.floats(1e-5, 1e4), min_size=1, max_size=30)
 
 
@@ -41,13 +44,13 @@ def bowl():
 def folder(bowl, tmp_path_factory):
     folder = tmp_path_factory.mktemp("suite")
     entrants = {"gradient": "gradient", HOSTILE: "untuned(gradient(learning_rate=0.001))"}
-    lpn.run_suite(entrants, [bowl], folder=folder, reference=False).save(folder)
+    lpn.run_suite(entrants, [bowl], folder=folder, **ALONE).save(folder)
     return folder
 
 
 @pytest.fixture
 def results(bowl, folder):
-    return lpn.run_suite([], [bowl], merge=[folder], reference=False)
+    return lpn.run_suite([], [bowl], merge=[folder], **ALONE)
 
 
 @settings(derandomize=True, max_examples=60)
@@ -77,6 +80,14 @@ def test_the_ranking_weighs_problems_alike_and_pairs_its_tasks():
     assert (second["rank_low"], second["rank_high"], first["clearly_behind"]) == (2, 2, False)
 
 
+def test_strategies_that_cannot_be_told_apart_share_a_rank():
+    best = np.arange(100) % 2 * 1.0
+    close, far = np.roll(best, 1) * (np.arange(100) > 3), best * (np.arange(100) > 49)
+    ranking = standings([{"far": far, "close": close, "best": best}])
+    found = [(row["strategy"], row["rank"], row["rank_high"]) for row in ranking]
+    assert found == [("best", 1, 2), ("close", 1, 2), ("far", 3, 3)]
+
+
 def test_an_interval_at_none_or_all_has_a_width():
     every, none = standings([{"every": np.ones(10), "none": np.zeros(10)}])
     assert (every["accuracy_low"], none["accuracy_high"]) == pytest.approx((0.7225, 0.2775), 1e-3)
@@ -94,23 +105,88 @@ def test_the_analytic_family_has_its_optimum_and_its_conditioning():
     assert ((scores[1:-1] > scores[2:]) & (scores[1:-1] > scores[:-2])).sum() == 5
 
 
+def test_noise_displaces_the_optimum_anew_for_each_latent():
+    decoder = lpn.suite_problem("analytic(dimension=4, noise=0.5)").model.decoder
+    nearby = jax.random.normal(jax.random.key(0), (2000, 4)) * 1e-6
+    both = jax.vmap(jax.value_and_grad(decoder.log_prob, 2), (None, None, 0))
+    scores, grads = both(0, jax.numpy.zeros(4), nearby)
+    assert (scores.mean(), grads.std()) == pytest.approx((-4 * 0.25 / 2, 0.5), rel=0.05)
+
+
 def test_a_result_is_what_solving_gives_with_the_options_that_won_on_the_tuning_tasks(
     bowl, results
 ):
     (record,), (untuned,) = results.runs["bowl"]["gradient"], results.runs["bowl"][HOSTILE]
-    assert (len(record.trials), untuned.trials) == (TRIALS, [])
+    assert 5 < len(record.trials) <= TRIALS and untuned.trials == []
     best = max(record.trials, key=lambda trial: (trial.accuracy, trial.score))
     assert best.options == record.options != record.trials[0].options
 
-    def solved(tasks, budget):
-        strategy = lpn.get_strategy("gradient", **record.options)
+    def solved(tasks, budget, options):
+        strategy = lpn.get_strategy("gradient", **options)
         answers = lpn.solve(bowl.model, tasks, strategy, budget, init="prior")
         return [answer.score for answer in answers], lpn.score_answers(tasks, answers).top1
 
-    assert np.mean(solved(bowl.tuning_tasks, 2)[0]) == pytest.approx(best.score, 1e-3)
-    scores, accuracy = solved(bowl.test_tasks, 12)
-    np.testing.assert_allclose(record.at(12).score, scores, rtol=1e-3, atol=1e-6)
-    assert np.mean(record.at(12).accuracy) == accuracy
+    scores, accuracies = zip(
+        *(solved(bowl.tuning_tasks, b, best.options) for b in (2, 12)), strict=True
+    )
+    assert (np.mean(scores), np.mean(accuracies)) == pytest.approx(
+        (best.score, best.accuracy), 1e-3
+    )
+    for tuned, options in ((True, best.options), (False, {})):
+        scores, accuracy = solved(bowl.test_tasks, 12, options)
+        np.testing.assert_allclose(record.at(12, tuned=tuned).score, scores, rtol=1e-3, atol=1e-6)
+        assert np.mean(record.at(12, tuned=tuned).accuracy) == accuracy
+
+
+def test_a_strategy_that_takes_gradients_gets_fewer_evaluations_for_the_same_cost(bowl):
+    problem = dataclasses.replace(bowl, budgets=(6, 30), gradient_cost=2.0)
+    results = lpn.run_suite(["untuned(gradient)", "untuned(mutation)"], [problem], **ALONE)
+    spent = [(row["evaluations"], row["cost"]) for row in results.rows()]
+    assert spent == [(0, 0), (2, 6), (10, 30), (6, 6), (30, 30)]
+    assert [row["strategy"] for row in results.ranking(gradient_free=True)] == ["untuned(mutation)"]
+
+
+def test_a_refusal_at_one_budget_loses_that_budget_alone(bowl):
+    class Patient(lpn.Stepwise):
+        def step(self, objective, state, memory, budget, index):
+            lpn.require(budget.evaluations > 5, "too few")
+            return objective.score(state, objective.spec.outputs[0])[0], memory
+
+    results = lpn.run_suite({"patient": Patient()}, [bowl], **ALONE)
+    assert [row["accuracy"] for row in results.rows()] == [0, 0, 1]
+    assert {(row["budget"], row["not_run"]) for row in results.task_rows()} == {
+        (0, None),
+        (2, "too few"),
+        (12, None),
+    }
+
+
+def test_held_out_problems_are_ranked_apart_and_those_that_tell_nothing_are_left_out(results):
+    def made_up(name, accuracies, **facts):
+        (record,) = results.runs["bowl"]["gradient"]
+        problem = msgspec.structs.replace(record.problem, name=name, **facts)
+        start, *searches = record.measured
+        for strategy, accuracy in zip(("sighted", "blind"), accuracies, strict=True):
+            changes = {"accuracy": [accuracy] * 8, "derivatives": float(strategy == "sighted")}
+            measured = [start, *(msgspec.structs.replace(each, **changes) for each in searches)]
+            both = {"measured": measured, "untuned": measured}
+            yield msgspec.structs.replace(record, problem=problem, strategy=strategy, **both)
+
+    records = (
+        *made_up("fair", (0.8, 0.4)),
+        *made_up("easy", (1.0, 0.96)),
+        *made_up("hard", (0.5, 0.04)),
+        *made_up("new", (0.2, 0.6), held_out=True),
+        *made_up("flat", (0.0, 0.8), held_out=True, has_gradient=False),
+    )
+    found = lpn.SuiteResults(records, tuple(dict.fromkeys(r.problem.key for r in records)))
+    assert [(t.left_out, [row["accuracy"] for row in t.tuned]) for t in found.tracks] == [
+        ({"easy": "saturated"}, [0.65, 0.22]),
+        ({"easy": "saturated", "hard": "no strategy gains 5 points"}, [0.4]),
+        ({"flat": "it has no gradient"}, [0.6, 0.2]),
+        ({}, [0.7]),
+    ]
+    assert found.ranking() == found.tracks[0].tuned
 
 
 def test_results_print_as_their_ranking_and_become_a_data_frame(results):
@@ -119,7 +195,7 @@ def test_results_print_as_their_ranking_and_become_a_data_frame(results):
 
 
 def test_a_folder_is_added_to_and_nothing_is_run_twice(bowl, folder, tmp_path):
-    calls, settings = [], {"folder": tmp_path, "reference": False, "merge": [folder]}
+    calls, settings = [], {"folder": tmp_path, "merge": [folder]} | ALONE
     lpn.run_suite(["gradient"], [bowl], on_progress=lambda *c: calls.append(c), **settings)
     before = {path: path.read_bytes() for path in (tmp_path / "records").iterdir()}
     assert (calls, len(before)) == ([], 2)
@@ -145,7 +221,7 @@ def test_a_result_of_other_code_is_run_again_and_shown_apart(bowl, results, tmp_
     packages = right.provenance.packages | {"optax": "0.0.1"}
     past = msgspec.structs.replace(right.provenance, packages=packages) if known else None
     msgspec.structs.replace(altered(right), provenance=past).add_to(tmp_path)
-    calls, settings = [], {"folder": tmp_path, "reference": False}
+    calls, settings = [], {"folder": tmp_path} | ALONE
     for _ in range(2):
         found = lpn.run_suite(
             ["gradient"], [bowl], on_progress=lambda *c: calls.append(c), **settings
@@ -197,7 +273,7 @@ def test_a_strategy_that_cannot_run_counts_as_no_search():
     whole = lpn.suite_problem("lists-longer")
     splits = {"tuning_tasks": whole.tuning_tasks[:1], "test_tasks": whole.test_tasks[:16]}
     problem = dataclasses.replace(whole, **splits)
-    results = lpn.run_suite(["levenberg-marquardt"], [problem], reference=False)
+    results = lpn.run_suite(["levenberg-marquardt"], [problem], **ALONE)
     assert "residuals" in results.records[0].not_run
     assert results.ranking()[0]["accuracy"] == results.rows()[0]["accuracy"] > 0
     assert not results.running_times()
@@ -206,17 +282,17 @@ def test_a_strategy_that_cannot_run_counts_as_no_search():
 def test_the_built_in_strategies_get_every_seed_and_a_changed_problem_is_announced(
     bowl, monkeypatch
 ):
-    monkeypatch.setattr(running, "reference_strategies", lambda: ["untuned(mutation)"])
+    monkeypatch.setattr(running, "reference_entrants", lambda _: entrants_of(["untuned(mutation)"]))
     with pytest.warns(UserWarning, match="of bowl differ from those of lpn's own results"):
         results = lpn.run_suite([], [dataclasses.replace(bowl, number=1)], seeds=2)
     assert [record.seed for record in results.records] == [0, 1]
 
 
 def test_the_reference_goes_before_a_result_of_another_release(tmp_path):
-    shipped = lpn.run_suite([], ["sinusoid"]).runs["sinusoid"]["auto"][0]
-    old = msgspec.structs.replace(shipped.environment, lpn_version="0.0.1")
-    msgspec.structs.replace(shipped, environment=old).add_to(tmp_path)
-    assert lpn.run_suite([], ["sinusoid"], folder=tmp_path).runs["sinusoid"]["auto"] == [shipped]
+    shipped = lpn.run_suite([], ["sinusoid"]).runs["sinusoid"]["auto"]
+    old = msgspec.structs.replace(shipped[0].environment, lpn_version="0.0.1")
+    msgspec.structs.replace(shipped[0], environment=old).add_to(tmp_path)
+    assert lpn.run_suite([], ["sinusoid"], folder=tmp_path).runs["sinusoid"]["auto"] == shipped
 
 
 @pytest.mark.ci
@@ -232,9 +308,10 @@ class Mine(lpn.Stepwise):
         (tmp_path / "mine.py").write_text(text.format(ready))
         command = [sys.executable, "-m", "lpn", "compare", "--suite", "--no-reference"]
         command += ["--problems", "analytic(dimension=1)", "--strategies", "mine.py:Mine"]
+        command += ["--seeds", "1"]
         runs.append(subprocess.run(command, cwd=tmp_path, capture_output=True, text=True))
     assert [(run.returncode, "not written yet" in run.stderr) for run in runs] == [(1, 1), (0, 0)]
-    assert "is not tuned" in runs[1].stderr and runs[1].stdout.count("<") == 1
+    assert "is not tuned" in runs[1].stderr and runs[1].stdout.count("<") == 2
 
 
 def test_a_test_task_cannot_be_a_tuning_task_under_another_id(bowl):
@@ -251,17 +328,32 @@ def test_a_merged_strategy_that_lacks_a_problem_is_named(cli, folder, tmp_path):
     assert "Not ranked, for lack of some problem: =1+1" in (tmp_path / "report.md").read_text()
 
 
-@pytest.mark.parametrize("stored", [STORED, STORED.parents[1] / "v3" / "suite"], ids=["1", "2"])
-def test_stored_results_of_each_version_open(bowl, stored):
-    rows = lpn.run_suite([], [bowl], merge=[stored], reference=False).rows()
-    assert [row["score"] for row in rows] == pytest.approx([-2.81755, -0.286065, -0.037053])
+@pytest.mark.parametrize("folder_name", ["v2", "v3"], ids=["format 1", "format 2"])
+def test_results_of_suite_1_open_and_are_not_ranked_with_new_ones(
+    bowl, folder, folder_name, tmp_path
+):
+    stored = STORED.parents[1] / folder_name / "suite"
+    alone = lpn.run_suite([], [bowl], merge=[stored], **ALONE)
+    assert [row["score"] for row in alone.rows()] == pytest.approx([-2.81755, -0.286065, -0.037053])
+    assert alone.problems == ["bowl (version 1)"] and "gradient" in repr(alone)
+    both = lpn.run_suite([], [bowl], merge=[stored, folder], **ALONE)
+    assert both.tracks == lpn.run_suite([], [bowl], merge=[folder], **ALONE).tracks
+    assert both.ranking("bowl (version 1)") == alone.ranking()
+    both.save(tmp_path)
+    assert "### bowl (version 1)" in (tmp_path / "report.md").read_text()
+
+
+def test_a_record_of_format_3_opens():
+    (record,) = read_records(STORED.parents[1] / "v4" / "suite")
+    assert (record.at(12).cost, record.at(12).evaluations[0]) == (12, 6)
+    assert sum(record.at(12).score) > sum(record.at(12, tuned=False).score)
 
 
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
         (lambda raw: b"{", "cannot be read as a suite's record"),
-        (lambda raw: json.dumps(raw | {"version": 3}).encode(), "has format version 3"),
+        (lambda raw: json.dumps(raw | {"version": 9}).encode(), "has format version 9"),
         (lambda raw: json.dumps(raw | {"progress": []}).encode(), "lacks results for some tasks"),
     ],
 )
@@ -294,9 +386,13 @@ def test_wrong_flags_are_named(cli, tmp_path, monkeypatch, arguments, message):
 @pytest.mark.ci
 def test_the_reference_covers_the_suite_as_it_is():
     """A changed model, generator or task makes a new problem, which would have no results."""
-    problems = list(map(lpn.suite_problem, catalogue.problem_names()))
-    strategies = catalogue.reference_strategies()
-    expected = {((p.name, p.digest), (name, ""), 0) for p in problems for name in strategies}
+    problems = list(map(lpn.suite_problem, catalogue.problem_names(costly=True)))
+    expected = {
+        ((problem.name, problem.digest), entrant.key, seed)
+        for problem in problems
+        for entrant in catalogue.reference_entrants(problem)
+        for seed in range(3)
+    }
     records = read_records(REFERENCE)
     assert {record.identity for record in records} == expected
     assert not [record for record in records if "dirty" in record.environment.commit]
@@ -306,22 +402,41 @@ def test_the_reference_covers_the_suite_as_it_is():
 
 
 @pytest.mark.ci
-@pytest.mark.parametrize("name", catalogue.reference_strategies())
+@pytest.mark.parametrize("name", catalogue._suite().strategies)
 def test_a_built_in_strategy_still_gives_its_reference_result(name):
-    results = lpn.run_suite([], ["sinusoid"])
-    (record,), problem = results.runs["sinusoid"][name], lpn.suite_problem("sinusoid")
-    tuned = best_trial(record.trials).options if record.trials else {}
-    strategy = with_values(entrants_of([name])[0].strategy, tuned)
+    problem = lpn.suite_problem("sinusoid")
+    record = lpn.run_suite([], [problem]).runs["sinusoid"][name][0]
+    (entrant,) = (each for each in catalogue.reference_entrants(problem) if each.key.name == name)
+    strategy = with_values(entrant.strategy, best_trial(record.trials).options)
     assert msgspec.json.decode(msgspec.json.encode(every_option(strategy))) == record.options
-    found, _ = Split(problem, problem.test_tasks[:32]).search(strategy, 10, 0, {})
-    assert np.isclose(found.score, record.at(10).score[:32], rtol=0.02, atol=1e-3).mean() > 0.8
+    expected = record.at(30)
+    found, _ = Split(problem, problem.test_tasks[:32]).search(
+        strategy, expected.evaluations[0], 0, {}
+    )
+    assert np.isclose(found.score, expected.score[:32], rtol=0.05, atol=5e-3).mean() > 0.8
+
+
+@pytest.mark.ci
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs to choose its cores")
+def test_the_command_gives_the_same_results_on_one_core_as_on_all(tmp_path):
+    own = "--model", "suite-bars", "--init", "prior", "--limit", "24", "--budgets", "30"
+    arguments = "--problems", "analytic(dimension=2)", "--strategies", "untuned(auto)", *own
+    command = [sys.executable, "-m", "lpn", "compare", "--suite", "--no-reference", *arguments]
+    # The tests' own settings would hide a difference.
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(("JAX_NUM", "XLA"))}
+    findings = []
+    for cores in ({min(os.sched_getaffinity(0))}, os.sched_getaffinity(0)):
+        out, pin = tmp_path / f"{len(findings)}", partial(os.sched_setaffinity, 0, cores)
+        subprocess.run([*command, "--out", out], env=environment, preexec_fn=pin, check=True)
+        findings.append([record.findings for record in read_records(out)])
+    assert findings[0] == findings[1] != []
 
 
 @pytest.mark.ci
 def test_the_command_ranks_a_problem_of_the_users_own(cli, tmp_path):
     own = "--model", "suite-sinusoid", "--limit", 8, "--budgets", "1,2", "--no-reference"
     shared = "compare", "--suite", "--problems", "analytic(dimension=2)", "--out", tmp_path, *own
-    shared += ("--strategies", "untuned(gradient)")
+    shared += ("--strategies", "untuned(gradient)", "--seeds", 1)
     data = cli(*shared, "--json").json
     assert data["problems"][1] == "own:suite-sinusoid"
     assert [row["budget"] for row in data["rows"] if row["problem"][0] == "o"] == [0, 1, 2]

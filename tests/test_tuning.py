@@ -9,36 +9,67 @@ from hypothesis import strategies as st
 
 import lpn
 from lpn.evaluation.hyperparameters import every_option, tunable_options, with_values
-from lpn.evaluation.tuner import Merit, best_trial, run_trials
+from lpn.evaluation.tuner import TRIALS, Merit, best_trial, edges, run_trials
 
 CURVES = Path(__file__).parent / "formats" / "v2" / "curve-perceptrons.safetensors"
 
 
-@settings(derandomize=True, max_examples=50)
-@given(st.floats(1 / 50, 50))
-def test_eight_trials_come_within_a_factor_of_a_half_of_one_best_value(best):
+def peak_at(**best):
+    """Accuracy is flat far from the peak, where only the score shows the way."""
+
     def measure(options):
-        return Merit(0.5, -abs(math.log(options["rate"] / best)))
+        distance = sum(math.log(options[name] / value) ** 2 for name, value in best.items())
+        return Merit(max(0.0, 1 - distance / 4), -distance)
 
-    trials = run_trials([{"rate": 1.0}], measure)
-    assert len(trials) == len({trial.options["rate"] for trial in trials}) == 8
-    assert 1 / 1.5 < best_trial(trials).options["rate"] / best < 1.5
+    return measure
 
 
-def test_accuracy_decides_before_the_score_and_a_refused_value_never_wins():
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.floats(-9, 9), st.floats(-1.5, 1.5))
+def test_a_first_option_is_found_however_far_off_it_starts_and_a_second_with_it(first, second):
+    best = {"rate": math.exp(first), "clip": math.exp(second)}
+    trials = run_trials([{"rate": 1.0, "clip": 1.0}], peak_at(**best))
+    assert len(trials) == len({str(trial.options) for trial in trials}) <= TRIALS
+    for name, value in best_trial(trials).options.items():
+        assert 1 / 1.6 < value / best[name] < 1.6
+    assert not edges(trials)
+
+
+@pytest.mark.parametrize("population", [1, 4, 64])
+def test_a_whole_number_is_tuned_and_stays_whole(population):
+    trials = run_trials([{"rate": 1.0, "population": 16}], peak_at(rate=2, population=population))
+    assert {type(trial.options["population"]) for trial in trials} == {int}
+    assert best_trial(trials).options["population"] == population and not edges(trials)
+
+
+def test_a_winner_that_no_trial_went_past_is_at_an_edge():
+    trials = run_trials([{"rate": 1.0}], lambda options: Merit(0.5, -options["rate"]), 7)
+    assert (len(trials), edges(trials)) == (7, {"rate": -1})
+
+
+@pytest.mark.parametrize("error", [lpn.InputError, TypeError])
+def test_accuracy_decides_before_the_score_and_a_value_that_fails_never_wins(error):
     def measure(options):
-        lpn.require(options["rate"] < 5, "too large")
+        if options["rate"] > 5:
+            raise error
         return Merit(options["rate"] / 10, -options["rate"])
 
-    trials = run_trials([{"rate": 1.0}], measure, 3)
-    assert [trial.accuracy for trial in trials] == [0.1, 0.3, None]
-    assert best_trial(trials).options == {"rate": 3}
+    trials = run_trials([{"rate": 1.0}], measure, 5)
+    assert [trial.accuracy for trial in trials] == [0.1, 0.025, 0.4, 0.00625, None]
+    assert best_trial(trials).options == {"rate": 4}
+    with pytest.raises(error):
+        run_trials([{"rate": 9.0}], measure)
 
 
 def test_given_settings_come_first_and_the_search_goes_on_from_the_best_of_them():
     grid = [{"rate": 1.0}, {"rate": 100.0}, {"rate": 10.0}]
     trials = run_trials(grid, lambda options: Merit(0.5, options["rate"]), 4)
-    assert [trial.options for trial in trials] == [*grid, {"rate": 300}]
+    assert [trial.options for trial in trials] == [*grid, {"rate": 25}]
+
+
+def test_hyperparameters_are_tuned_before_whole_numbers_and_switches_are_not():
+    names = ["learning_rate", "to_prior", "noise", "round_length"]
+    assert list(tunable_options(lpn.get_strategy("auto(keep=0, rescale=true)"))) == names
 
 
 def test_options_are_found_and_set_at_any_depth():

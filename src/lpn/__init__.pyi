@@ -32,6 +32,7 @@ from .evaluation.suite.catalogue import suite_problem
 from .evaluation.suite.problem import SuiteProblem
 from .evaluation.suite.results import SuiteResults
 from .evaluation.suite.running import run_suite
+from .evaluation.suite.tracks import Track
 from .evaluation.tune import tune
 from .rules.features import Clue, Condition
 from .rules.program import Program
@@ -126,6 +127,7 @@ __all__ = [
     "Task",
     "TaskRecord",
     "TaskScore",
+    "Track",
     "TrainConfig",
     "TrainingRecord",
     "ValueReader",

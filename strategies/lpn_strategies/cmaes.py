@@ -7,7 +7,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 import lpn
 from lpn import Budget, Objective, State
@@ -103,7 +103,10 @@ class CMAES(lpn.Stepwise[_Memory]):
             told, _ = algorithm.tell(key, latents, costs_of(scores).astype(float), asked, params)
             hurry = _hurry(asked, len(latents))
             mean = self._hurried_mean(objective.spec, told, latents - asked.mean, scores, hurry)
-        growth = jnp.exp(_SUCCESS_RATE * _success(scores, run.scores, hurry))
+        # Steps on a plateau would otherwise grow until nothing near the start could be found.
+        short = told.std < jnp.maximum(4 * memory.first.distribution.std, 1)
+        success = jnp.where(_flat(scores), short, hurry * _success(scores, run.scores))
+        growth = jnp.exp(_SUCCESS_RATE * success)
         told = told.replace(mean=mean, std=jnp.clip(told.std * growth, max=params.std_max))
         stalled = jnp.where(told.best_fitness < asked.best_fitness, 0, run.stalled + 1)
         return state, _restarted_if_stuck(memory._replace(run=_Run(told, scores, stalled)))
@@ -171,12 +174,16 @@ def _hurry(distribution: Distribution, population: int) -> Score:
     return jnp.maximum(1 - spent, 0) * min(_SMALL_POPULATION / population, 1) ** 2
 
 
-def _success(scores: Scores, last: Scores, hurry: Score) -> Score:
-    """Above 0 where steps should grow: while hurried search gains fast, and on any plateau."""
-    ranked, known = jnp.sort(scores), jnp.isfinite(last).any()
-    flat = (ranked[-1] == ranked[len(scores) // 2 - 1]) & jnp.isfinite(ranked[-1])
+def _flat(scores: Scores) -> Bool[Array, ""]:
+    """Whether over half tie for the best, so that their ranks say nothing."""
+    ranked = jnp.sort(scores)
+    return (ranked[-1] == ranked[len(scores) // 2 - 1]) & jnp.isfinite(ranked[-1])
+
+
+def _success(scores: Scores, last: Scores) -> Score:
+    """Above 0 where this generation gains fast on the last, so that steps should grow."""
     wins = jnp.mean((scores[:, None] >= last) & jnp.isfinite(scores)[:, None])
-    return jnp.where(flat, 1, known * hurry * (wins - _TARGET_SUCCESS))
+    return jnp.isfinite(last).any() * (wins - _TARGET_SUCCESS)
 
 
 def _restarted_if_stuck(memory: _Memory) -> _Memory:

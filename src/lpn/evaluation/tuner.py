@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -131,8 +131,8 @@ class _Tuner:
             minimize(loss, np.zeros(len(start)), method="COBYQA", options=radii)
 
 
-def _moved(options: Options, steps: dict[str, float] | dict[str, int]) -> Options:
-    def moved(value: int | float, step: float) -> int | float:
+def _moved(options: Options, steps: Mapping[str, int | float]) -> Options:
+    def moved(value: int | float, step: int | float) -> int | float:
         if isinstance(value, int):
             return max(1, round(value * _WHOLE_FACTOR ** round(step)))
         return float(f"{value * _FACTOR**step:.3g}")

@@ -11,6 +11,7 @@ from lpn._support.errors import unknown_name
 from lpn._support.files import require_path
 from lpn.core.files.writing import write_csv
 from lpn.evaluation.suite.iohprofiler import write_iohprofiler
+from lpn.evaluation.suite.problem import VERSION
 from lpn.evaluation.suite.problem_results import ProblemResults, RunningTimeRow, SummaryRow
 from lpn.evaluation.suite.records import Key, Record
 from lpn.evaluation.suite.standings import Standing
@@ -26,6 +27,7 @@ class SuiteResults(ShownAsTable):
     """What `lpn.run_suite` measured and found. Each table is a list of dicts, as pandas takes it.
 
     Where two strategies or problems differ and share a name, it is followed by "@" and a hash.
+    A problem from another version of the suite says so in its name, and is ranked by itself.
 
     Attributes:
         records: one for each problem, strategy and seed.
@@ -131,7 +133,13 @@ class SuiteResults(ShownAsTable):
 
     @functools.cached_property
     def _problem_labels(self) -> dict[Key, str]:
-        return _labels([*self.ranked, *(record.problem.key for record in self.records)])
+        versions = {record.problem.key: record.environment.suite_version for record in self.records}
+        named = {
+            key: key._replace(name=f"{key.name} (version {version})") if version != VERSION else key
+            for key, version in (dict.fromkeys(self.ranked, VERSION) | versions).items()
+        }
+        labels = _labels(named.values())
+        return {key: labels[name] for key, name in named.items()}
 
     @property
     def _by_problem(self) -> list[ProblemResults]:

@@ -12,7 +12,7 @@ from lpn.core.checks import require_distinct
 from lpn.evaluation.suite.catalogue import problem_names, reference_entrants, suite_problem
 from lpn.evaluation.suite.contest import Contest, Entry
 from lpn.evaluation.suite.entrants import Strategies, entrants_of
-from lpn.evaluation.suite.problem import SuiteProblem
+from lpn.evaluation.suite.problem import VERSION, SuiteProblem
 from lpn.evaluation.suite.records import REFERENCE, Identity, Key, Record, read_records
 from lpn.evaluation.suite.results import SuiteResults
 from lpn.evaluation.suite.reuse import merged, told_apart
@@ -79,9 +79,20 @@ def run_suite(
             records[-1].add_to(folder)
     if on_progress and missing:
         on_progress(len(missing), len(missing))
-    if not {record.problem.key for record in records + others}.issuperset(by_key):
+    shown = told_apart(records, others)
+    return SuiteResults(tuple(shown), _ranked(list(by_key), shown))
+
+
+def _ranked(keys: list[Key], records: list[Record]) -> tuple[Key, ...]:
+    """These problems or, where all results are of an earlier suite, their namesakes there."""
+    if {record.problem.key for record in records}.issuperset(keys):
+        return tuple(keys)
+    earlier = {
+        r.problem.name: r.problem.key for r in records if r.environment.suite_version < VERSION
+    }
+    if not all(key.name in earlier for key in keys):
         raise InputError("without the reference results, there must be a strategy to run")
-    return SuiteResults(tuple(told_apart(records, others)), tuple(by_key))
+    return tuple(earlier[key.name] for key in keys)
 
 
 def _reference(records: list[Record], problems: list[SuiteProblem]) -> list[Record]:
