@@ -123,8 +123,8 @@ def test_a_result_is_what_solving_gives_with_the_options_that_won_on_the_tuning_
 
     def solved(tasks, budget, options):
         strategy = lpn.get_strategy("gradient", **options)
-        answers = lpn.solve(bowl.model, tasks, strategy, budget, init="prior")
-        return [answer.score for answer in answers], lpn.score_answers(tasks, answers).top1
+        found = lpn.evaluate(bowl.model, tasks, strategy, budget, init="prior")
+        return [answer.score for answer in found.answers], found.top1
 
     scores, accuracies = zip(
         *(solved(bowl.tuning_tasks, b, best.options) for b in (2, 12)), strict=True

@@ -22,6 +22,7 @@ _LARGEST_FULL = 100  # Dimensions. A larger covariance costs more than most deco
 _HURRY = 30  # Evaluations for each dimension, after which a run is plain CMA-ES.
 _SMALL_POPULATION = 8
 _TO_BEST, _TARGET_SUCCESS, _SUCCESS_RATE = 0.2, 0.6, 0.3
+_ON_PLATEAU = 1.35
 
 
 class _Run(NamedTuple):
@@ -103,11 +104,11 @@ class CMAES(lpn.Stepwise[_Memory]):
             told, _ = algorithm.tell(key, latents, costs_of(scores).astype(float), asked, params)
             hurry = _hurry(asked, len(latents))
             mean = self._hurried_mean(objective.spec, told, latents - asked.mean, scores, hurry)
-        # Steps on a plateau would otherwise grow until nothing near the start could be found.
-        short = told.std < jnp.maximum(4 * memory.first.distribution.std, 1)
-        success = jnp.where(_flat(scores), short, hurry * _success(scores, run.scores))
-        growth = jnp.exp(_SUCCESS_RATE * success)
-        told = told.replace(mean=mean, std=jnp.clip(told.std * growth, max=params.std_max))
+        std = told.std * jnp.exp(_SUCCESS_RATE * hurry * _success(scores, run.scores))
+        # On a plateau steps grow instead, though not until nothing near the start could be found.
+        longest = jnp.maximum(jnp.maximum(4 * memory.first.distribution.std, 1), asked.std)
+        std = jnp.where(_flat(scores), jnp.minimum(_ON_PLATEAU * asked.std, longest), std)
+        told = told.replace(mean=mean, std=std)
         stalled = jnp.where(told.best_fitness < asked.best_fitness, 0, run.stalled + 1)
         return state, _restarted_if_stuck(memory._replace(run=_Run(told, scores, stalled)))
 
