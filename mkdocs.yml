@@ -20,6 +20,7 @@ nav:
       - Concepts: concepts.md
       - Choosing a strategy: strategies.md
       - The benchmark suite: suite.md
+      - Evaluating and tuning: tuning.md
       - Domains and kinds of model: domains.md
       - Training: training.md
       - Speed, GPU and TPU: scaling.md

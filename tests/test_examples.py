@@ -1,4 +1,5 @@
 import json
+import math
 import runpy
 import sys
 from pathlib import Path
@@ -87,6 +88,11 @@ def test_text_benchmarks_keeps_the_reserved_tasks_apart(last_number, tmp_path):
 def test_search_pytorch(last_number):
     pytest.importorskip("torch")
     assert last_number("search_pytorch.py") < 1e-4
+
+
+@pytest.mark.ci
+def test_gradient_costs_prints_a_number(last_number):
+    assert math.isfinite(last_number("gradient_costs.py", "sinusoid"))
 
 
 @pytest.mark.slow

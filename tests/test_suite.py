@@ -386,7 +386,7 @@ def test_wrong_flags_are_named(cli, tmp_path, monkeypatch, arguments, message):
 @pytest.mark.ci
 def test_the_reference_covers_the_suite_as_it_is():
     """A changed model, generator or task makes a new problem, which would have no results."""
-    problems = list(map(lpn.suite_problem, catalogue.problem_names(costly=True)))
+    problems = list(map(lpn.suite_problem, catalogue.problem_names()))
     expected = {
         ((problem.name, problem.digest), entrant.key, seed)
         for problem in problems
@@ -396,9 +396,33 @@ def test_the_reference_covers_the_suite_as_it_is():
     records = read_records(REFERENCE)
     assert {record.identity for record in records} == expected
     assert not [record for record in records if "dirty" in record.environment.commit]
-    training = {task.id for task in lpn.read_tasks("arc1:training")}
-    arc = next(problem for problem in problems if problem.name == "arc")
+
+
+@pytest.mark.ci
+def test_the_arc_problem_has_only_training_tasks():
+    arc, training = lpn.suite_problem("arc"), {task.id for task in lpn.read_tasks("arc1:training")}
     assert {task.id for task in [*arc.tuning_tasks, *arc.test_tasks]} <= training
+
+
+@pytest.mark.ci
+@pytest.mark.filterwarnings("error:the tasks or settings")
+def test_an_optional_problem_runs_its_baselines_with_no_warning(monkeypatch):
+    whole = lpn.suite_problem("bars")
+    splits = {"tuning_tasks": whole.tuning_tasks[:2], "test_tasks": whole.test_tasks[:2]}
+    few = dataclasses.replace(whole, budgets=[2], **splits)
+    assert len(catalogue.reference_entrants(few)) == 5
+    monkeypatch.setattr(running, "reference_entrants", lambda _: entrants_of(["untuned(mutation)"]))
+    assert list(lpn.run_suite([], [few], seeds=1).runs["bars"]) == ["untuned(mutation)"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", catalogue.problem_names())
+@pytest.mark.parametrize("option", ["gradient.learning_rate", "cmaes.scale", "mutation.scale"])
+def test_no_plain_grid_beats_the_tuner(name, option):
+    strategy, field = option.split(".")
+    grid = [f"untuned({strategy}({field}={value}))" for value in (0.01, 0.03, 0.1, 0.3, 1, 3)]
+    found = {row["strategy"]: row["accuracy"] for row in lpn.run_suite(grid, [name]).ranking(name)}
+    assert max(found[each] for each in grid) <= found[strategy] + 0.03
 
 
 @pytest.mark.ci

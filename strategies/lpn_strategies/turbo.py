@@ -1,5 +1,6 @@
 """Bayesian optimization in a trust region."""
 
+from functools import partial
 from typing import NamedTuple
 
 import equinox as eqx
@@ -67,7 +68,7 @@ class TuRBO(lpn.Stepwise[_Memory]):
         radius = (self.radius * memory.size).astype(state.z.dtype)
         # In units of the box, so that nothing depends on the latent's scale.
         local = memory.seen._replace(latents=(memory.seen.latents - state.z) / radius)
-        choose = one_task_at_a_time(lambda *each: _choose(*each, self.batch))
+        choose = one_task_at_a_time(partial(_choose, count=self.batch))
         with jax.default_matmul_precision("highest"):
             moves, log_lengths, moments = choose(local, memory.log_lengths, memory.moments, key)
         latents = state.z + radius * moves.astype(state.z.dtype)

@@ -40,7 +40,7 @@ class _Entry(Settings, frozen=True):
     gradient_cost: float | None = None
     quick: bool = False
     held_out: bool = False
-    costly: bool = False
+    optional: bool = False
 
     def tasks(self, domain: Domain, split: str, seed: int) -> list[Task]:
         if isinstance(chosen := getattr(self, split), list):
@@ -58,7 +58,7 @@ class _Entry(Settings, frozen=True):
 
 class _Suite(Settings, frozen=True):
     strategies: list[str]
-    on_costly_problems: list[str]
+    on_optional_problems: list[str]
     classes: dict[str, str]
     problems: dict[str, _Entry]
 
@@ -71,15 +71,20 @@ def _suite() -> _Suite:
 
 def reference_entrants(problem: SuiteProblem) -> list[Entrant]:
     suite = _suite()
-    costly = problem.number and problem.name in set(suite.problems) - set(problem_names())
-    names = suite.on_costly_problems if costly else suite.strategies
+    names = suite.on_optional_problems if is_optional(problem) else suite.strategies
     entrants = entrants_of({name: suite.classes.get(name, name) for name in names})
     return [entrant._replace(key=Key(entrant.key.name, "")) for entrant in entrants]
 
 
-def problem_names(*, quick: bool = False, costly: bool = False) -> list[str]:
+def is_optional(problem: SuiteProblem) -> bool:
+    """Such a problem of the suite runs only when it is named, and has no reference results."""
+    entry = _suite().problems.get(problem.name)
+    return bool(problem.number and entry and entry.optional)
+
+
+def problem_names(*, quick: bool = False) -> list[str]:
     entries = _suite().problems.items()
-    return [name for name, e in entries if (e.quick or not quick) and (costly or not e.costly)]
+    return [name for name, e in entries if not e.optional and (e.quick or not quick)]
 
 
 def suite_problem(name: str) -> SuiteProblem:
