@@ -23,9 +23,9 @@ def compiled(monkeypatch):
     """The names of the programs that are compiled, or taken from the cache, with their budgets."""
     seen, compile_program = [], chunks.compile_program
 
-    def watched(program, arguments):
+    def watched(program, arguments, **options):
         seen.append((program.__name__, getattr(arguments[0], "evaluations", None), arguments[1]))
-        return compile_program(program, arguments)
+        return compile_program(program, arguments, **options)
 
     monkeypatch.setattr(chunks, "compile_program", watched)
     return seen

@@ -2,12 +2,10 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
-from jaxtyping import Float
 
 TRIALS = 20
 _FACTOR, _WHOLE_FACTOR = 4, 2  # A whole number moves less, since each value is compiled anew.
@@ -121,14 +119,14 @@ class _Tuner:
 
         start = self.best
 
-        def loss(steps: Float[np.ndarray, " options"]) -> float:
+        def loss(steps: Iterable[float]) -> float:
             if len(self.trials) >= until:
                 raise _OutOfTrialsError
             return _loss(self.attempt(_moved(start, dict(zip(start, steps, strict=True)))))
 
         radii = {"initial_tr_radius": 1.0, "final_tr_radius": _FINEST_STEP}
         with contextlib.suppress(_OutOfTrialsError):
-            minimize(loss, np.zeros(len(start)), method="COBYQA", options=radii)
+            minimize(loss, [0.0] * len(start), method="COBYQA", options=radii)
 
 
 def _moved(options: Options, steps: Mapping[str, int | float]) -> Options:
