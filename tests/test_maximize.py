@@ -39,7 +39,7 @@ def test_the_result_is_what_the_calls_add_up_to():
 def test_a_batched_function_gets_the_same_vectors_a_generation_at_a_time():
     run(single := Bowl())
     run(batched := Bowl(), batched=True)
-    assert [len(each) for each in batched.arguments] == [1, *[16] * 37, 11]
+    assert [len(each) for each in batched.arguments] == [1, *[6] * 100, 3]
     assert np.array_equal(np.concatenate(batched.arguments), single.arguments)
 
 
@@ -108,6 +108,18 @@ def test_bounds_are_kept():
     result = run(bowl := Bowl(), lower=-0.1, upper=[0.2, 1, 1])
     assert (np.array(bowl.arguments) >= -0.1).all()
     assert result.z == pytest.approx([0.2, -0.1, 0.1], abs=1e-3)
+
+
+@pytest.mark.ci
+@pytest.mark.parametrize("strategy", ["cmaes", "sep-cmaes", "evolution", "pycma"])
+def test_a_distribution_that_strays_beyond_the_bounds_comes_back(strategy):
+    top = np.linspace(-1.5, 1.5, 10)
+    box = {"lower": -1, "upper": 1, "batched": True}
+    for seed in range(3):
+        result = lpn.maximize(
+            lambda z: -((z - top) ** 2).sum(1), np.zeros(10), strategy, 3000, seed=seed, **box
+        )
+        assert result.z == pytest.approx(top.clip(-1, 1), abs=0.01)
 
 
 def test_a_noisy_score_is_unbiased_and_its_answer_is_better():

@@ -98,6 +98,7 @@ class CMAES(lpn.Stepwise[_Memory]):
         key, run = jax.random.fold_in(budget.key, index), memory.run
         latents, asked = _ask(algorithm, params, run.distribution, key, index)
         state, scores = objective.score(state, latents)
+        scores = objective.with_bound_penalty(latents, scores)
         if self.diagnostic_names:
             state = objective.note(state, step_size=asked.std)
         with jax.default_matmul_precision("highest"):

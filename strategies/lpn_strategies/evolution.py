@@ -64,6 +64,7 @@ class AbstractEvolution(lpn.Stepwise[Distribution]):
             latents, asked = ask(ask_key, memory, params)
         state, latents = self._inject(objective, state, asked, latents)
         state, scores = objective.score(state, latents)
+        scores = objective.with_bound_penalty(latents, scores)
         with jax.default_matmul_precision("highest"):
             told, _ = algorithm.tell(
                 tell_key, latents, costs_of(scores).astype(float), asked, params

@@ -29,6 +29,7 @@ class PyCMA(lpn.AskTell):
         lpn.require(self.population >= 3, f"population must be 3 or more, not {self.population}")
 
     def optimizer(self, z0: Float[np.ndarray, " latent"], seed: int) -> Any:
+        """pycma's search from `z0`, with this `seed`."""
         import cma  # Slow to import.
 
         options = {"popsize": self.population, "seed": seed, "verbose": -9}

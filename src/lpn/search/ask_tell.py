@@ -90,4 +90,4 @@ class AskTell(Stepwise[_Memory]):
             vmap_method="sequential",
         )
         state, new = objective.score(state, latents)
-        return state, _Memory(z0, scores.at[index].set(new))
+        return state, _Memory(z0, scores.at[index].set(objective.with_bound_penalty(latents, new)))

@@ -196,6 +196,20 @@ class Objective(eqx.Module):
             lower, upper = jnp.clip(lower, *self.bounds), jnp.clip(upper, *self.bounds)
         return replace(self, bounds=Box(lower, upper))
 
+    def with_bound_penalty(
+        self, latents: Float[Array, "some latent"], scores: Float[Array, " some"]
+    ) -> Float[Array, " some"]:
+        """The `scores` of a population of `latents`, lowered for those beyond the bounds, if any.
+
+        The score is flat out there, so a distribution that strays would not find its way back.
+        """
+        if self.bounds is None:
+            return scores
+        excess = ((latents - jnp.clip(latents, *self.bounds)) ** 2).sum(1)
+        spread = jnp.nanstd(jnp.where(jnp.isfinite(scores), scores, jnp.nan))
+        weight = jnp.where(spread > 0, spread, 1) / (latents.var(0).sum() + 1e-30)
+        return scores - jnp.where(excess > 0, weight * excess, 0).astype(scores.dtype)
+
     def _has_stopped(self, state: State) -> Flag | bool:
         """A plain False says that it never will, so the loop can be simpler."""
         stopped = False
