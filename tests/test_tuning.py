@@ -42,6 +42,11 @@ def test_a_whole_number_is_tuned_and_stays_whole(population):
     assert best_trial(trials).options["population"] == population and not edges(trials)
 
 
+def test_a_few_trials_still_reach_a_second_option():
+    trials = run_trials([{"rate": 1.0, "clip": 1.0}], peak_at(rate=1, clip=4), 8)
+    assert best_trial(trials).options == {"rate": 1, "clip": 4}
+
+
 def test_a_winner_that_no_trial_went_past_is_at_an_edge():
     trials = run_trials([{"rate": 1.0}], lambda options: Merit(0.5, -options["rate"]), 7)
     assert (len(trials), edges(trials)) == (7, {"rate": -1})

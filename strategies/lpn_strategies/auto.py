@@ -23,7 +23,8 @@ class Auto(lpn.Wrapper):
     Each step is also pulled towards the prior, and is cut short where the score is nearly 0, after
     Polyak (1969), "Minimization of Unsmooth Functionals". A round ends with tiny steps. A larger
     budget only adds to the same path. Where the score has no gradient, it runs cmaes instead,
-    with a population of 8 and `learning_rate` as the step size.
+    with a population of 8 and `learning_rate` as the step size. Its other options, except for
+    `tolerance`, then do nothing.
 
     Attributes:
         learning_rate: the longest step of a round, in each dimension.

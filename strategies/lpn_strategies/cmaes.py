@@ -177,7 +177,7 @@ def _hurry(distribution: Distribution, population: int) -> Score:
 
 
 def _flat(scores: Scores) -> Bool[Array, ""]:
-    """Whether over half tie for the best, so that their ranks say nothing."""
+    """Whether most of them tie for the best, so that their ranks say nothing."""
     ranked = jnp.sort(scores)
     return (ranked[-1] == ranked[len(scores) // 2 - 1]) & jnp.isfinite(ranked[-1])
 

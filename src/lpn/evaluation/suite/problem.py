@@ -39,7 +39,7 @@ class SuiteProblem:
         best_score: the highest score that a task can have. Targets are distances below it.
         model_name: what results call the model.
         description: what makes it hard, for reports.
-        held_out: whether no built-in strategy was designed on it. Such problems are ranked apart.
+        held_out: whether it is ranked apart from the problems that strategies were designed on.
         number: its place in the suite; None for a problem of your own.
     """
 

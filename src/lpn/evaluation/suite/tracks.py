@@ -18,7 +18,7 @@ class Track:
 
     Attributes:
         gradient_free: whether it has only the strategies that take no derivative.
-        held_out: whether its problems are those that no built-in strategy was designed on.
+        held_out: whether its problems are those that joined the suite after `auto` was fixed.
         problems: the names of those in its mean.
         left_out: why each of its other problems is not, by name.
         tuned: the standings after tuning, best first.
