@@ -399,6 +399,12 @@ def test_the_reference_covers_the_suite_as_it_is():
 
 
 @pytest.mark.ci
+def test_the_command_names_a_problem_that_it_leaves_out(cli, tmp_path):
+    finished = cli("compare", "--suite", "--problems", "noisy,routing", "--out", tmp_path)
+    assert "Left out of the mean: routing (it has no gradient)." in finished.out.splitlines()
+
+
+@pytest.mark.ci
 def test_the_arc_problem_has_only_training_tasks():
     arc, training = lpn.suite_problem("arc"), {task.id for task in lpn.read_tasks("arc1:training")}
     assert {task.id for task in [*arc.tuning_tasks, *arc.test_tasks]} <= training

@@ -126,7 +126,9 @@ def run_and_show(
         stdout.print("Without search, and then tuned, at each of the problem's budgets.\n")
         for track in results.tracks:
             stdout.print(plain(track.title), track.table(marked=given))
-            stdout.print(plain(track.note + "\n" * bool(track.note)))
+            if track.note:
+                stdout.print(plain(track.note))
+            stdout.print()
         stdout.print("Means over budgets, seeds and problems. In brackets: 95% intervals.")
         if results.unranked:
             stdout.print(plain(unranked_text(results.unranked)))
