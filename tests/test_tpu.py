@@ -15,7 +15,8 @@ import lpn
 from lpn._support.devices import task_mesh
 from lpn.domains.grids.data.config import PatternData
 
-CASES = [("slots", name) for name in EVERY_STRATEGY] + [
+# pycma calls the host, which JAX lowers only for a backend that is present.
+CASES = [("slots", name) for name in EVERY_STRATEGY if name != "pycma"] + [
     ("rope", "gradient"),
     ("one-pass", "gradient"),
 ]
