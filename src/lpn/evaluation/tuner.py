@@ -11,7 +11,7 @@ TRIALS = 20
 _FACTOR, _WHOLE_FACTOR = 4, 2  # A whole number moves less, since each value is compiled anew.
 _SCAN = (-1, 1, -2, 2)
 _FINEST_STEP = 0.15
-_KEPT_FOR_EDGES = 6  # One trial in so many.
+_SHARE_FOR_EDGES = 1 / 6
 
 Options = dict[str, int | float]
 
@@ -62,7 +62,7 @@ def run_trials(
             for steps in _SCAN:
                 tuner.attempt(_moved(start, {next(iter(start)): steps}))
             tuner.pass_edges()
-            tuner.refine(count - count // _KEPT_FOR_EDGES)
+            tuner.refine(count - int(count * _SHARE_FOR_EDGES))
             tuner.pass_edges()
     return tuner.trials
 
