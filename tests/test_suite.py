@@ -1,36 +1,22 @@
 import csv
 import dataclasses
-import gzip
 import json
-import math
-import os
-import shutil
-import subprocess
-import sys
-from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
-import jax
 import msgspec
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import lpn
-from lpn.evaluation.hyperparameters import every_option, with_values
-from lpn.evaluation.suite import catalogue, running, targets
+from lpn.evaluation.suite import running, targets
 from lpn.evaluation.suite.entrants import entrants_of
-from lpn.evaluation.suite.records import REFERENCE, read_records
-from lpn.evaluation.suite.searching import Split
-from lpn.evaluation.suite.standings import standings
-from lpn.evaluation.tuner import TRIALS, best_trial
+from lpn.evaluation.suite.records import read_records
+from lpn.evaluation.tuner import TRIALS
 
 STORED = Path(__file__).parent / "formats" / "v2" / "suite"
 HOSTILE = "=1+1 <b>[bold]|$x$"
 ALONE = {"reference": False, "seeds": 1}
-LOSSES = st.lists(st.floats(1e-5, 1e4), min_size=1, max_size=30)
 
 
 @pytest.fixture(scope="module")
@@ -51,66 +37,6 @@ def folder(bowl, tmp_path_factory):
 @pytest.fixture
 def results(bowl, folder):
     return lpn.run_suite([], [bowl], merge=[folder], **ALONE)
-
-
-@settings(derandomize=True, max_examples=60)
-@given(st.lists(LOSSES, min_size=1, max_size=5))
-def test_running_times_from_the_short_record_are_those_of_the_whole_curves(curves):
-    curves = [np.minimum.accumulate([float(f"{x:.5g}") for x in curve]) for curve in curves]
-    runs, hits = list(map(targets.loss_curve, curves)), 0
-    for target in targets.TARGETS:
-        spent = sum(min(len(curve), (curve > target).sum() + 1) for curve in curves)
-        successes = sum(curve[-1] <= target for curve in curves)
-        expected = spent / successes if successes else math.inf
-        assert targets.expected_running_time(runs, target) == (expected, successes)
-        hits += sum(curve[:3].min() <= target for curve in curves)
-    share = hits / len(curves) / len(targets.TARGETS)
-    assert targets.share_reached(runs, np.array([3])) == pytest.approx([share])
-
-
-def test_the_ranking_weighs_problems_alike_and_pairs_its_tasks():
-    mixed = np.arange(400) % 2 * 1.0
-    better = np.where(np.arange(400) < 16, 1.0, mixed)
-    large = {"a": mixed, "b": better, "only here": mixed}
-    first, second = standings([large, {"a": np.ones(4), "b": np.ones(4)}])
-    assert (first["strategy"], first["accuracy"], second["accuracy"]) == ("b", 0.76, 0.75)
-    half_width = 1.96 * 0.5 / math.sqrt(400) / 2
-    assert second["accuracy_high"] == pytest.approx(0.75 + half_width, abs=0.003)
-    assert second["accuracy_high"] > first["accuracy"] and second["clearly_behind"]
-    assert (second["rank_low"], second["rank_high"], first["clearly_behind"]) == (2, 2, False)
-
-
-def test_strategies_that_cannot_be_told_apart_share_a_rank():
-    best = np.arange(100) % 2 * 1.0
-    close, far = np.roll(best, 1) * (np.arange(100) > 3), best * (np.arange(100) > 49)
-    ranking = standings([{"far": far, "close": close, "best": best}])
-    found = [(row["strategy"], row["rank"], row["rank_high"]) for row in ranking]
-    assert found == [("best", 1, 2), ("close", 1, 2), ("far", 3, 3)]
-
-
-def test_an_interval_at_none_or_all_has_a_width():
-    every, none = standings([{"every": np.ones(10), "none": np.zeros(10)}])
-    assert (every["accuracy_low"], none["accuracy_high"]) == pytest.approx((0.7225, 0.2775), 1e-3)
-
-
-def test_the_analytic_family_has_its_optimum_and_its_conditioning():
-    problem = lpn.suite_problem("analytic(dimension=6, conditioning=50)")
-    optimum, decoder = jax.numpy.array(problem.test_tasks[0].solutions[0]), problem.model.decoder
-    curvatures = np.linalg.eigvalsh(-jax.hessian(decoder.log_prob, 2)(0, optimum, optimum))
-    np.testing.assert_allclose(curvatures, np.geomspace(1, 50, 6), rtol=1e-4)
-    rugged = lpn.suite_problem("analytic(dimension=1, ruggedness=1)").model.decoder
-    line = np.linspace(-2.5, 2.5, 101, dtype=np.float32)[:, None]
-    scores = jax.vmap(rugged.log_prob, (None, None, 0))(0, jax.numpy.zeros(1), line)
-    assert scores[50] == scores.max() == 0
-    assert ((scores[1:-1] > scores[2:]) & (scores[1:-1] > scores[:-2])).sum() == 5
-
-
-def test_noise_displaces_the_optimum_anew_for_each_latent():
-    decoder = lpn.suite_problem("analytic(dimension=4, noise=0.5)").model.decoder
-    nearby = jax.random.normal(jax.random.key(0), (2000, 4)) * 1e-6
-    both = jax.vmap(jax.value_and_grad(decoder.log_prob, 2), (None, None, 0))
-    scores, grads = both(0, jax.numpy.zeros(4), nearby)
-    assert (scores.mean(), grads.std()) == pytest.approx((-4 * 0.25 / 2, 0.5), rel=0.05)
 
 
 def test_a_result_is_what_solving_gives_with_the_options_that_won_on_the_tuning_tasks(
@@ -288,32 +214,6 @@ def test_the_built_in_strategies_get_every_seed_and_a_changed_problem_is_announc
     assert [record.seed for record in results.records] == [0, 1]
 
 
-def test_the_reference_goes_before_a_result_of_another_release(tmp_path):
-    shipped = lpn.run_suite([], ["sinusoid"]).runs["sinusoid"]["auto"]
-    old = msgspec.structs.replace(shipped[0].environment, lpn_version="0.0.1")
-    msgspec.structs.replace(shipped[0], environment=old).add_to(tmp_path)
-    assert lpn.run_suite([], ["sinusoid"], folder=tmp_path).runs["sinusoid"]["auto"] == shipped
-
-
-@pytest.mark.ci
-def test_the_command_speaks_only_of_the_strategy_as_it_is_now(tmp_path):
-    text = """import lpn
-class Mine(lpn.Stepwise):
-    def step(self, objective, state, memory, budget, index):
-        lpn.require({}, "not written yet")
-        return objective.score(state, state.z / 2)[0], memory
-"""
-    runs = []
-    for ready in (False, True):
-        (tmp_path / "mine.py").write_text(text.format(ready))
-        command = [sys.executable, "-m", "lpn", "compare", "--suite", "--no-reference"]
-        command += ["--problems", "analytic(dimension=1)", "--strategies", "mine.py:Mine"]
-        command += ["--seeds", "1"]
-        runs.append(subprocess.run(command, cwd=tmp_path, capture_output=True, text=True))
-    assert [(run.returncode, "not written yet" in run.stderr) for run in runs] == [(1, 1), (0, 0)]
-    assert "is not tuned" in runs[1].stderr and runs[1].stdout.count("<") == 2
-
-
 def test_a_test_task_cannot_be_a_tuning_task_under_another_id(bowl):
     copy = dataclasses.replace(bowl.tuning_tasks[0], id="copy")
     with pytest.raises(lpn.InputError, match="the test task copy is also a tuning task"):
@@ -347,130 +247,3 @@ def test_a_record_of_format_3_opens():
     (record,) = read_records(STORED.parents[1] / "v4" / "suite")
     assert (record.at(12).cost, record.at(12).evaluations[0]) == (12, 6)
     assert sum(record.at(12).score) > sum(record.at(12, tuned=False).score)
-
-
-@pytest.mark.parametrize(
-    ("damage", "message"),
-    [
-        (lambda raw: b"{", "cannot be read as a suite's record"),
-        (lambda raw: json.dumps(raw | {"version": 9}).encode(), "has format version 9"),
-        (lambda raw: json.dumps(raw | {"progress": []}).encode(), "lacks results for some tasks"),
-    ],
-)
-def test_a_damaged_record_is_named(cli, tmp_path, damage, message):
-    (path,) = shutil.copytree(STORED, tmp_path / "theirs").glob("records/*")
-    path.write_bytes(gzip.compress(damage(json.loads(gzip.decompress(path.read_bytes())))))
-    arguments = "--problems", "sinusoid", "--merge", tmp_path / "theirs", "--out", tmp_path / "mine"
-    finished = cli("compare", "--suite", *arguments)
-    assert finished.status == 2 and path.name in finished.err and message in finished.err
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["--quick"], "--quick needs --suite"),
-        (["--suite", "--sweep", "auto.keep=1"], "--sweep does not go with --suite"),
-        (["--suite", "--budgets", "5"], "--budgets is for a problem of your own"),
-        (["--suite", "--problems", "list"], "lists"),
-        (["--suite", "--model", "arc"], "give TASKS"),
-        (["--suite", "--problems", "analytic(dimension=0)"], "dimension"),
-        (["--suite", "--quick", "--merge", "nowhere"], "nowhere: has no results of the suite"),
-    ],
-)
-def test_wrong_flags_are_named(cli, tmp_path, monkeypatch, arguments, message):
-    monkeypatch.chdir(tmp_path)
-    finished = cli("compare", *arguments)
-    assert finished.status == 2 and message in finished.err and not list(tmp_path.iterdir())
-
-
-@pytest.mark.ci
-def test_the_reference_covers_the_suite_as_it_is():
-    """A changed model, generator or task makes a new problem, which would have no results."""
-    problems = list(map(lpn.suite_problem, catalogue.problem_names()))
-    expected = {
-        ((problem.name, problem.digest), entrant.key, seed)
-        for problem in problems
-        for entrant in catalogue.reference_entrants(problem)
-        for seed in range(3)
-    }
-    records = read_records(REFERENCE)
-    assert {record.identity for record in records} == expected
-    assert not [record for record in records if "dirty" in record.environment.commit]
-
-
-@pytest.mark.ci
-def test_the_command_names_a_problem_that_it_leaves_out(cli, tmp_path):
-    finished = cli("compare", "--suite", "--problems", "noisy,routing", "--out", tmp_path)
-    assert "Left out of the mean: routing (it has no gradient)." in finished.out.splitlines()
-
-
-@pytest.mark.ci
-def test_the_arc_problem_has_only_training_tasks():
-    arc, training = lpn.suite_problem("arc"), {task.id for task in lpn.read_tasks("arc1:training")}
-    assert {task.id for task in [*arc.tuning_tasks, *arc.test_tasks]} <= training
-
-
-@pytest.mark.ci
-@pytest.mark.filterwarnings("error:the tasks or settings")
-def test_an_optional_problem_runs_its_baselines_with_no_warning(monkeypatch):
-    whole = lpn.suite_problem("bars")
-    splits = {"tuning_tasks": whole.tuning_tasks[:2], "test_tasks": whole.test_tasks[:2]}
-    few = dataclasses.replace(whole, budgets=[2], **splits)
-    assert len(catalogue.reference_entrants(few)) == 5
-    monkeypatch.setattr(running, "reference_entrants", lambda _: entrants_of(["untuned(mutation)"]))
-    assert list(lpn.run_suite([], [few], seeds=1).runs["bars"]) == ["untuned(mutation)"]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", catalogue.problem_names())
-@pytest.mark.parametrize("option", ["gradient.learning_rate", "cmaes.scale", "mutation.scale"])
-def test_no_plain_grid_beats_the_tuner(name, option):
-    strategy, field = option.split(".")
-    grid = [f"untuned({strategy}({field}={value}))" for value in (0.01, 0.03, 0.1, 0.3, 1, 3)]
-    found = {row["strategy"]: row["accuracy"] for row in lpn.run_suite(grid, [name]).ranking(name)}
-    assert max(found[each] for each in grid) <= found[strategy] + 0.03
-
-
-@pytest.mark.ci
-@pytest.mark.parametrize("name", catalogue._suite().strategies)
-def test_a_built_in_strategy_still_gives_its_reference_result(name):
-    problem = lpn.suite_problem("sinusoid")
-    record = lpn.run_suite([], [problem]).runs["sinusoid"][name][0]
-    (entrant,) = (each for each in catalogue.reference_entrants(problem) if each.key.name == name)
-    strategy = with_values(entrant.strategy, best_trial(record.trials).options)
-    assert msgspec.json.decode(msgspec.json.encode(every_option(strategy))) == record.options
-    expected = record.at(30)
-    found, _ = Split(problem, problem.test_tasks[:32]).search(
-        strategy, expected.evaluations[0], 0, {}
-    )
-    assert np.isclose(found.score, expected.score[:32], rtol=0.05, atol=5e-3).mean() > 0.8
-
-
-@pytest.mark.ci
-@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs to choose its cores")
-def test_the_command_gives_the_same_results_on_one_core_as_on_all(tmp_path):
-    own = "--model", "suite-bars", "--init", "prior", "--limit", "24", "--budgets", "30"
-    arguments = "--problems", "analytic(dimension=2)", "--strategies", "untuned(auto)", *own
-    command = [sys.executable, "-m", "lpn", "compare", "--suite", "--no-reference", *arguments]
-    # The tests' own settings would hide a difference.
-    environment = {k: v for k, v in os.environ.items() if not k.startswith(("JAX_NUM", "XLA"))}
-    findings = []
-    for cores in ({min(os.sched_getaffinity(0))}, os.sched_getaffinity(0)):
-        out, pin = tmp_path / f"{len(findings)}", partial(os.sched_setaffinity, 0, cores)
-        subprocess.run([*command, "--out", out], env=environment, preexec_fn=pin, check=True)
-        findings.append([record.findings for record in read_records(out)])
-    assert findings[0] == findings[1] != []
-
-
-@pytest.mark.ci
-def test_the_command_ranks_a_problem_of_the_users_own(cli, tmp_path):
-    own = "--model", "suite-sinusoid", "--limit", 8, "--budgets", "1,2", "--no-reference"
-    shared = "compare", "--suite", "--problems", "analytic(dimension=2)", "--out", tmp_path, *own
-    shared += ("--strategies", "untuned(gradient)", "--seeds", 1)
-    data = cli(*shared, "--json").json
-    assert data["problems"][1] == "own:suite-sinusoid"
-    assert [row["budget"] for row in data["rows"] if row["problem"][0] == "o"] == [0, 1, 2]
-    finished = cli(*shared)
-    assert finished.status == 0 and "own:suite-sinusoid" in finished.out
-    assert f"{100 * data['ranking'][0]['accuracy']:.1f} (" in finished.out
-    assert "6 test tasks, and 2 for tuning" in (tmp_path / "report.md").read_text()

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import importlib.metadata
 import warnings
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from statistics import fmean
 
 import jax
@@ -38,6 +38,8 @@ class Contest:
         self.pricing = Split(problem, problem.tuning_tasks[:_PRICING_TASKS])
         self._starts: dict[tuple[Split, int], Searched] = {}
         self._programs: Programs = {}
+        # Settings of one class share what was compiled. Only the last is kept, to save memory.
+        self.programs_of: Callable[[type], Programs] = functools.lru_cache(1)(lambda _: {})
 
     def start(self, split: Split, seed: int) -> Searched:
         """The result of no search."""
@@ -72,7 +74,7 @@ class Entry:
 
     def __init__(self, contest: Contest, entrant: Entrant) -> None:
         self.contest, self.entrant, self.problem = contest, entrant, contest.problem
-        self._programs: Programs = {}
+        self._programs = contest.programs_of(type(entrant.strategy))
         self._prices: dict[Hashable, float] = {}
 
     def record(self, seed: int, provenance: Provenance) -> Record:

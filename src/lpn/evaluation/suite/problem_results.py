@@ -13,7 +13,7 @@ import numpy as np
 from lpn.evaluation.intervals import wilson_interval
 from lpn.evaluation.suite.records import BY_TASK, LossCurve, Measured, ProblemFacts, Record
 from lpn.evaluation.suite.standings import ByTask
-from lpn.evaluation.suite.targets import TARGETS, expected_running_time
+from lpn.evaluation.suite.targets import TARGETS, expected_running_times
 
 
 class SummaryRow(TypedDict):
@@ -91,9 +91,10 @@ class ProblemResults:
         return [curve for record in self.runs[strategy] for curve in record.curves]
 
     def running_times(self, strategy: str) -> list[RunningTimeRow]:
+        if self.runs[strategy][0].not_run:
+            return []
         rows, curves = [], self.curves(strategy)
-        for target in [] if self.runs[strategy][0].not_run else TARGETS:
-            ert, successes = expected_running_time(curves, target)
+        for target, (ert, successes) in zip(TARGETS, expected_running_times(curves), strict=True):
             row = {"problem": self.name, "strategy": strategy, "target": target}
             rows.append(row | {"ert": _finite(ert), "successes": successes, "runs": len(curves)})
         return rows

@@ -32,22 +32,26 @@ def loss_curve(losses: Float[np.ndarray, " evaluations"]) -> LossCurve:
     return [LossPoint(index + 1, float(losses[index])) for index in sorted(kept)]
 
 
-def running_time(curve: LossCurve, target: float) -> float:
-    """The evaluations until the loss was at most the target; infinite if it never was."""
-    return float(next((count for count, loss in curve if loss <= target), math.inf))
-
-
-def expected_running_time(runs: Sequence[LossCurve], target: float) -> tuple[float, int]:
-    """All that the runs spent until they reached it or ended, for each success; and how many."""
-    times = [running_time(run, target) for run in runs]
-    spent = sum(min(time, run[-1].evaluations) for time, run in zip(times, runs, strict=True))
-    successes = sum(map(math.isfinite, times))
-    return spent / successes if successes else math.inf, successes
+def expected_running_times(runs: Sequence[LossCurve]) -> list[tuple[float, int]]:
+    """For each of TARGETS: all that the runs spent, for each success; and how many succeeded."""
+    times, ends = _running_times(runs), np.array([run[-1].evaluations for run in runs])
+    spent, successes = np.minimum(times, ends[:, None]).sum(0), np.isfinite(times).sum(0)
+    return [
+        (total / count if count else math.inf, count)
+        for total, count in zip(spent.tolist(), successes.tolist(), strict=True)
+    ]
 
 
 def share_reached(
     runs: Sequence[LossCurve], evaluations: Shaped[np.ndarray, " points"]
 ) -> Float[np.ndarray, " points"]:
     """The empirical distribution of running times, over all runs and all TARGETS."""
-    times = np.sort([running_time(run, target) for run in runs for target in TARGETS])
+    times = np.sort(_running_times(runs), axis=None)
     return np.searchsorted(times, evaluations, side="right") / len(times)
+
+
+def _running_times(runs: Sequence[LossCurve]) -> Float[np.ndarray, "runs targets"]:
+    """The evaluations until the loss was at most the target; infinite if it never was."""
+    counts, losses = np.array([point for run in runs for point in run]).T
+    reached_at = np.where(losses[:, None] <= TARGETS, counts[:, None], math.inf)
+    return np.minimum.reduceat(reached_at, np.cumsum([0, *map(len, runs[:-1])]))

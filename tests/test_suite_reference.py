@@ -1,0 +1,78 @@
+import dataclasses
+
+import msgspec
+import numpy as np
+import pytest
+
+import lpn
+from lpn.evaluation.hyperparameters import every_option, with_values
+from lpn.evaluation.suite import catalogue, running
+from lpn.evaluation.suite.entrants import entrants_of
+from lpn.evaluation.suite.records import REFERENCE, read_records
+from lpn.evaluation.suite.searching import Split
+from lpn.evaluation.tuner import best_trial
+
+
+def test_the_reference_goes_before_a_result_of_another_release(tmp_path):
+    shipped = lpn.run_suite([], ["sinusoid"]).runs["sinusoid"]["auto"]
+    old = msgspec.structs.replace(shipped[0].environment, lpn_version="0.0.1")
+    msgspec.structs.replace(shipped[0], environment=old).add_to(tmp_path)
+    assert lpn.run_suite([], ["sinusoid"], folder=tmp_path).runs["sinusoid"]["auto"] == shipped
+
+
+@pytest.mark.ci
+def test_the_reference_covers_the_suite_as_it_is():
+    """A changed model, generator or task makes a new problem, which would have no results."""
+    problems = list(map(lpn.suite_problem, catalogue.problem_names()))
+    expected = {
+        ((problem.name, problem.digest), entrant.key, seed)
+        for problem in problems
+        for entrant in catalogue.reference_entrants(problem)
+        for seed in range(3)
+    }
+    records = read_records(REFERENCE)
+    assert {record.identity for record in records} == expected
+    assert not [record for record in records if "dirty" in record.environment.commit]
+
+
+@pytest.mark.ci
+def test_the_arc_problem_has_only_training_tasks():
+    arc, training = lpn.suite_problem("arc"), {task.id for task in lpn.read_tasks("arc1:training")}
+    assert {task.id for task in [*arc.tuning_tasks, *arc.test_tasks]} <= training
+
+
+@pytest.mark.ci
+@pytest.mark.filterwarnings("error:the tasks or settings")
+def test_an_optional_problem_runs_its_baselines_with_no_warning(monkeypatch):
+    whole = lpn.suite_problem("bars")
+    splits = {"tuning_tasks": whole.tuning_tasks[:2], "test_tasks": whole.test_tasks[:2]}
+    few = dataclasses.replace(whole, budgets=[2], **splits)
+    assert len(catalogue.reference_entrants(few)) == 5
+    monkeypatch.setattr(running, "reference_entrants", lambda _: entrants_of(["untuned(mutation)"]))
+    assert list(lpn.run_suite([], [few], seeds=1).runs["bars"]) == ["untuned(mutation)"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", catalogue.problem_names())
+@pytest.mark.parametrize("option", ["gradient.learning_rate", "cmaes.scale", "mutation.scale"])
+def test_no_plain_grid_beats_the_tuner(name, option):
+    strategy, field = option.split(".")
+    grid = [f"untuned({strategy}({field}={value}))" for value in (0.01, 0.03, 0.1, 0.3, 1, 3)]
+    found = {row["strategy"]: row["accuracy"] for row in lpn.run_suite(grid, [name]).ranking(name)}
+    print(name, option, *(f"{100 * found[each]:.1f}" for each in (strategy, *grid)))
+    assert max(found[each] for each in grid) <= found[strategy] + 0.03
+
+
+@pytest.mark.ci
+@pytest.mark.parametrize("name", catalogue._suite().strategies)
+def test_a_built_in_strategy_still_gives_its_reference_result(name):
+    problem = lpn.suite_problem("sinusoid")
+    record = lpn.run_suite([], [problem]).runs["sinusoid"][name][0]
+    (entrant,) = (each for each in catalogue.reference_entrants(problem) if each.key.name == name)
+    strategy = with_values(entrant.strategy, best_trial(record.trials).options)
+    assert msgspec.json.decode(msgspec.json.encode(every_option(strategy))) == record.options
+    expected = record.at(30)
+    found, _ = Split(problem, problem.test_tasks[:32]).search(
+        strategy, expected.evaluations[0], 0, {}
+    )
+    assert np.isclose(found.score, expected.score[:32], rtol=0.05, atol=5e-3).mean() > 0.8
