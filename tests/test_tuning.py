@@ -35,6 +35,15 @@ def test_a_first_option_is_found_however_far_off_it_starts_and_a_second_with_it(
     assert not edges(trials)
 
 
+@pytest.mark.parametrize("peak", [0.5, 2.0])
+def test_a_narrow_peak_between_two_steps_of_the_scan_is_found(peak):
+    def measure(options):
+        near = abs(math.log(options["scale"] / peak)) < 0.2
+        return Merit(0.5 * near, -abs(math.log(options["scale"])))
+
+    assert best_trial(run_trials([{"scale": 1.0}], measure)).accuracy == 0.5
+
+
 @pytest.mark.parametrize("population", [1, 4, 64])
 def test_a_whole_number_is_tuned_and_stays_whole(population):
     trials = run_trials([{"rate": 1.0, "population": 16}], peak_at(rate=2, population=population))

@@ -124,7 +124,9 @@ class _Tuner:
                 raise _OutOfTrialsError
             return _loss(self.attempt(_moved(start, dict(zip(start, steps, strict=True)))))
 
-        radii = {"initial_tr_radius": 1.0, "final_tr_radius": _FINEST_STEP}
+        # The scan has taken whole steps in the first option, so alone it looks between them.
+        first_step = 1.0 if len(start) > 1 else 0.5
+        radii = {"initial_tr_radius": first_step, "final_tr_radius": _FINEST_STEP}
         with contextlib.suppress(_OutOfTrialsError):
             minimize(loss, [0.0] * len(start), method="COBYQA", options=radii)
 
