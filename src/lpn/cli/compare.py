@@ -32,7 +32,8 @@ def command(
     ] = None,
     budgets: Annotated[str | None, typer.Option(help="With commas.  [default: 10,100]")] = None,
     seeds: Annotated[
-        int | None, typer.Option(min=1, help="How many seeds, from 0.  [default: 1; suite: 3]")
+        int | None,
+        typer.Option(min=1, help="How many seeds, from 0.  [default: 1; suite, unless quick: 3]"),
     ] = None,
     sweep: Annotated[
         list[str] | None,
@@ -101,7 +102,7 @@ def command(
             split_commas(",".join(strategies or [])),
             [*suites.problem_texts(problems, quick=quick), *own_problems],
             out or suites.DEFAULT_FOLDER,
-            seeds=seeds,
+            seeds=seeds or (1 if quick else None),
             merge=merge or [],
             reference=not no_reference,
             as_json=as_json,

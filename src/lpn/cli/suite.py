@@ -26,7 +26,9 @@ _OWN_TASKS = 172  # About as many as a problem of the suite has.
 Suite = Annotated[
     bool, typer.Option("--suite", help="Tune and test on the benchmark suite, and rank.")
 ]
-Quick = Annotated[bool, typer.Option("--quick", help="Suite: only three cheap problems.")]
+Quick = Annotated[
+    bool, typer.Option("--quick", help="Suite: only three cheap problems, and one seed.")
+]
 Problems = Annotated[
     list[str] | None,
     typer.Option(
