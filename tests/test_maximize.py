@@ -111,7 +111,9 @@ def test_bounds_are_kept():
 
 
 @pytest.mark.ci
-@pytest.mark.parametrize("strategy", ["cmaes", "sep-cmaes", "evolution", "pycma"])
+@pytest.mark.parametrize(
+    "strategy", ["cmaes", "sep-cmaes", "evolution", "pycma", "differential-evolution(weight=0.8)"]
+)
 def test_a_distribution_that_strays_beyond_the_bounds_comes_back(strategy):
     top = np.linspace(-1.5, 1.5, 10)
     box = {"lower": -1, "upper": 1, "batched": True}

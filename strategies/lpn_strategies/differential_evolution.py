@@ -65,6 +65,7 @@ class DifferentialEvolution(lpn.Stepwise[Members]):
             ),
             lambda: algorithm.ask(key, memory, params)[0],
         )
+        latents = objective.clipped(latents)  # Members beyond would inflate the differences.
         state, scores = objective.score(state, latents)
         return state, algorithm.tell(key, latents, -scores.astype(float), memory, params)[0]
 

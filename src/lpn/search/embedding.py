@@ -49,8 +49,8 @@ class Lifting(Observer):
 
     def lift(self, point: Point) -> Latent:
         """Within the outer bounds, which are no box in the subspace."""
-        z, bounds = self.embedding.lift(point), self.outer.bounds
-        return z if bounds is None else jnp.clip(z, *bounds).astype(z.dtype)
+        z = self.embedding.lift(point)
+        return self.outer.clipped(z).astype(z.dtype)
 
     def update(self, observed: State, scored: Scored) -> State:
         latents = jax.vmap(self.lift)(scored.latents)

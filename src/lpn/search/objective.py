@@ -196,6 +196,10 @@ class Objective(eqx.Module):
             lower, upper = jnp.clip(lower, *self.bounds), jnp.clip(upper, *self.bounds)
         return replace(self, bounds=Box(lower, upper))
 
+    def clipped(self, latents: Float[Array, "*some latent"]) -> Float[Array, "*some latent"]:
+        """The `latents` as they would be scored: within the bounds, if there are any."""
+        return latents if self.bounds is None else jnp.clip(latents, *self.bounds)
+
     def with_bound_penalty(
         self, latents: Float[Array, "some latent"], scores: Float[Array, " some"]
     ) -> Float[Array, " some"]:
@@ -205,7 +209,7 @@ class Objective(eqx.Module):
         """
         if self.bounds is None:
             return scores
-        excess = ((latents - jnp.clip(latents, *self.bounds)) ** 2).sum(1)
+        excess = ((latents - self.clipped(latents)) ** 2).sum(1)
         spread = jnp.nanstd(jnp.where(jnp.isfinite(scores), scores, jnp.nan))
         weight = jnp.where(spread > 0, spread, 1) / (latents.var(0).sum() + 1e-30)
         return scores - jnp.where(excess > 0, weight * excess, 0).astype(scores.dtype)
@@ -221,7 +225,7 @@ class Objective(eqx.Module):
         return replace(self, live=self.live & live)
 
     def _confined(self, state: State, z: Array) -> Array:
-        return (z if self.bounds is None else jnp.clip(z, *self.bounds)).astype(state.z.dtype)
+        return self.clipped(z).astype(state.z.dtype)
 
     def _movable(self, z: Latent, uphill: Latent) -> Bool[Array, " latent"]:
         """The dimensions in which a step uphill stays within the bounds."""
