@@ -17,8 +17,8 @@ ROWS = {
     4: ("one list from the trained encoder", 3, "trained", ONE_LIST, "encoder", 0),
     5: ("that list, and search", 4, "trained", ONE_LIST, "encoder", 64),
     6: ("six lists that vote", 4, "trained", {"passes": 1}, "encoder", 0),
-    7: ("those, and a second pass", 6, "trained", {}, "encoder", 0),
-    8: ("those, and search: the default", 7, "trained", {}, "encoder", 64),
+    7: ("those, and a second pass: the default", 6, "trained", {}, "encoder", 0),
+    8: ("those, and search", 7, "trained", {}, "encoder", 64),
     9: ("as row 7, untrained", 7, "untrained", {}, "encoder", 0),
 }
 
@@ -38,22 +38,16 @@ def paired_interval(differences: np.ndarray) -> str:
 def main(source: str, *rows: str) -> None:
     tasks, trained = lpn.read_tasks(source), lpn.load("rules")
     models = {"trained": trained, "untrained": lpn.build_model(trained.architecture)}
-    top2 = {}
+    solved = {}
     for row in list(map(int, rows)) or ROWS:
         title, other, weights, settings, init, budget = ROWS[row]
         model = with_settings(models[weights], settings)
-        answers = lpn.solve(model, tasks, trained.strategy("auto"), budget, init=init)
-        scores = lpn.score_answers(tasks, answers).rows
-        top1, top2[row] = 100 * np.array([(each.top1, each.top2) for each in scores]).T
-        gain = (
-            f", against {other}: {paired_interval(top2[row] - top2[other])}"
-            if other in top2
-            else ""
-        )
-        print(
-            f"{row}. {title}{gain}; top-1 {top1.mean():.1f}, top-2 {top2[row].mean():.1f}",
-            flush=True,
-        )
+        found = lpn.evaluate(model, tasks, trained.strategy("auto"), budget, init=init)
+        solved[row] = top1, top2 = 100 * np.array([(r.top1, r.top2) for r in found.rows]).T
+        if other in solved:
+            gains = " and ".join(map(paired_interval, solved[row] - np.array(solved[other])))
+            title += f", against {other}: {gains}"
+        print(f"{row}. {title}; top-1 {top1.mean():.1f}, top-2 {top2.mean():.1f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """`lpn.register_sense`."""
 
+import runpy
 from pathlib import Path
 
 import equinox as eqx
@@ -142,3 +143,25 @@ def test_a_version_2_file_has_the_weights_that_it_was_saved_with():
     found = logits(lpn.load(FORMATS / "v3" / "rules.safetensors"))
     names = "the background", "red", "the commonest ink", "the rarest ink"
     assert [found["clues", name] for name in names] == [2, 3, 4, 5]
+
+
+def test_programs_that_name_a_retired_feature_run_with_its_plugin(own_senses, registries):
+    """Each task is from ARC's training set, and its program is as an earlier model printed it."""
+    programs = {
+        "045e512c": "everywhere: the largest shape repeated towards each other one",
+        "2bcee788": "everywhere: an object mirrored towards its mark\n"
+        "everywhere, unless its own colour is ink: green",
+        "77fdfe62": "add a border of -2\neverywhere, unless the cell's colour is the background: "
+        "the input's corner in its quarter",
+        "1fad071e": "put it on a canvas of 1 by 5\nwhere the cell's number is within the count of "
+        "large parts in blue: blue\neverywhere: the background",
+    }
+    runpy.run_path(str(FORMATS.parents[1] / "examples" / "retired_features.py"))
+    tasks = {task.id: task for task in lpn.read_tasks("arc1:training")}
+    for name, text in programs.items():
+        output = lpn.Program.parse(text).run(tasks[name].queries[0])
+        assert drawn(output) == drawn(tasks[name].solutions[0])
+    bent = lpn.Program.parse("where the cell's part has 1 bend(s): red")
+    assert drawn(bent.run(grid("1101 1001"))) == "2201 2001"
+    behind = lpn.Program.parse("everywhere: the mark behind the object that faces it")
+    assert drawn(behind.run(grid("000 210 110")))[4:7] == "212"

@@ -272,6 +272,17 @@ def test_search_from_the_prior_finds_a_program(model):
 
 
 @pytest.mark.ci
+def test_it_searches_only_when_asked(model, cli, file_of):
+    assert lpn.solve(model, [TORN])[0].evaluations == 0
+    assert lpn.evaluate(model, [TORN]).rows[0].evaluations == 0
+    assert lpn.solve(model, [TORN], model.strategy("auto"))[0].evaluations > 0
+    assert ": no search" in cli("search", file_of(TORN)).out
+    for flags in (["--strategy", "auto"], ["--init", "prior"], ["--budget", 64]):
+        found = cli("search", file_of(TORN), "--json", *flags).json
+        assert found["budget"] == 64 and found["evaluations"] > 0
+
+
+@pytest.mark.ci
 def test_the_budget_is_spent_only_where_no_proposed_list_fits(model, answers):
     settled, torn = lpn.solve(model, [RECOLOUR, TORN], budget=100)
     assert settled.evaluations == 0 and said(settled) == said(answers["recolour"])

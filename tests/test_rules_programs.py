@@ -66,6 +66,8 @@ STEPS = [
     ("keep one period of its pattern", "12121 34343 12121", "12 34"),
     ("list its inks by count in a row", "1022203300", "231"),
     ("list its inks by count, without the commonest in a row", "1022203300", "31"),
+    ("list its inks from the west, without the commonest in a row", "1022203300", "13"),
+    ("stack the 1 by 3 cells around each cell of its rarest ink" + OVERLAY, "1152022", "152"),
     ("list its inks from the west in a column", "1022203300", "1 2 3"),
     ("draw a bar for each ink, as long as its count", "1022203300", "231 230 200"),
 ]

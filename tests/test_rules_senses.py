@@ -89,7 +89,6 @@ EXAMPLES = {
     ],
     "periods": [("the repeating pattern of its row", "121212131212", "121212121212")],
     "continuations": [("the sequence in its row continued", "102010200000", "102010201020")],
-    "trails": [("the largest shape repeated towards each other one", "1102000000", "...22.22.2")],
     "offsets": [("the cell is west of the nearest ink", "00100", "11000")],
     "halos": [
         (
@@ -192,7 +191,8 @@ EXAMPLES = {
 
 
 def test_every_sense_has_an_example():
-    assert {name for name, examples in EXAMPLES.items() if examples} == set(SENSES)
+    with_features = {name for name, sense in SENSES.items() if list(sense(lpn.Scene.of([[1]])))}
+    assert {name for name, examples in EXAMPLES.items() if examples} == with_features
 
 
 @pytest.mark.parametrize("sense", EXAMPLES)

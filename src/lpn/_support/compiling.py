@@ -14,27 +14,31 @@ from lpn._support.devices import backend
 _MOST_MAPS = 40_000
 
 
-def compile_program(function: Callable, arguments: tuple, *, serial: bool = False) -> Callable:
+def compile_program(
+    function: Callable, arguments: tuple, *, serial: bool = False, vectorised: bool = False
+) -> Callable:
     """`function`, compiled for such arguments. Their leaves that are no arrays are constants.
 
     If `serial`, no operation is split between cores, whose number would change its rounding.
+    If `vectorised`, a CPU compiles for longer, and runs elementwise loops several times as fast.
     """
     # A program maps hundreds of pieces of memory, and by default Linux allows a process 65,530.
     if sys.platform == "linux" and Path("/proc/self/maps").read_bytes().count(b"\n") > _MOST_MAPS:
         jax.clear_caches()
-    return _jitted(function, serial).lower(*arguments).compile()
+    return _jitted(function, serial, vectorised).lower(*arguments).compile()
 
 
 @functools.cache
-def _jitted(function: Callable, serial: bool) -> Any:
-    options = _cpu_options(serial) if backend() == "cpu" else None
+def _jitted(function: Callable, serial: bool, vectorised: bool) -> Any:
+    options = _cpu_options(serial, vectorised) if backend() == "cpu" else None
     return eqx.filter_jit(function, compiler_options=options)  # pyright: ignore[reportCallIssue]
 
 
-def _cpu_options(serial: bool) -> dict[str, int | bool | str]:
+def _cpu_options(serial: bool, vectorised: bool) -> dict[str, int | bool | str]:
     # LLVM's higher levels double the time to compile a search, and gain nothing.
     options: dict[str, int | bool | str] = {"xla_backend_optimization_level": 1}
-    if jax.__version_info__ < (0, 11):  # The older emitters, since removed, take a third less.
+    # The older emitters, since removed, take a third less.
+    if jax.__version_info__ < (0, 11) and not vectorised:
         options["xla_cpu_use_fusion_emitters"] = False
     if serial:
         options["xla_cpu_multi_thread_eigen"] = False

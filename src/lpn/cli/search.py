@@ -42,11 +42,12 @@ _SCORE_FIELDS = ("top1", "top2", "top1_before_search", "mean_error", "cost", "ga
 def command(
     sources: options.Sources = None,
     strategy: Annotated[
-        str,
+        str | None,
         typer.Option(
-            help="See lpn strategies. Also 'cmaes(population=8)' or my_file.py:MyStrategy."
+            help="See lpn strategies. Also 'cmaes(population=8)' or my_file.py:MyStrategy.  "
+            "[default: auto, unless the model needs no search]"
         ),
-    ] = "auto",
+    ] = None,
     option: Annotated[
         list[str] | None,
         typer.Option("--option", "-o", metavar="KEY=VALUE", help="An option of the strategy."),
@@ -87,6 +88,7 @@ def command(
         from lpn._support.figures import check_picture_path
 
         check_picture_path(plot)
+    asked, strategy = strategy is not None or bool(option), "auto" if strategy is None else strategy
     own_code = runs_own_code(plugins, [strategy, *(option or ())])
     start_jax(coordinator, processes, process_id, device_per_core=True, own_code=own_code)
 
@@ -96,7 +98,7 @@ def command(
     from lpn.core.checkpoint import load
     from lpn.core.model import resolved_name
     from lpn.evaluation.scores import score_answers
-    from lpn.solving.solve import Solver
+    from lpn.solving.solve import Solver, searches
 
     own_domains = run_plugins(plugins)
     network = load(model := model or choices.default_model(sources, own_domains))
@@ -105,9 +107,10 @@ def command(
             f"--explain needs a model whose programs can be read, as rules or text; not {model}"
         )
     tasks = options.choose_tasks(sources, network, every, limit, _DEMONSTRATION_TASKS * every)
-    if budget is None:
-        budget = network.budget(strategy, choices.default_budget(sources, model))
     start = init or choices.default_start(sources, network, in_context=network.in_context)
+    if budget is None:
+        usual = network.budget(strategy, choices.default_budget(sources, model))
+        budget = usual if searches(network, str(start), asked=asked) else 0
     strategy, chosen = resolved_name(strategy, network), parse_assignments(option or ())
     solver = Solver(network, network.strategy(strategy, **chosen), budget, str(start), seed, views)
     stdout.quiet = stderr.quiet = not is_main_process()
@@ -115,7 +118,8 @@ def command(
     named = options.with_wrapper(strategy, wrapper := network.wrapper(strategy))
     heading = (
         f"Model {model}, {len(tasks)} task{'s' * (len(tasks) != 1)} from {origin}, "
-        f"starting from the {start}: {named} with a budget of {budget}"
+        f"starting from the {start}: "
+        + (f"{named} with a budget of {budget}" if budget or asked else "no search")
     ) + (f" in each of {views} views" if views > 1 else "")
     settings = {"model": model, "strategy": strategy, "options": chosen, "budget": budget}
     settings |= {"init": start, "views": views, "seed": seed, "wrapper": wrapper}

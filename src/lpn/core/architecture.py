@@ -28,6 +28,9 @@ class Architecture(Settings, frozen=True, tag_field="kind"):
             starts from a model.
         tasks_at_once: how many tasks solving holds in memory, if their arrays are large.
         readable: whether its answers have `explanations`.
+        searches_by_default: if not, solving from the encoder searches only when it is given a
+            strategy or a budget.
+        heavy_encoder: whether Requests for starts are worth a longer compile, for faster code.
     """
 
     domain: ClassVar[str | None] = None
@@ -35,6 +38,8 @@ class Architecture(Settings, frozen=True, tag_field="kind"):
     free_settings: ClassVar[frozenset[str]] = frozenset()
     tasks_at_once: ClassVar[int | None] = None
     readable: ClassVar[bool] = False
+    searches_by_default: ClassVar[bool] = True
+    heavy_encoder: ClassVar[bool] = False
 
     def build(self, key: "PRNGKeyArray") -> tuple["Encoder", "Decoder"]:
         """An untrained Encoder and Decoder, from a JAX random `key`.

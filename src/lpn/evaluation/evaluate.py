@@ -11,12 +11,12 @@ import numpy as np
 from lpn._support.errors import InputError
 from lpn.core.checks import require_distinct, require_list
 from lpn.core.domain import Domain
-from lpn.core.model import Model, require_model
+from lpn.core.model import Model
 from lpn.core.reward_domain import RewardDomain
 from lpn.core.tasks import Answer, Task
 from lpn.evaluation.scores import Scores, TaskScore, score_answer
 from lpn.search.strategy import Method
-from lpn.solving.solve import Solver
+from lpn.solving.solve import Solver, with_defaults
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +68,7 @@ def evaluate(
     model: Model,
     tasks: Sequence[Task],
     strategy: Method | None = None,
-    budget: int = 100,
+    budget: int | None = None,
     *,
     init: str = "encoder",
     seed: int = 0,
@@ -81,17 +81,16 @@ def evaluate(
         model: as from `lpn.load`.
         tasks: of its domain. One that cannot be run counts as wrong.
         strategy: by default `model.strategy("auto")`.
-        budget: evaluations for each view of each task.
+        budget: evaluations for each view of each task; by default as in `lpn.solve`.
         init: where the searches start, "encoder" or "prior".
         seed: of the starts and the searches.
         views: how many variants of each task to search and vote over.
         journal: a file to save each answer in, and to take finished answers from.
     """
-    require_model(model)
+    chosen = with_defaults(model, strategy, budget, init)
     require_list("tasks", tasks, Task)
     require_distinct("tasks", (task.id for task in tasks))
-    method = model.strategy("auto") if strategy is None else strategy
-    return evaluate_with(Solver(model, method, budget, init, seed, views), tasks, journal)
+    return evaluate_with(Solver(model, *chosen, init, seed, views), tasks, journal)
 
 
 def evaluate_with(

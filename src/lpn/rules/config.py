@@ -31,6 +31,8 @@ class RulesConfig(Architecture, frozen=True, tag="rules"):
     )
     tasks_at_once: ClassVar[int | None] = 48
     readable: ClassVar[bool] = True
+    searches_by_default: ClassVar[bool] = False
+    heavy_encoder: ClassVar[bool] = True
 
     rules: Count = 10
     tests: Count = 3

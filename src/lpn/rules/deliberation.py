@@ -29,9 +29,9 @@ from lpn.solving.voting import combine
 # further pass or search.
 _SURE, _LIKELY, _PLAUSIBLE = 12.0, 20.0, 30.0
 _PASS_COST = 2.0
+_LEAST_GAIN = 0.016  # Below it, a first pass that is not the best hardly ever leads to the answer.
 _FIRST_LISTS, _FIRST_PASSES, _LISTS_VARIED, _MOST_RESTARTS = 2, 2, 2, 4
-# One shape for each, to compile once. The encoder's counting skips padding; the decoder cannot.
-_PROPOSED_CELLS, _SEARCHED_CELLS = 4096, 512
+_SEARCHED_CELLS = 512
 _NO_FRAME = "no frame gives every output its shape, so this is a guess"
 _UNFIT = "no program that was found applies to this query, so this is a guess"
 
@@ -124,7 +124,10 @@ class _Synthesis:
         for done in range(self.model.passes - 1):
             if not self._fits_within(_PLAUSIBLE):
                 found = partial_lists(by_loss(self.proposed), self.scorer, done)
-                subproblems = yield from self._after(found[: 1 if done else _FIRST_PASSES])
+                runners_up = [
+                    e for e in found[1:_FIRST_PASSES] if e.gain > _LEAST_GAIN and not done
+                ]
+                subproblems = yield from self._after(found[:1] + runners_up)
                 yield from self._propose(dict.fromkeys(subproblems, -(-self.lists // 2)))
         if searches and not self._fits_within(_PLAUSIBLE):
             # A long list is likely to overfit. Search starts from its best rule, and finds others.
@@ -172,7 +175,7 @@ class _Synthesis:
 
     def _propose(self, counts: dict[Subproblem, int]) -> Steps[None]:
         """Asks the encoder for so many more lists for each subproblem."""
-        arrays = {each: each.arrays(_PROPOSED_CELLS) for each, count in counts.items() if count}
+        arrays = {each: each.for_encoder() for each, count in counts.items() if count}
         asked = [(each, each.proposals + n) for each, count in counts.items() for n in range(count)]
         latents = yield [
             Request(reading_of(*arrays[each], variation), search=False) for each, variation in asked

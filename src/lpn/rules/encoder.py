@@ -66,7 +66,9 @@ def _proposer(rules: int, tests: int) -> Callable[[Cells, Targets, Costs], Refin
 
 def _logits(costs: Array) -> Array:
     """SURE for the cheapest choice, and less for the others, down to 0."""
-    return jax.nn.relu(SURE - costs + jax.lax.stop_gradient(costs.min(-1, keepdims=True)))
+    # As a matrix, since on a CPU XLA takes ten times as long over three axes.
+    least = costs.reshape(-1, costs.shape[-1]).min(-1).reshape(*costs.shape[:-1], 1)
+    return jax.nn.relu(SURE - costs + jax.lax.stop_gradient(least))
 
 
 def _perturbed(costs: Costs, variation: UInt32[Array, ""]) -> tuple[Costs, Penalties]:

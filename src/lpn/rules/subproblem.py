@@ -41,6 +41,10 @@ class Subproblem:
         size = max(least, padded_size(len(self.targets)))
         return self.table.cells(size), to_targets([self.targets], size)
 
+    def for_encoder(self) -> tuple[Cells, np.ndarray]:
+        """In fewer sizes, to compile less: its counting skips padding, as the decoder cannot."""
+        return self.arrays(1024 if len(self.targets) <= 1024 else 4096)
+
     def sample(self, count: int) -> tuple[Cells, np.ndarray]:
         """At most `count` cells with their targets. Cells that must change get up to half first."""
         order = np.random.default_rng(0).permutation(len(self.targets))

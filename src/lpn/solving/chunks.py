@@ -91,6 +91,8 @@ class Chunker:
         shared: PyTree,
         rows: Sequence[PyTree] | Mapping[int, PyTree],
         chunk: Chunk,
+        *,
+        vectorised: bool = False,
     ) -> Callable[[], list]:
         """What to call for the results of `call`, on which the devices work meanwhile."""
         padded = stacked([rows[place] for place in pad_tasks(np.array(chunk.places), chunk.size)])
@@ -98,7 +100,7 @@ class Chunker:
         if key not in self.compiled:
             began = time.perf_counter()
             self.compiled[key] = compile_program(
-                program, (shared, placed, self.mesh), serial=self.serial
+                program, (shared, placed, self.mesh), serial=self.serial, vectorised=vectorised
             )
             self.compile_seconds += time.perf_counter() - began
         results = self.compiled[key](shared, placed, self.mesh)

@@ -88,7 +88,8 @@ class Runner:
         # No strategy or budget, so that all share one compiled program.
         shared = Starting(self.search.adaptation, self.search.networks, self.search.init)
         plan = self.chunker.plan(rows, list(map(_size, rows)))
-        begun = (self.chunker.begin(start_chunk, shared, rows, chunk) for chunk in plan)
+        heavy = self.chunker.model.architecture.heavy_encoder
+        begun = (self.chunker.begin(start_chunk, shared, rows, c, vectorised=heavy) for c in plan)
         # One chunk ahead, so that the devices work while the caller reads the last one's latents.
         ahead = deque(islice(begun, 1))
         for chunk in plan:

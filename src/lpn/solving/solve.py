@@ -40,7 +40,7 @@ def solve(
     model: Model,
     tasks: Sequence[Task],
     strategy: Method | None = None,
-    budget: int | Budget = 100,
+    budget: int | Budget | None = None,
     *,
     init: str = "encoder",
     start: object = None,
@@ -56,6 +56,7 @@ def solve(
         tasks: of the model's domain.
         strategy: by default `model.strategy("auto")`.
         budget: evaluations for each view of each task. A Budget has its own key, and no `seed`.
+            By default 100, or 0 where the model searches only if it is given a strategy.
         init: where the search starts, "encoder" or "prior".
         start: a latent to start from instead, such as an earlier Answer's: `(latent,)` for all
             tasks or `(tasks, latent)`. Views other than the task as given still start at `init`.
@@ -65,9 +66,23 @@ def solve(
         journal: a file to save each answer in, and to take finished answers from.
         on_answer: called with each answer as soon as it is known.
     """
+    chosen = with_defaults(model, strategy, budget, init if start is None else "start")
+    return Solver(model, *chosen, init, seed, views).solve(tasks, journal, on_answer, start)
+
+
+def with_defaults(
+    model: Model, strategy: Method | None, budget: int | Budget | None, init: str
+) -> tuple[Method, int | Budget]:
     require_model(model)
-    method = model.strategy("auto") if strategy is None else strategy
-    return Solver(model, method, budget, init, seed, views).solve(tasks, journal, on_answer, start)
+    if budget is None:
+        budget = 100 if searches(model, init, asked=strategy is not None) else 0
+    return model.strategy("auto") if strategy is None else strategy, budget
+
+
+def searches(model: Model, init: object, *, asked: bool) -> bool:
+    """Whether to search, when no budget says."""
+    from_encoder = isinstance(init, str) and init == "encoder"
+    return asked or not from_encoder or model.architecture.searches_by_default
 
 
 class Solver:

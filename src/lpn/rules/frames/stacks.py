@@ -9,6 +9,10 @@ from lpn.rules.layers import Layer, paste
 from lpn.rules.scene import Scene
 
 _MOST_PIECES = 36
+_MARKS = {
+    "its shared ink": lambda scene: (scene.objects.palette > 0).sum(0).argmax(),
+    "its rarest ink": lambda scene: scene.ranked(-1),
+}
 
 
 def _stacked(scene: Scene, pieces: Sequence[Layer]) -> Scene:
@@ -47,11 +51,10 @@ def centred(scene: Scene, kind: str) -> Scene:
     return _stacked(scene, list(pieces))
 
 
-@step("stack the {} by {} cells around each cell of its shared ink", COUNT, COUNT)
-def around_marks(scene: Scene, rows: int, columns: int) -> Scene:
+@step("stack the {} by {} cells around each cell of {}", COUNT, COUNT, _MARKS)
+def around_marks(scene: Scene, rows: int, columns: int, name: str) -> Scene:
     require(scene.objects.count and min(rows, columns) > 0 and rows * columns <= scene.grid.size)
-    shared = (scene.objects.palette > 0).sum(0).argmax()
-    marks = np.argwhere(scene.grid == shared)[: _MOST_PIECES + 1]
+    marks = np.argwhere(scene.grid == _MARKS[name](scene))[: _MOST_PIECES + 1]
     pieces = np.full((len(marks), rows, columns), scene.background, np.int8)
     for (row, column), piece in zip(marks, pieces, strict=True):
         paste(piece, scene.grid, rows // 2 - row, columns // 2 - column)
@@ -63,4 +66,4 @@ def candidates(shape: tuple[int, int], wanted: tuple[int, ...]) -> Iterator[Step
     yield split(shape[0] // wanted[0], shape[1] // wanted[1], cost=2)
     yield corners(*wanted, cost=5)
     yield from (centred(kind, cost=4) for kind in ("objects", "inks"))
-    yield around_marks(*wanted, cost=5)
+    yield from (around_marks(*wanted, name, cost=5) for name in _MARKS)

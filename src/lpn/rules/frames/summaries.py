@@ -8,7 +8,8 @@ from lpn.rules.frames.step import COUNT, Step, made_from, require, require_size,
 from lpn.rules.layers import commonest, first, only, rarest, tally
 from lpn.rules.scene import Scene, Spans, runs
 
-_ORDERS = "by count", "by count, without the commonest", "from the north", "from the west"
+_KEYS, _BUT_ONE = ("by count", "from the north", "from the west"), ", without the commonest"
+_ORDERS = tuple(key + rest for key in _KEYS for rest in ("", _BUT_ONE))
 
 
 def _summary(scene: Scene, rows: Spans, columns: Spans) -> Scene:
@@ -86,9 +87,10 @@ def one_period(scene: Scene) -> Scene:
 @step("list its inks {} in a {}", _ORDERS, ("row", "column"))
 def list_inks(scene: Scene, order: str, line: str) -> Scene:
     groups = scene.colour_groups
-    keys = -groups.size, -groups.size, groups.top + groups.bottom, groups.left + groups.right
-    inks = groups.main[np.argsort(keys[_ORDERS.index(order)], kind="stable")]
-    inks = inks[order.endswith("commonest") :]
+    keys = -groups.size, groups.top + groups.bottom, groups.left + groups.right
+    inks = groups.main[np.argsort(keys[_KEYS.index(order.removesuffix(_BUT_ONE))], kind="stable")]
+    if order.endswith(_BUT_ONE):
+        inks = inks[inks != scene.ranked(0)]
     return made_from(scene, inks[:, None] if line == "column" else inks[None])
 
 

@@ -113,20 +113,12 @@ def _enlarge_onto(canvas: Layer, found: Regions, model: Whole, block: Whole) -> 
 
 
 def reflections(scene: Scene) -> Features:
-    found, sides, marked = scene.objects, scene.blank(4), scene.blank()
+    found, sides = scene.objects, scene.blank(4)
     for index in range(found.count if found.count <= _MOST_OBJECTS else 0):
         picture, top, left = found.picture(index), found.top[index], found.left[index]
         for canvas, placed in zip(sides, _across_sides(picture, top, left), strict=True):
             paste(canvas, *placed)
-        if found.inks[index] == 2:
-            body = np.argwhere(picture == found.main[index])
-            mark = np.argwhere(picture == found.rare[index])
-            low, high = body.min(0), body.max(0) + 1
-            way = np.argmax([*(low - mark.min(0)), *(mark.max(0) + 1 - high)])
-            main = only(picture == found.main[index], picture)[low[0] : high[0], low[1] : high[1]]
-            paste(marked, *_across_sides(main, top + low[0], left + low[1])[(0, 2, 1, 3)[way]])
     yield Clue("an object mirrored over its {} side", sides, DIRECTIONS[:4])
-    yield Clue("an object mirrored towards its mark", marked)
 
 
 def _across_sides(picture: Layer, top: Whole, left: Whole) -> list[tuple]:

@@ -135,16 +135,6 @@ def source(scene: Scene) -> Features:
         order < each(*counts.values()),
         list(counts),
     )
-    squares = (
-        [(whole.parts.size > 1) & (whole.parts.main == c) for c in range(COLOURS)]
-        if whole
-        else np.zeros((COLOURS, 1), int)
-    )
-    yield Condition(
-        "the cell's number is within the count of large parts in {}",
-        order < each(*np.sum(squares, 1)),
-        COLOUR_NAMES,
-    )
     for noun in ("objects", "inks"):
         yield Condition(f"the input has {{}} {noun}", counts[noun] == each(*numbers), numbers)
 
@@ -172,12 +162,6 @@ def stretched(scene: Scene) -> Features:
             target[:] = _resized(picture, target.shape)
     yield Clue("{} stretched over the grid", layers, _STRETCHED)
     yield Clue("{} stretched inside the border", inner[3:], _STRETCHED[3:])
-    corners = (
-        whole.grid[:: max(whole.shape[0] - 1, 1), :: max(whole.shape[1] - 1, 1)]
-        if whole
-        else scene.blank()
-    )
-    yield Clue("the input's corner in its quarter", _resized(corners, scene.shape))
 
 
 def _resized(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -26,9 +26,6 @@ def parts(scene: Scene) -> Features:
     yield from _surroundings("part", found, scene)
     holes = found.paint(found.holes, 0) > each(0, 1, 2)
     yield Condition("the cell's part has over {} hole(s)", holes, (0, 1, 2))
-    same = scene.neighbours == scene.grid
-    bends = found.paint(found.total((same[0] ^ same[1]) & (same[2] ^ same[3])), -1)
-    yield Condition("the cell's part has {} bend(s)", bends == each(1, 2, 3), (1, 2, 3))
     ranks = found.paint([highest(found.size), highest(-found.size)], False)[:, *scene.nearest]
     yield Condition("the nearest part is the {}", ranks, ("largest", "smallest"))
 

@@ -70,10 +70,6 @@ def ray_targets(scene: Scene) -> Features:
         _by_bundle(only(picked(marks, index, False), seen), distance),
         _BUNDLES,
     )
-    behind = only(
-        _met(picked(marks, index, False), index) & _met(inked, index), _met(seen, index, -1)
-    )
-    yield Clue("the mark behind the object that faces it", _by_bundle(behind, distance)[0])
     runs = _straight_ahead(~same & (near >= 0))
     ends = np.where(~same[:4], np.arange(scene.grid.size).reshape(scene.shape), runs)
     yield Clue("the next colour to the {}", _met(near[:4], ends, -1), DIRECTIONS[:4])

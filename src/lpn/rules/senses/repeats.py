@@ -3,11 +3,11 @@
 import numpy as np
 
 from lpn.rules.features import Clue, Features
-from lpn.rules.layers import LINES, Layer, commonest, first, only, paste, tally
+from lpn.rules.layers import LINES, Layer, commonest, first, only, tally
 from lpn.rules.scene import Scene
 from lpn.rules.senses.symmetry import continued
 
-_LONGEST_PERIOD, _MOST_REPEATED = 30, 12
+_LONGEST_PERIOD = 30
 
 
 def periods(scene: Scene) -> Features:
@@ -40,25 +40,8 @@ def continuations(scene: Scene) -> Features:
 
 
 def trails(scene: Scene) -> Features:
-    """The largest shape, repeated in the direction of each other one."""
-    found, (spaced, stepped) = scene.colour_groups, scene.blank(2)
-    if 1 < found.count <= _MOST_REPEATED:
-        found = scene.shapes if scene.shapes.count <= _MOST_REPEATED else found
-        model = found.size.argmax()
-        outline, corner = found.picture(model) >= 0, np.array([found.top[model], found.left[model]])
-        far_corner = corner + outline.shape
-        for other in np.delete(np.arange(found.count), model):
-            before = corner - (found.top[other], found.left[other])
-            after = (found.bottom[other], found.right[other]) - far_corner
-            way, picture = (after > 0).astype(int) - (before > 0), only(outline, found.main[other])
-            for canvas, step in (
-                (spaced, way * np.add(outline.shape, 1)),
-                (stepped, way * np.maximum(before, after)),
-            ):
-                for count in range(1, max(scene.shape) // abs(step).max() + 1 if step.any() else 0):
-                    paste(canvas, picture, *(corner + count * step).tolist())
-    yield Clue("the largest shape repeated towards each other one", spaced)
-    yield Clue("the largest shape repeated in steps as far as each other one", stepped)
+    """Has no features left, but stored models list it and have weights by its position."""
+    yield from ()
 
 
 def _period(grid: Layer) -> int:
