@@ -120,7 +120,9 @@ def test_a_stored_rules_model_gives_each_condition_the_cost_that_it_did():
     model = lpn.load(stored / "rules.safetensors")
     costs = jax.jit(lambda prior: -prior.learned()[1])(model.encoder.prior)
     names = vocabulary_of(model.decoder.senses).conditions.names
-    assert {name: costs[names.index(name)] for name in expected} == pytest.approx(expected, 1e-3)
+    # The probability of the features that have been retired since is shared among the rest.
+    savings = [cost - float(costs[names.index(name)]) for name, cost in expected.items()]
+    assert min(savings) > 0 and max(savings) < 0.01 and np.ptp(savings) < 1e-3
 
 
 @pytest.mark.parametrize("version", ["v1", "v2"])
