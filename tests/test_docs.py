@@ -1,14 +1,19 @@
 import json
-import os
 import re
 import runpy
 import shlex
-import subprocess
-import sys
-from pathlib import Path
 
 import public_api
 import pytest
+from manual import (
+    ROOT,
+    blocks,
+    commands_shown,
+    parse_command,
+    run_in_shell,
+    run_python_blocks,
+    write_titled_files,
+)
 
 import lpn
 import lpn.domains
@@ -16,26 +21,7 @@ from lpn._support.expressions import parse_assignments
 from lpn.experiments.catalogue import EXPERIMENTS
 from lpn.training.config import plain_config, preset_names
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
-
-
-def write_titled_files(page, folder):
-    """The blocks that have a file's name for a title are, in order, that file."""
-    parts = re.findall(r'```python title="(.*?)"\n(.*?)```', page.read_text(), re.DOTALL)
-    files = {name: "\n\n".join(code for n, code in parts if n == name) for name, _ in parts}
-    for name, code in files.items():
-        (folder / name).write_text(code)
-    return files
-
-
-def run_in_shell(script, folder):
-    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    subprocess.run(["sh", "-ec", script], cwd=folder, env=os.environ | path, check=True)
 
 
 def test_the_domain_in_the_tutorial_is_one_file_of_at_most_100_lines(tmp_path):
@@ -65,20 +51,12 @@ def test_each_kind_of_optimizer_in_the_guide_keeps_the_contract_in_40_lines(name
     "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
 )
 def test_python_code_runs(page, tmp_path, registries, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
-    write_titled_files(page, tmp_path)
-    (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")))
-    runpy.run_path(str(tmp_path / "page.py"))
+    run_python_blocks(page, tmp_path, monkeypatch)
 
 
 def test_every_command_shown_is_one_that_lpn_parses():
-    text = "".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", "")
-    lines, commands = re.findall(r"^(?:\./run )?(lpn .*)", text, re.M), dict(public_api.commands())
-    assert lines
-    for words in (shlex.split(line, comments=True) for line in lines):
-        length = max(n for n in (2, 3, 4) if " ".join(words[:n]) in commands)
-        commands[" ".join(words[:length])].make_context("lpn", words[length:])
+    for words in commands_shown(PAGES):
+        parse_command(words)
 
 
 def test_the_commands_shown_for_pattern_paper_are_the_runs_on_its_card():

@@ -1,4 +1,3 @@
-import dataclasses
 
 import msgspec
 import numpy as np
@@ -6,11 +5,12 @@ import pytest
 
 import lpn
 from lpn.evaluation.hyperparameters import every_option, with_values
-from lpn.evaluation.suite import catalogue, running
-from lpn.evaluation.suite.entrants import entrants_of
+from lpn.evaluation.suite import catalogue
 from lpn.evaluation.suite.records import REFERENCE, read_records
 from lpn.evaluation.suite.searching import Split
 from lpn.evaluation.tuner import best_trial
+
+PROBLEMS = list(catalogue._suite().problems)
 
 
 def test_the_reference_goes_before_a_result_of_another_release(tmp_path):
@@ -23,7 +23,7 @@ def test_the_reference_goes_before_a_result_of_another_release(tmp_path):
 @pytest.mark.ci
 def test_the_reference_covers_the_suite_as_it_is():
     """A changed model, generator or task makes a new problem, which would have no results."""
-    problems = list(map(lpn.suite_problem, catalogue.problem_names()))
+    problems = list(map(lpn.suite_problem, PROBLEMS))
     expected = {
         ((problem.name, problem.digest), entrant.key, seed)
         for problem in problems
@@ -41,19 +41,8 @@ def test_the_arc_problem_has_only_training_tasks():
     assert {task.id for task in [*arc.tuning_tasks, *arc.test_tasks]} <= training
 
 
-@pytest.mark.ci
-@pytest.mark.filterwarnings("error:the tasks or settings")
-def test_an_optional_problem_runs_its_baselines_with_no_warning(monkeypatch):
-    whole = lpn.suite_problem("bars")
-    splits = {"tuning_tasks": whole.tuning_tasks[:2], "test_tasks": whole.test_tasks[:2]}
-    few = dataclasses.replace(whole, budgets=[2], **splits)
-    assert len(catalogue.reference_entrants(few)) == 5
-    monkeypatch.setattr(running, "reference_entrants", lambda _: entrants_of(["untuned(mutation)"]))
-    assert list(lpn.run_suite([], [few], seeds=1).runs["bars"]) == ["untuned(mutation)"]
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize("name", catalogue.problem_names())
+@pytest.mark.parametrize("name", PROBLEMS)
 @pytest.mark.parametrize("option", ["gradient.learning_rate", "cmaes.scale", "mutation.scale"])
 def test_no_plain_grid_beats_the_tuner(name, option):
     strategy, field = option.split(".")

@@ -71,15 +71,10 @@ def _suite() -> _Suite:
 
 def reference_entrants(problem: SuiteProblem) -> list[Entrant]:
     suite = _suite()
-    names = suite.on_optional_problems if is_optional(problem) else suite.strategies
+    entry = suite.problems.get(problem.name) if problem.number else None
+    names = suite.on_optional_problems if entry and entry.optional else suite.strategies
     entrants = entrants_of({name: suite.classes.get(name, name) for name in names})
     return [entrant._replace(key=Key(entrant.key.name, "")) for entrant in entrants]
-
-
-def is_optional(problem: SuiteProblem) -> bool:
-    """Such a problem of the suite runs only when it is named, and has no reference results."""
-    entry = _suite().problems.get(problem.name)
-    return bool(problem.number and entry and entry.optional)
 
 
 def problem_names(*, quick: bool = False) -> list[str]:

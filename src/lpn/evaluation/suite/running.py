@@ -9,12 +9,7 @@ from lpn._support.errors import InputError, whole, wrong_type
 from lpn._support.files import require_path
 from lpn._support.provenance import Provenance
 from lpn.core.checks import require_distinct
-from lpn.evaluation.suite.catalogue import (
-    is_optional,
-    problem_names,
-    reference_entrants,
-    suite_problem,
-)
+from lpn.evaluation.suite.catalogue import problem_names, reference_entrants, suite_problem
 from lpn.evaluation.suite.contest import Contest, Entry
 from lpn.evaluation.suite.entrants import Strategies, entrants_of
 from lpn.evaluation.suite.problem import VERSION, SuiteProblem
@@ -105,8 +100,7 @@ def _reference(records: list[Record], problems: list[SuiteProblem]) -> list[Reco
     known = {(each.name, each.digest) for each in problems} | {r.problem.key for r in records}
     shipped = [record for key in sorted(known) for record in read_records(REFERENCE, Key(*key))]
     covered = {record.problem.digest for record in shipped}
-    expected = (each for each in problems if each.number and not is_optional(each))
-    if changed := [each.name for each in expected if each.digest not in covered]:
+    if changed := [each.name for each in problems if each.number and each.digest not in covered]:
         message = "differ from those of lpn's own results, so the built-in strategies are run again"
         warnings.warn(f"the tasks or settings of {', '.join(changed)} {message}", stacklevel=3)
     return shipped
