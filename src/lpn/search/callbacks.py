@@ -7,6 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, PyTree
 
+# JAX copies a larger argument on its pool of threads, for which the devices that fill it would
+# wait for ever. Its limit is 100 kB.
+_MOST_ELEMENTS = 2**14
+
 
 def call_host(
     function: Callable[..., np.ndarray],
@@ -20,20 +24,23 @@ def call_host(
     such floats travel as pairs of 32-bit words.
     """
     leaves, structure = jax.tree.flatten(arguments)
-    wide, wide_result = [each.dtype == jnp.float64 for each in leaves], result.dtype == jnp.float64
+    forms, wide = [(each.shape, each.dtype) for each in leaves], result.dtype == jnp.float64
 
-    def on_host(*words: Array) -> np.ndarray:
+    def on_host(*parts: list[Array]) -> np.ndarray:
+        flat = (np.concatenate(each, -1) for each in parts)
         arrays = [
-            np.array(each).view(np.float64)[..., 0] if is_wide else np.asarray(each)
-            for each, is_wide in zip(words, wide, strict=True)
+            each.view(dtype).reshape(each.shape[:-1] + shape)
+            for each, (shape, dtype) in zip(flat, forms, strict=True)
         ]
         returned = function(*jax.tree.unflatten(structure, arrays))
-        return returned[..., None].view(np.uint32) if wide_result else returned
+        return returned[..., None].view(np.uint32) if wide else returned
 
-    words = (
-        jax.lax.bitcast_convert_type(each, jnp.uint32) if is_wide else each
-        for each, is_wide in zip(leaves, wide, strict=True)
-    )
-    shape = jax.ShapeDtypeStruct((*result.shape, 2), jnp.uint32) if wide_result else result
-    returned = jax.pure_callback(on_host, shape, *words, vmap_method=vmap_method)
-    return jax.lax.bitcast_convert_type(returned, jnp.float64) if wide_result else returned
+    shape = jax.ShapeDtypeStruct((*result.shape, 2), jnp.uint32) if wide else result
+    returned = jax.pure_callback(on_host, shape, *map(_in_parts, leaves), vmap_method=vmap_method)
+    return jax.lax.bitcast_convert_type(returned, jnp.float64) if wide else returned
+
+
+def _in_parts(array: Array) -> list[Array]:
+    if array.dtype == jnp.float64:
+        array = jax.lax.bitcast_convert_type(array, jnp.uint32)
+    return jnp.split(array.ravel(), list(range(_MOST_ELEMENTS, array.size, _MOST_ELEMENTS)))
