@@ -1,8 +1,8 @@
+"""The adapter for optimizers outside JAX, against a plain loop."""
+
 import os
 import subprocess
 import sys
-
-"""The adapter for optimizers outside JAX, against a plain loop."""
 
 import cma
 import equinox as eqx
@@ -80,7 +80,7 @@ def test_a_large_latent_does_not_hang_when_every_core_has_a_device():
     script = """
 import os
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-import jax, lpn, numpy as np
+import jax, numpy as np
 from lpn.search.callbacks import call_host
 
 def step(x):
