@@ -46,7 +46,7 @@ def main(source: str, *rows: str) -> None:
         solved[row] = top1, top2 = 100 * np.array([(r.top1, r.top2) for r in found.rows]).T
         if other in solved:
             gains = " and ".join(map(paired_interval, solved[row] - np.array(solved[other])))
-            title += f", against {other}: {gains}"
+            title += f", against {other} in top-1 and top-2: {gains}"
         print(f"{row}. {title}; top-1 {top1.mean():.1f}, top-2 {top2.mean():.1f}", flush=True)
 
 

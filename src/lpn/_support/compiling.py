@@ -21,6 +21,7 @@ def compile_program(
 
     If `serial`, no operation is split between cores, whose number would change its rounding.
     If `vectorised`, a CPU compiles for longer, and runs elementwise loops several times as fast.
+    From JAX 0.11 on it always does.
     """
     # A program maps hundreds of pieces of memory, and by default Linux allows a process 65,530.
     if sys.platform == "linux" and Path("/proc/self/maps").read_bytes().count(b"\n") > _MOST_MAPS:

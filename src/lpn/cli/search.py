@@ -88,7 +88,8 @@ def command(
         from lpn._support.figures import check_picture_path
 
         check_picture_path(plot)
-    asked, strategy = strategy is not None or bool(option), "auto" if strategy is None else strategy
+    asked = strategy is not None or bool(option)
+    strategy = "auto" if strategy is None else strategy
     own_code = runs_own_code(plugins, [strategy, *(option or ())])
     start_jax(coordinator, processes, process_id, device_per_core=True, own_code=own_code)
 

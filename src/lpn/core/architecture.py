@@ -30,7 +30,7 @@ class Architecture(Settings, frozen=True, tag_field="kind"):
         readable: whether its answers have `explanations`.
         searches_by_default: if not, solving from the encoder searches only when it is given a
             strategy or a budget.
-        heavy_encoder: whether Requests for starts are worth a longer compile, for faster code.
+        heavy_encoder: whether solving runs the encoder so often that a longer compile pays.
     """
 
     domain: ClassVar[str | None] = None

@@ -42,7 +42,7 @@ class Subproblem:
         return self.table.cells(size), to_targets([self.targets], size)
 
     def for_encoder(self) -> tuple[Cells, np.ndarray]:
-        """In fewer sizes, to compile less: its counting skips padding, as the decoder cannot."""
+        """As `arrays`, in fewer sizes to compile. Padding costs the encoder little."""
         return self.arrays(1024 if len(self.targets) <= 1024 else 4096)
 
     def sample(self, count: int) -> tuple[Cells, np.ndarray]:

@@ -8,8 +8,8 @@ import numpy as np
 from jaxtyping import Array, PyTree
 
 # JAX copies a larger argument on its pool of threads, for which the devices that fill it would
-# wait for ever. Its limit is 100 kB.
-_MOST_ELEMENTS = 2**14
+# wait for ever. Its limit is 100 kB, so this holds for calls of one task at a time.
+_MOST_ELEMENTS = 2**13
 
 
 def call_host(

@@ -40,7 +40,7 @@ def continuations(scene: Scene) -> Features:
 
 
 def trails(scene: Scene) -> Features:
-    """Has no features left, but stored models list it and have weights by its position."""
+    """Has no features left, but stored models list it among their senses."""
     yield from ()
 
 
