@@ -112,7 +112,7 @@ def command(
     if budget is None:
         usual = network.budget(strategy, choices.default_budget(sources, model))
         budget = usual if searches(network, str(start), asked=asked) else 0
-    strategy, chosen = resolved_name(strategy, network), parse_assignments(option or ())
+    strategy, chosen = str(resolved_name(strategy, network)), parse_assignments(option or ())
     solver = Solver(network, network.strategy(strategy, **chosen), budget, str(start), seed, views)
     stdout.quiet = stderr.quiet = not is_main_process()
     origin = ", ".join(sources or [tasks[0].id.rpartition("-")[0]])
