@@ -1,8 +1,10 @@
 """The `rules` model on tasks that a short program made, where the simplest fit should win."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
-from rule_cases import noise, words
+from rule_cases import noise
 
 import lpn
 from lpn.rules.layers import COLOUR_NAMES
@@ -21,9 +23,8 @@ EVERYDAY_CLUES = (
 )
 
 
-def random_rule(rng, inks, everyday):
-    clues = EVERYDAY_CLUES if everyday else words().clues.names
-    conditions = EVERYDAY_CONDITIONS if everyday else words().conditions.names
+def random_rule(rng, inks):
+    clues, conditions = EVERYDAY_CLUES, EVERYDAY_CONDITIONS
     clue = str(rng.choice(COLOUR_NAMES if rng.random() < 0.6 else clues))
     tests = (conditions[rng.integers(len(conditions))].format(COLOUR_NAMES[rng.choice(inks)]),)
     return Rule(clue, tests) if rng.random() < 0.8 else Rule(clue, (), tests)
@@ -45,13 +46,13 @@ def shows(x, rules):
     return all((lpn.Program((), (each,)).run(x) != output).any() for each in simpler)
 
 
-def random_task(seed, everyday, demonstrations):
+def random_task(seed):
     """Of one rule or two. Its first query has the demonstrations' inks, and its second any."""
     rng = np.random.default_rng(seed)
     while True:
         inks = 1 + rng.permutation(9)[: rng.integers(3, 6)]
-        rules = tuple(random_rule(rng, inks, everyday) for _ in range(1 + seed % 2))
-        inputs = [random_grid(rng, inks) for _ in range(demonstrations)]
+        rules = tuple(random_rule(rng, inks) for _ in range(1 + seed % 2))
+        inputs = [random_grid(rng, inks) for _ in range(3)]
         if all(shows(x, rules) for x in inputs):
             break
     other_inks = 1 + rng.permutation(9)[: rng.integers(3, 10)]
@@ -72,9 +73,12 @@ def first_attempts(tasks):
 
 
 @pytest.mark.ci
-@pytest.mark.parametrize(("everyday", "demonstrations"), [(True, 3), (False, 4)])
-def test_random_programs_of_one_or_two_rules_are_found(everyday, demonstrations):
-    tasks = [random_task(seed, everyday, demonstrations) for seed in range(200)]
+@pytest.mark.parametrize("everyday", [True, False])
+def test_random_programs_of_one_or_two_rules_are_found(everyday):
+    # The others have any features and four demonstrations. They are stored, since a draw from all
+    # features would change with each one that is added or retired.
+    stored = Path(__file__).with_name("random_programs.json.gz")
+    tasks = list(map(random_task, range(200))) if everyday else lpn.read_tasks(stored)
     same_colours, other_colours = first_attempts(tasks).mean(0)
     assert same_colours >= 0.95 and other_colours >= 0.95
 

@@ -65,7 +65,9 @@ class DifferentialEvolution(lpn.Stepwise[Members]):
             ),
             lambda: algorithm.ask(key, memory, params)[0],
         )
-        latents = objective.clipped(latents)  # Members beyond would inflate the differences.
+        # Members beyond a bound would inflate the differences, and those on it would stick there.
+        within, parents = objective.clipped(latents), objective.clipped(memory.population)
+        latents = jnp.where(within == latents, latents, (within + parents) / 2)
         state, scores = objective.score(state, latents)
         return state, algorithm.tell(key, latents, -scores.astype(float), memory, params)[0]
 
