@@ -56,7 +56,7 @@ def solve(
         tasks: of the model's domain.
         strategy: by default `model.strategy("auto")`.
         budget: evaluations for each view of each task. A Budget has its own key, and no `seed`.
-            By default 100; but 0 for `rules` from the encoder's start, unless given a strategy.
+            By default 100, or 0 where the architecture's `searches_by_default` says so.
         init: where the search starts, "encoder" or "prior".
         start: a latent to start from instead, such as an earlier Answer's: `(latent,)` for all
             tasks or `(tasks, latent)`. Views other than the task as given still start at `init`.
