@@ -14,7 +14,7 @@ from small_models import CONFIGS, PLAIN, ROPE, random_grid, scrambled
 import lpn
 from lpn._support.flops import count_flops
 from lpn.domains.grids.canvas import OUTSIDE, to_canvases
-from lpn.domains.grids.models.one_pass import clues
+from lpn.domains.grids.models import clues
 from lpn.networks.attention import attend, rotate
 
 Z = jnp.array([0.5, -1.0, 2.0, 0.1])

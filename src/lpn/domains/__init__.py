@@ -14,6 +14,7 @@ DOMAINS = {
 MODELS = {
     "autoregressive": "lpn.domains.grids.models.autoregressive.config:AutoregressiveConfig",
     "in-context": "lpn.domains.grids.models.autoregressive.config:InContextConfig",
+    "cellular": "lpn.domains.grids.models.cellular.config:CellularConfig",
     "one-pass": "lpn.domains.grids.models.one_pass.config:OnePassConfig",
     "rules": "lpn.rules.config:RulesConfig",
     "slots": "lpn.domains.grids.models.slots:SlotConfig",

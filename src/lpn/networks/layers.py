@@ -44,6 +44,11 @@ def linear(
     return jnp.matmul(x, weight.astype(x.dtype), precision=precision_of(x))
 
 
+def contract(subscripts: str, *operands: Array | np.ndarray) -> Float[Array, "..."]:
+    """`einsum`, in full float32 on any device."""
+    return jnp.einsum(subscripts, *operands, precision=jax.lax.Precision.HIGHEST)
+
+
 def lookup(
     entries: Float[Array, "entries width"], index: Integer[Array, "*batch"]
 ) -> Float[Array, "*batch width"]:
@@ -55,6 +60,10 @@ def normalise(x: Float[Array, "*batch width"]) -> Float[Array, "*batch width"]:
     """Layer norm without scale or bias."""
     centred = x.astype(jnp.float32) - x.astype(jnp.float32).mean(-1, keepdims=True)
     return (centred * jax.lax.rsqrt((centred**2).mean(-1, keepdims=True) + 1e-6)).astype(x.dtype)
+
+
+def rms_normalise(x: Float[Array, "*batch width"]) -> Float[Array, "*batch width"]:
+    return x * jax.lax.rsqrt((x * x).mean(-1, keepdims=True) + 1e-6)
 
 
 def gated_silu(x: Float[Array, "*batch twice"]) -> Float[Array, "*batch width"]:

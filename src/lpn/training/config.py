@@ -108,6 +108,8 @@ class TrainConfig(Settings, frozen=True, kw_only=True):
         phases: the inner loops, one after another.
         kl_weight: how hard the posterior is pulled to the prior.
         naming_weight: of an extra loss, for telling a task's program from its latent.
+        loss_knee: if above 0, a task's loss counts by its logarithm beyond about this value, so
+            that the tasks which are nearly solved are not drowned out by the hopeless ones.
         accumulate: the parts that a batch is split into, to save memory.
         search: options to store with the model, by strategy name.
         wrappers: expressions to store likewise, which a strategy's plain name then stands for.
@@ -128,6 +130,7 @@ class TrainConfig(Settings, frozen=True, kw_only=True):
     phases: Annotated[tuple[Phase, ...], msgspec.Meta(min_length=1)] = (Phase(),)
     kl_weight: Weight = 1e-4
     naming_weight: Weight = 0.0
+    loss_knee: Weight = 0.0
     accumulate: Count = 1
     search: dict[str, dict[str, Any]] = msgspec.field(default_factory=dict)
     wrappers: dict[str, str] = msgspec.field(default_factory=dict)

@@ -32,6 +32,7 @@ class Loss(eqx.Module):
     kl_weight: float = 1e-4
     naming_weight: float = 0.0
     hint: float = 0.0
+    knee: float = 0.0
     samples: int = eqx.field(static=True, default=16)
     best_of: int = eqx.field(static=True, default=1)
 
@@ -52,7 +53,13 @@ class Loss(eqx.Module):
         each = jax.vmap(lambda *pair: _reconstruct(model.decoder, *pair))
         by_pair = each(pairs.inputs, pairs.outputs, latents)
         metrics |= jax.tree.map(lambda values: _mean(values, pairs), by_pair)
-        return {"loss": penalty + metrics["reconstruction"], **metrics}
+        return {"loss": penalty + self._bent(metrics["reconstruction"]), **metrics}
+
+    def _bent(self, loss: Score) -> Score:
+        """A density's loss can be negative, and that part stays as it is."""
+        if not self.knee:
+            return loss
+        return jnp.minimum(loss, 0) + self.knee * jnp.log1p(jnp.maximum(loss, 0) / self.knee)
 
     def _of_reward(self, model: Model, policy: Policy, task: Spec, key: PRNGKeyArray) -> Metrics:
         latent_key, search_key, output_key = jax.random.split(key, 3)

@@ -89,6 +89,7 @@ def phase_loss(config: TrainConfig, phase: Phase, model: Model) -> Loss:
         config.kl_weight,
         config.naming_weight,
         phase.hint,
+        config.loss_knee,
         phase.samples,
         phase.best_of,
     )

@@ -108,13 +108,18 @@ class _GuardedData(Buckets, frozen=True, kw_only=True):
 
 
 class ReArcData(_GuardedData, frozen=True, tag="rearc", kw_only=True):
-    """The generators' difficulty rises from the first of `difficulty` to the second."""
+    """The generators' difficulty rises from the first of `difficulty` to the second.
+
+    If `variety` is given, `difficulty` sets only the grids' sizes, and `variety` the rest, such as
+    the number of colours and objects. Small grids are then not nearly empty.
+    """
 
     difficulty: tuple[Share, Share] = (1.0, 1.0)
     programs: tuple[str, ...] = ()
+    variety: Share | None = None
 
     def guarded_source(self, seed: int, steps: int, guard: Guard) -> Source:
-        return ReArcSource(self, seed, guard, self.programs, steps, self.difficulty)
+        return ReArcSource(self, seed, guard, self.programs, steps, self.difficulty, self.variety)
 
 
 class FileData(_GuardedData, frozen=True, tag="files", kw_only=True):

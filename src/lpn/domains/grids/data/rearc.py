@@ -42,13 +42,23 @@ def check_programs(names: Iterable[str]) -> None:
 
 
 def draw_pairs(
-    program: str, rng: np.random.Generator, attempts: int, difficulty: float, max_side: int
+    program: str,
+    rng: np.random.Generator,
+    attempts: int,
+    difficulty: float,
+    max_side: int,
+    variety: float | None = None,
 ) -> list[Pair]:
-    """The attempts that gave a valid pair. Each has its own difficulty, up to `difficulty`."""
+    """The attempts that gave a valid pair. Each has its own difficulty, up to `difficulty`.
+
+    If `variety` is given, it takes the place of `difficulty` for all but the grid's size.
+    """
     generate, pairs = generators()[program], []
     for seed, share in zip(rng.integers(2**63, size=attempts), rng.random(attempts), strict=True):
+        choices, scale = _Choices(int(seed)), 0.25 + 0.75 * share
+        choices.variety = None if variety is None else variety * scale
         try:
-            drawn = generate(_BoundedRandom(int(seed)), 0, difficulty * (0.25 + 0.75 * share))
+            drawn = generate(choices, 0, difficulty * scale)
             grids = np.array(drawn["input"]), np.array(drawn["output"])
         except Exception:  # Some generators fail on some draws, each in its own way.
             continue
@@ -121,12 +131,21 @@ def _permitted_programs() -> list[str]:
     return [task.id for task in tasks if not repeats_evaluation(solved_pairs(task))]
 
 
-class _BoundedRandom(random.Random):
-    """Stops a generator that retries for too long. A clock would make the data unrepeatable."""
+class _Choices(random.Random):
+    """The random numbers of one call to a generator."""
 
-    draws = 0
+    variety: float | None = None
+    draws = difficulties = 0
+
+    def uniform(self, a: float, b: float) -> float:
+        """Generators call this only for a difficulty, and nine in ten begin with the two sides."""
+        self.difficulties += 1
+        return super().uniform(
+            a, b if self.variety is None or self.difficulties <= 2 else self.variety
+        )
 
     def getrandbits(self, k: int, /) -> int:
+        """Stops a generator that retries for too long. A clock would make the data unrepeatable."""
         self.draws += 1
         if self.draws > _MOST_DRAWS:
             raise TimeoutError

@@ -28,9 +28,10 @@ class ReArcSource(BucketedSource):
         programs: Sequence[str],
         steps: int,
         difficulty: tuple[float, float],
+        variety: float | None,
     ) -> None:
         super().__init__(config, seed)
-        self.guard = guard
+        self.guard, self.variety = guard, variety
         rearc.generators()  # Without the extra, fail here rather than in a worker.
         rearc.check_programs(programs)
         self.names = list(programs) or rearc.program_names("trained")
@@ -40,7 +41,7 @@ class ReArcSource(BucketedSource):
         program, size = int(rng.integers(len(self.names))), self.config.pairs
         difficulty = float(np.interp(step, (0, self.steps), self.difficulty))
         pairs = rearc.draw_pairs(
-            self.names[program], rng, 3 * size, difficulty, max(self.config.sides)
+            self.names[program], rng, 3 * size, difficulty, max(self.config.sides), self.variety
         )
         # Pairs of a like size go together, so that little of the canvas is padding.
         pairs.sort(key=longest_side)

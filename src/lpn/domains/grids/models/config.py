@@ -9,7 +9,7 @@ from lpn._support.settings import Count
 from lpn.core.architecture import Architecture
 from lpn.networks.config import TransformerConfig
 
-_HIDDEN_MATRICES = {"qkv", "out", "up", "down"}
+_HIDDEN_MATRICES = {"qkv", "out", "up", "down", "messages"}
 
 
 class GridArchitecture(Architecture, frozen=True):

@@ -2,8 +2,8 @@
 
 from jaxtyping import PRNGKeyArray
 
-from lpn.domains.grids.models.one_pass.features import OnePassSettings
 from lpn.domains.grids.models.one_pass.networks import OnePassDecoder, OverlayEncoder
+from lpn.domains.grids.models.one_pass.settings import OnePassSettings
 from lpn.networks.randomness import numpy_rng
 
 

@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from lpn.core.encoder import Encoder
 from lpn.domains.grids.canvas import OUTSIDE
+from lpn.domains.grids.models import clues
 from lpn.domains.grids.models.base import (
     Canvas,
     CellLogits,
@@ -19,15 +20,15 @@ from lpn.domains.grids.models.base import (
     shape_of,
     within,
 )
-from lpn.domains.grids.models.one_pass import clues
-from lpn.domains.grids.models.one_pass.clues import Clues
-from lpn.domains.grids.models.one_pass.features import (
-    OnePassSettings,
+from lpn.domains.grids.models.clues import Clues
+from lpn.domains.grids.models.features import (
+    EXAMPLE,
     describe_frame,
     describe_input,
     describe_pair,
 )
 from lpn.domains.grids.models.one_pass.patches import PatchEmbedding, Patches, from_patches
+from lpn.domains.grids.models.one_pass.settings import OnePassSettings
 from lpn.domains.grids.values import COLOURS
 from lpn.networks.blocks import Block, Tokens, make_blocks
 from lpn.networks.layers import linear, matrix, normalise, zeros
@@ -45,7 +46,7 @@ class OverlayEncoder(Encoder):
 
     def __init__(self, config: OnePassSettings, rng: Generator) -> None:
         width = config.encoder.width
-        example = jax.eval_shape(lambda x: describe_pair(x, x, config), _EXAMPLE)
+        example = jax.eval_shape(lambda x: describe_pair(x, x, config), EXAMPLE)
         self.embedding = PatchEmbedding(example, config, width, rng)
         self.blocks = make_blocks(config.encoder, config, rng)
         self.head = matrix(rng, 2 * width, 2 * config.latent_size, 0.5)
@@ -94,11 +95,11 @@ class OnePassDecoder(GridDecoder):
 
     def __init__(self, config: OnePassSettings, rng: Generator) -> None:
         width = config.decoder.width
-        described, input_clues = jax.eval_shape(lambda x: describe_input(x, config), _EXAMPLE)
+        described, input_clues = jax.eval_shape(lambda x: describe_input(x, config), EXAMPLE)
         frame, frame_clues = jax.eval_shape(
-            lambda x, found: describe_frame(x, shape_of(x), found, config), _EXAMPLE, input_clues
+            lambda x, found: describe_frame(x, shape_of(x), found, config), EXAMPLE, input_clues
         )
-        sizes = jax.eval_shape(clues.size_clues, _EXAMPLE).shape[-1]
+        sizes = jax.eval_shape(clues.size_clues, EXAMPLE).shape[-1]
         self.input_embedding = PatchEmbedding(described, config, width, rng)
         self.frame_embedding = PatchEmbedding(frame, config, width, rng)
         self.latent_tokens = LatentTokens(config, width, rng)
@@ -145,17 +146,14 @@ class OnePassDecoder(GridDecoder):
         tokens += jnp.pad(latent, ((0, len(tokens) - len(latent)), (0, 0)))
         tokens = _run(self.blocks[: len(self.blocks) // 2], tokens, given.patches, z)
         outputs = linear(normalise(tokens[0]).astype(jnp.float32), self.shape_head).reshape(2, -1)
-        return tokens, _logits_with_clues(outputs, given.sizes - 1)
+        return tokens, clues.logits_with_clues(outputs, given.sizes - 1)
 
     def _fill(self, tokens: Tokens, frame: _Frame, z: Latent) -> CellLogits:
         blocks = self.blocks[len(self.blocks) // 2 :] * self.config.loops
         tokens = _run(blocks, tokens + frame.patches.tokens, frame.patches, z)
         cells = normalise(tokens[self.config.latent_tokens :].astype(jnp.float32))
         outputs = from_patches(linear(cells, self.cell_head), self.config.patch, len(frame.clues))
-        return _logits_with_clues(outputs, frame.clues)
-
-
-_EXAMPLE = jax.ShapeDtypeStruct((2, 2), jnp.uint8)
+        return clues.logits_with_clues(outputs, frame.clues)
 
 
 def _run(
@@ -172,12 +170,3 @@ def _run(
     if not blocks:
         return tokens
     return jax.lax.scan(apply, tokens, jax.tree.map(lambda *each: jnp.stack(each), *blocks))[0]
-
-
-def _logits_with_clues(
-    outputs: Float[Array, "*batch outputs"], guesses: Int[Array, "*batch guesses"]
-) -> Float[Array, "*batch classes"]:
-    """The last outputs say how far to trust each guess; the first are plain logits."""
-    logits, trust = jnp.split(outputs, [outputs.shape[-1] - guesses.shape[-1]], -1)
-    agrees = guesses[..., None, :] == jnp.arange(logits.shape[-1])[:, None]
-    return logits + jnp.where(agrees, trust[..., None, :], 0).sum(-1)

@@ -8,7 +8,8 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 from numpy.random import Generator
 
-from lpn.domains.grids.models.one_pass.features import Description, OnePassSettings
+from lpn.domains.grids.models.features import Description
+from lpn.domains.grids.models.one_pass.settings import OnePassSettings
 from lpn.networks.attention import Positions, raster_positions
 from lpn.networks.layers import compute_dtype, linear, matrix
 

@@ -1,31 +1,31 @@
-"""What the one-pass model is told about each cell, and about a grid as a whole."""
+"""What a model that uses clues is told about each cell, and about a grid as a whole."""
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
+import jax
 import jax.numpy as jnp
-import msgspec
+import numpy as np
 from jaxtyping import Array, Bool, Float
 
-from lpn._support.settings import Count
 from lpn.domains.grids.canvas import OUTSIDE
+from lpn.domains.grids.models import clues
 from lpn.domains.grids.models.base import Canvas, Shape, shape_of, within
-from lpn.domains.grids.models.config import AttentionModelConfig
-from lpn.domains.grids.models.one_pass import clues
-from lpn.domains.grids.models.one_pass.clues import Clues
+from lpn.domains.grids.models.clues import Clues
 from lpn.domains.grids.values import COLOURS
-from lpn.networks.layers import one_hot
+from lpn.networks.layers import lookup, one_hot
 
 Features = Float[Array, "side side _features"]
 
+EXAMPLE = jax.ShapeDtypeStruct((2, 2), jnp.uint8)  # To learn the number of features from.
 _EDGE_DISTANCES = 5
 
 
-class OnePassSettings(AttentionModelConfig, frozen=True):
-    """What the networks need of OnePassConfig, which builds them."""
-
-    patch: Count = 2
-    clues: bool = True
-    loops: Annotated[int, msgspec.Meta(ge=1, le=256)] = 1  # Each is traced, and has no weights.
+@runtime_checkable
+class ClueSettings(Protocol):
+    @property
+    def clues(self) -> bool: ...
+    @property
+    def max_side(self) -> int: ...
 
 
 class Description(NamedTuple):
@@ -33,7 +33,7 @@ class Description(NamedTuple):
     facts: Float[Array, " _facts"]  # About the whole grid.
 
 
-def describe_input(x: Canvas, config: OnePassSettings) -> tuple[Description, Clues]:
+def describe_input(x: Canvas, config: ClueSettings) -> tuple[Description, Clues]:
     found = clues.input_clues(x)[..., : None if config.clues else 2]
     cells = [
         _colour_features(x),
@@ -44,8 +44,22 @@ def describe_input(x: Canvas, config: OnePassSettings) -> tuple[Description, Clu
     return Description(jnp.concatenate(cells, -1), _describe_shape(shape_of(x), config)), found
 
 
+def describe_roles(x: Canvas, config: ClueSettings) -> tuple[Description, Clues]:
+    """`describe_input`, with more that holds whichever the colours are."""
+    described, found = describe_input(x, config)
+    counts = clues.colour_counts(x)
+    commoner = (counts > counts[:, None]).sum(1)
+    rarer = ((counts < counts[:, None]) & (counts > 0)).sum(1)
+    ranks = jnp.concatenate([one_hot(commoner, 5), one_hot(rarer, 3)], -1)
+    cells = [described.cells, lookup(ranks, x)]
+    if config.clues:
+        first, second = (found[..., each] for each in np.transpose(clues.COMPARED))
+        cells.append((first == second) & (first != OUTSIDE))
+    return Description(jnp.concatenate(cells, -1), described.facts), found
+
+
 def describe_frame(
-    x: Canvas, shape: Shape, input_clues: Clues, config: OnePassSettings
+    x: Canvas, shape: Shape, input_clues: Clues, config: ClueSettings
 ) -> tuple[Description, Clues]:
     resized = clues.resizing_clues(x, shape)[..., : None if config.clues else 0]
     cells = [
@@ -57,7 +71,7 @@ def describe_frame(
     return described, jnp.concatenate([input_clues, resized], -1)
 
 
-def describe_pair(x: Canvas, y: Canvas, config: OnePassSettings) -> Description:
+def describe_pair(x: Canvas, y: Canvas, config: ClueSettings) -> Description:
     given, input_clues = describe_input(x, config)
     frame, all_clues = describe_frame(x, shape_of(y), input_clues, config)
     explains = _agreement(all_clues, y)
@@ -75,7 +89,7 @@ def describe_pair(x: Canvas, y: Canvas, config: OnePassSettings) -> Description:
     return Description(jnp.concatenate(cells, -1), jnp.concatenate(facts))
 
 
-def _describe_shape(shape: Shape, config: OnePassSettings) -> Float[Array, " _facts"]:
+def _describe_shape(shape: Shape, config: ClueSettings) -> Float[Array, " _facts"]:
     return one_hot(shape - 1, config.max_side).ravel()
 
 

@@ -7,7 +7,7 @@ only learn which one to trust where, and that carries over to any colours and an
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Int
+from jaxtyping import Array, Float, Int
 
 from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.models.base import Canvas, Shape, shape_of
@@ -39,6 +39,15 @@ def input_clues(x: Canvas) -> Clues:
     return jnp.stack(jnp.broadcast_arrays(*rules), -1)
 
 
+# Indices into `input_clues` of two clues whose agreement is worth telling: opposite neighbours,
+# the nearest colours on opposite sides, and a line's commonest colour against others.
+COMPARED = (
+    *((6, 13), (7, 12), (8, 11), (9, 10)),
+    *((14, 15), (16, 17)),
+    *((4, 5), (4, 2), (4, 3), (4, 14), (4, 15), (5, 2), (5, 3), (5, 16), (5, 17)),
+)
+
+
 def resizing_clues(x: Canvas, output_shape: Shape) -> Clues:
     """The input stretched over the output, and the input aligned at the bottom right."""
     cells = coordinates(len(x))
@@ -54,6 +63,15 @@ def size_clues(x: Canvas) -> Int[Array, "2 _clues"]:
     multiples = [shape * factor for factor in (1, 2, 3, 4)]
     parts = [shape // 2, shape // 3, shape - 2, shape + 2]
     return jnp.stack([*multiples, *parts, shape[::-1], shape**2, box, box - 2, box * 2], -1)
+
+
+def logits_with_clues(
+    outputs: Float[Array, "*batch outputs"], guesses: Int[Array, "*batch guesses"]
+) -> Float[Array, "*batch classes"]:
+    """The last outputs say how far to trust each guess; the first are plain logits."""
+    logits, trust = jnp.split(outputs, [outputs.shape[-1] - guesses.shape[-1]], -1)
+    agrees = guesses[..., None, :] == jnp.arange(logits.shape[-1])[:, None]
+    return logits + jnp.where(agrees, trust[..., None, :], 0).sum(-1)
 
 
 def coordinates(side: int) -> Int[Array, "2 side side"]:

@@ -1,0 +1,16 @@
+"""The settings of the cellular model."""
+
+from jaxtyping import PRNGKeyArray
+
+from lpn.domains.grids.models.cellular.decoder import CellularDecoder
+from lpn.domains.grids.models.cellular.encoder import CellularEncoder
+from lpn.domains.grids.models.cellular.settings import CellularSettings
+from lpn.networks.randomness import numpy_rng
+
+
+class CellularConfig(CellularSettings, frozen=True, tag="cellular"):
+    """Predicts every cell at once, from its neighbours, its lines and the cells of its colour."""
+
+    def build(self, key: PRNGKeyArray) -> tuple[CellularEncoder, CellularDecoder]:
+        rng = numpy_rng(key)
+        return CellularEncoder(self, rng), CellularDecoder(self, rng)

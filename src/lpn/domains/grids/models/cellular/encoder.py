@@ -1,0 +1,58 @@
+"""An encoder that lays the output over the input, cell on cell."""
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+from numpy.random import Generator
+
+from lpn.core.encoder import Encoder
+from lpn.domains.grids.canvas import OUTSIDE
+from lpn.domains.grids.models.base import Canvas
+from lpn.domains.grids.models.cellular.layers import Layer, run
+from lpn.domains.grids.models.cellular.mixing import Layout, means_over
+from lpn.domains.grids.models.cellular.settings import CellularSettings
+from lpn.domains.grids.models.clues import colour_counts
+from lpn.domains.grids.models.features import EXAMPLE, describe_pair
+from lpn.networks.layers import linear, matrix, rms_normalise, zeros
+from lpn.search import Posterior
+
+_GROUPS = 4
+
+
+class CellularEncoder(Encoder):
+    """Pools all the cells, the changed ones, the foreground, and the changed foreground."""
+
+    embedding: Float[Array, "features width"]
+    layers: tuple[Layer, ...]
+    from_groups: Float[Array, "pooled latent"]
+    from_facts: Float[Array, "facts latent"]
+    up: Float[Array, "latent latent"]
+    down: Float[Array, "latent latent"]
+    head: Float[Array, "latent latent"]
+    log_variance: Float[Array, " latent"]
+    config: CellularSettings = eqx.field(static=True)
+
+    def __init__(self, config: CellularSettings, rng: Generator) -> None:
+        stack, size = config.encoder, config.latent_size
+        example = jax.eval_shape(lambda x: describe_pair(x, x, config), EXAMPLE)
+        self.embedding = matrix(rng, example.cells.shape[-1], stack.width, 2.0)
+        self.layers = tuple(Layer(stack, None, rng) for _ in range(stack.layers))
+        self.from_groups = matrix(rng, _GROUPS * stack.width, size)
+        self.from_facts = matrix(rng, len(example.facts), size)
+        self.up, self.down = matrix(rng, size, size), matrix(rng, size, size, 0.5)
+        self.head = matrix(rng, size, size, 0.5)
+        self.log_variance = zeros((size,))
+        self.config = config
+
+    def __call__(self, x: Canvas, y: Canvas) -> Posterior:
+        described = describe_pair(x, y, self.config)
+        present, changed = (x != OUTSIDE) | (y != OUTSIDE), (x != y) & (y != OUTSIDE)
+        foreground = (x != colour_counts(x).argmax()) & (x != OUTSIDE)
+        groups = jnp.stack([present, changed, foreground, changed & foreground], -1)
+        cells = run(self.layers, linear(described.cells, self.embedding), Layout.of(x, present))
+        pooled = means_over(groups.astype(cells.dtype), rms_normalise(cells)).ravel()
+        summary = linear(pooled, self.from_groups) + linear(described.facts, self.from_facts)
+        summary += linear(jax.nn.silu(linear(rms_normalise(summary), self.up)), self.down)
+        # The variance starts small, or early in training the noise would hide the mean.
+        return Posterior(linear(rms_normalise(summary), self.head), self.log_variance - 4)

@@ -1,0 +1,125 @@
+"""From cells to the logits of the output's shape, and of its colours."""
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int
+from numpy.random import Generator
+
+from lpn.domains.grids.models.base import CellLogits
+from lpn.domains.grids.models.cellular.layers import Steering
+from lpn.domains.grids.models.cellular.mixing import Cells, Layout, means_over, of_whole_grid
+from lpn.domains.grids.models.cellular.settings import CellularSettings
+from lpn.domains.grids.models.cellular.window import NEVER, window_around
+from lpn.domains.grids.models.clues import Clues, logits_with_clues
+from lpn.domains.grids.values import COLOURS
+from lpn.networks.attention import raster_positions, rotate
+from lpn.networks.layers import contract, linear, matrix, rms_normalise, zeros
+from lpn.search import Latent
+
+CROPPED = 32  # The channels of a cropped cell: its colour, and then what the network adds.
+_SUMMARY = 128
+_ROLE_KEY, _CELL_KEY = 16, 32
+_MOST_SURPRISE = 20.0
+
+
+class ShapeHead(eqx.Module):
+    """A size is a constant, a clue, or the size of the box around some cells."""
+
+    scale: Steering
+    from_cells: Float[Array, "pooled summary"]
+    from_shape: Float[Array, "two_sides summary"]
+    from_latent: Float[Array, "latent summary"]
+    to_sizes: Float[Array, "summary outputs"]
+    shift: Steering
+    to_window: Float[Array, "width window"]
+
+    def __init__(self, config: CellularSettings, guesses: int, rng: Generator) -> None:
+        width, latent = config.decoder.width, config.latent_size
+        outputs = 2 * (config.max_side + guesses)
+        self.scale, self.shift = Steering(latent, width), Steering(latent, outputs)
+        self.from_cells = matrix(rng, 2 * width, _SUMMARY)
+        self.from_shape = zeros((2 * config.max_side, _SUMMARY))
+        self.from_latent = matrix(rng, latent, _SUMMARY)
+        self.to_sizes = zeros((_SUMMARY, outputs))
+        self.to_window = matrix(rng, width, 1 + CROPPED - COLOURS)
+
+    def __call__(
+        self,
+        cells: Cells,
+        layout: Layout,
+        input_shape: Float[Array, " two_sides"],
+        guesses: Int[Array, "2 guesses"],
+        z: Latent,
+    ) -> tuple[Float[Array, "2 max_side"], Cells]:
+        """The logits of the rows and columns, and the input as the box crops it."""
+        cells, max_side = rms_normalise(cells) * (1 + self.scale(z)), len(input_shape) // 2
+        summary = linear(of_whole_grid(cells, layout), self.from_cells)
+        summary += linear(input_shape, self.from_shape) + linear(z, self.from_latent)
+        outputs = (linear(jax.nn.silu(summary), self.to_sizes) + self.shift(z)).reshape(2, -1)
+        # Never negative, or the sizes that training lacks would be ruled out whatever a clue says.
+        outputs = outputs.at[:, :max_side].set(jax.nn.softplus(outputs[:, :max_side]))
+
+        marks, carried = jnp.split(linear(cells, self.to_window), [1], -1)
+        window = window_around(jnp.where(layout.present, 2 * marks, NEVER)[..., 0])
+        surprise = jnp.minimum(-window.log_sizes, _MOST_SURPRISE)
+        surprise = jnp.pad(
+            surprise, ((0, 0), (0, max_side - len(cells))), constant_values=_MOST_SURPRISE
+        )
+        # By its log, so that a wrong box can be overruled and still gets a gradient.
+        logits = logits_with_clues(outputs, guesses - 1) - 2 * jnp.log1p(surprise)
+        carried = jnp.concatenate([layout.colours, jnp.where(layout.present, carried, 0)], -1)
+        return logits, window.crop(carried)
+
+
+class ColourHead(eqx.Module):
+    """A colour is a constant, or is copied: from a clue, the crop, a role, or any one cell.
+
+    A role is what the cells of one colour have in common, such as being the frame. All but the
+    constants and the table of recolourings work alike for any choice of colours.
+    """
+
+    scale: Steering
+    to_choices: Float[Array, "width choices"]
+    shift: Steering
+    to_roles: Float[Array, "width role_key"]
+    to_attention: Float[Array, "width attention"]
+    attention_shift: Steering
+    recolouring: Steering
+
+    def __init__(self, config: CellularSettings, clues: int, rng: Generator) -> None:
+        width, latent = config.decoder.width, config.latent_size
+        choices, attention = _ROLE_KEY + 1 + COLOURS + clues, 2 * _CELL_KEY + 1
+        self.scale, self.shift = Steering(latent, width), Steering(latent, choices)
+        self.to_choices = zeros((width, choices))
+        self.to_roles = matrix(rng, width, _ROLE_KEY, 0.5)
+        self.to_attention = matrix(rng, width, attention)
+        self.attention_shift = Steering(latent, attention)
+        self.recolouring = Steering(latent, COLOURS**2)
+
+    def __call__(
+        self, cells: Cells, layout: Layout, clues: Clues, cropped: Cells, z: Latent
+    ) -> CellLogits:
+        cells = rms_normalise(cells) * (1 + self.scale(z))
+        choices = linear(cells, self.to_choices) + self.shift(z)
+        wanted_role, trust_in_crop, plain = jnp.split(choices, [_ROLE_KEY, _ROLE_KEY + 1], -1)
+        roles = linear(means_over(layout.colours, cells), self.to_roles)
+        return (
+            logits_with_clues(plain, clues)
+            + (1 + trust_in_crop) * cropped[..., :COLOURS]
+            + linear(wanted_role, roles.T)
+            + self._copy_by_attention(cells, layout, z)
+            + linear(layout.colours, self.recolouring(z).reshape(COLOURS, COLOURS))
+        )
+
+    def _copy_by_attention(self, cells: Cells, layout: Layout, z: Latent) -> CellLogits:
+        side, colours = len(cells), layout.colours.reshape(-1, COLOURS)
+        projected = linear(cells, self.to_attention).reshape(side * side, -1)
+        queries, keys, trust = jnp.split(
+            projected + self.attention_shift(z), [_CELL_KEY, 2 * _CELL_KEY], -1
+        )
+        # With a constant in every key, a query can name an offset whatever lies there.
+        queries, keys = rotate(jnp.stack([queries, keys + 1]), raster_positions(side))
+        logits = contract("qc,kc->qk", queries * _CELL_KEY**-0.5, keys)
+        weights = jax.nn.softmax(logits + jnp.where(colours.any(-1), 0, NEVER))
+        return (2 * (1 + trust) * linear(weights, colours)).reshape(side, side, COLOURS)

@@ -1,0 +1,94 @@
+"""A layer: cells hear from near, then from far, and the latent steers what they make of it."""
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+from numpy.random import Generator
+
+from lpn.domains.grids.models.cellular import mixing
+from lpn.domains.grids.models.cellular.mixing import Cells, Layout
+from lpn.domains.grids.models.cellular.settings import StackConfig
+from lpn.networks.layers import linear, matrix, rms_normalise, zeros
+from lpn.search import Latent
+
+# The channels that a cell sends along each route.
+_NEAR, _STRAIGHT, _DIAGONAL, _COLOUR, _WHOLE = 16, 16, 4, 16, 12
+
+
+class Steering(eqx.Module):
+    """A linear map of the latent, which starts at zero."""
+
+    weight: Float[Array, "latent outputs"]
+
+    def __init__(self, latent_size: int, outputs: int) -> None:
+        self.weight = zeros((latent_size, outputs))
+
+    def __call__(self, z: Latent) -> Float[Array, " _outputs"]:
+        return linear(z, self.weight) * (2 / len(z) ** 0.5)
+
+
+class Layer(eqx.Module):
+    """Two residual blocks. Without a `latent_size`, as in an encoder, nothing steers them."""
+
+    near: "_Block"
+    far: "_Block"
+
+    def __init__(self, config: StackConfig, latent_size: int | None, rng: Generator) -> None:
+        self.near = _Block(config, latent_size, rng, far=False)
+        self.far = _Block(config, latent_size, rng, far=True)
+
+    def __call__(self, cells: Cells, layout: Layout, z: Latent | None) -> Cells:
+        return self.far(self.near(cells, layout, z), layout, z)
+
+
+def run(layers: tuple[Layer, ...], cells: Cells, layout: Layout, z: Latent | None = None) -> Cells:
+    for layer in layers:
+        cells = layer(cells, layout, z)
+    return cells
+
+
+class _Block(eqx.Module):
+    """A perceptron of a cell and of the messages that reach it."""
+
+    messages: Float[Array, "width sent"]
+    up: Float[Array, "width_and_heard hidden"]
+    down: Float[Array, "hidden width"]
+    bias: Float[Array, " hidden"]
+    from_whole: Float[Array, "pooled hidden"] | None
+    steering: Steering | None
+
+    def __init__(
+        self, config: StackConfig, latent_size: int | None, rng: Generator, *, far: bool
+    ) -> None:
+        width, hidden = config.width, config.hidden
+        sent = _STRAIGHT + _COLOUR + _DIAGONAL + _WHOLE if far else _NEAR
+        heard = 4 * _STRAIGHT + 4 * _DIAGONAL + _COLOUR if far else 8 * _NEAR
+        self.messages = matrix(rng, width, sent)
+        self.up = matrix(rng, width + heard, hidden)
+        self.down = matrix(rng, hidden, width, 0.5)
+        self.bias = zeros((hidden,))
+        self.from_whole = matrix(rng, 2 * _WHOLE, hidden, 0.5) if far else None
+        self.steering = Steering(latent_size, width + 2 * hidden) if latent_size else None
+
+    def __call__(self, cells: Cells, layout: Layout, z: Latent | None) -> Cells:
+        own, bias, gain = rms_normalise(cells), self.bias, 1.0
+        if self.steering is not None and z is not None:
+            hidden = len(bias)
+            shift, more_gain, scale = jnp.split(self.steering(z), [hidden, 2 * hidden])
+            own, bias, gain = own * (1 + scale), bias + shift, 1 + more_gain
+        sent = jnp.where(layout.present, linear(own, self.messages), 0)
+        if self.from_whole is None:
+            heard = mixing.neighbours(sent)
+        else:
+            heard = _from_afar(sent[..., :-_WHOLE], layout)
+            bias += linear(mixing.of_whole_grid(sent[..., -_WHOLE:], layout), self.from_whole)
+        units = jax.nn.relu(linear(jnp.concatenate([own, *heard], -1), self.up) + bias)
+        return cells + linear(units * gain, self.down)
+
+
+def _from_afar(sent: Cells, layout: Layout) -> list[Cells]:
+    straight, by_colour, diagonal = jnp.split(sent, [_STRAIGHT, _STRAIGHT + _COLOUR], -1)
+    sums = mixing.straight_sums(jax.nn.relu(straight)) + mixing.diagonal_sums(jax.nn.relu(diagonal))
+    # Squashed, so that "any" reads alike along a short line and a long one.
+    return [*(each / (1 + each) for each in sums), mixing.of_own_colour(by_colour, layout)]

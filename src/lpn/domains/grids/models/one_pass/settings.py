@@ -1,0 +1,14 @@
+"""What the networks need of OnePassConfig, which builds them."""
+
+from typing import Annotated
+
+import msgspec
+
+from lpn._support.settings import Count
+from lpn.domains.grids.models.config import AttentionModelConfig
+
+
+class OnePassSettings(AttentionModelConfig, frozen=True):
+    patch: Count = 2
+    clues: bool = True
+    loops: Annotated[int, msgspec.Meta(ge=1, le=256)] = 1  # Each is traced, and has no weights.
