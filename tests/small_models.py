@@ -5,6 +5,8 @@ import numpy as np
 
 import lpn
 from lpn.domains.grids.models.autoregressive.config import AutoregressiveConfig
+from lpn.domains.grids.models.cellular.config import CellularConfig
+from lpn.domains.grids.models.cellular.settings import StackConfig
 from lpn.domains.grids.models.one_pass.config import OnePassConfig
 from lpn.domains.grids.models.slots import SlotConfig
 from lpn.networks.config import TransformerConfig
@@ -12,12 +14,14 @@ from lpn.networks.config import TransformerConfig
 PLAIN = TransformerConfig(layers=2, heads=2, head_size=4, mlp_factor=1.0)
 ROPE = TransformerConfig(layers=2, heads=2, head_size=4, mlp_factor=1.0, gated=True, rope=True)
 LOCAL = TransformerConfig(layers=2, heads=2, head_size=4, gated=True, rope=True, convolution=True)
+STACK = StackConfig(layers=1, width=4, hidden=4)
 SLOTTED = {"latent_size": 4, "latent_tokens": 2, "modulation": True}
 
 CONFIGS = {
     "paper": AutoregressiveConfig(latent_size=4, max_side=6, encoder=PLAIN, decoder=PLAIN),
     "rope": AutoregressiveConfig(max_side=6, encoder=ROPE, decoder=ROPE, **SLOTTED),
     "one-pass": OnePassConfig(max_side=6, encoder=LOCAL, decoder=LOCAL, loops=2, **SLOTTED),
+    "cellular": CellularConfig(latent_size=4, max_side=6, encoder=STACK, decoder=STACK),
     "slots": SlotConfig(latent_size=4, max_side=6, slots=2, width=4, kernel=3),
 }
 

@@ -122,6 +122,16 @@ def test_rearc_pairs_follow_their_program():
 
 
 @needs_rearc
+def test_rearc_variety_adds_colours_and_keeps_the_sizes():
+    plain, varied = (
+        [x for x, _ in rearc.draw_pairs("3c9b0459", np.random.default_rng(0), 40, 0.2, 30, variety)]
+        for variety in (None, 1.0)
+    )
+    assert [x.shape for x in plain] == [x.shape for x in varied]
+    assert sum(len(np.unique(x)) for x in varied) > 1.5 * sum(len(np.unique(x)) for x in plain)
+
+
+@needs_rearc
 def test_rearc_workers_draw_what_the_trainer_would():
     def batches(workers):
         config = ReArcData(batch=2, pairs=2, sides=(10, 14), difficulty=(0.1, 0.2), workers=workers)

@@ -74,8 +74,9 @@ def test_cached_generation_equals_a_full_pass_for_each_token(name, seed):
     np.testing.assert_allclose(logits[:rows, :columns], uncached, atol=1e-4)
 
 
-def test_the_one_pass_decoder_does_not_see_the_output_that_it_scores():
-    rng, decoder = np.random.default_rng(0), MODELS["one-pass"].decoder
+@pytest.mark.parametrize("name", ["one-pass", "cellular"])
+def test_a_one_pass_decoder_does_not_see_the_output_that_it_scores(name):
+    rng, decoder = np.random.default_rng(0), MODELS[name].decoder
     x = canvas(random_grid(rng, 3, 4), 6)
     logits, (rows, columns) = generate(decoder, x)
     scored = predict(decoder, x, canvas(random_grid(rng, int(rows), int(columns)), 6))
@@ -84,7 +85,7 @@ def test_the_one_pass_decoder_does_not_see_the_output_that_it_scores():
     np.testing.assert_array_equal(scored.shape_logits, other_shape.shape_logits)
 
 
-@pytest.mark.parametrize("name", ["paper", "one-pass"])
+@pytest.mark.parametrize("name", ["paper", "one-pass", "cellular"])
 def test_the_likelihoods_of_all_one_cell_outputs_sum_to_that_of_their_shape(name):
     model, x = MODELS[name], canvas(random_grid(np.random.default_rng(0), 3, 4), 6)
     outputs = [canvas(np.full((1, 1), colour, np.uint8), 6) for colour in range(10)]

@@ -19,6 +19,7 @@ from lpn.domains.grids.data.config import PatternData
 CASES = [("slots", name) for name in EVERY_STRATEGY if name != "pycma"] + [
     ("rope", "gradient"),
     ("one-pass", "gradient"),
+    ("cellular", "gradient"),
 ]
 
 
@@ -27,7 +28,7 @@ CASES = [("slots", name) for name in EVERY_STRATEGY if name != "pycma"] + [
 def test_a_training_step_and_a_search_lower_for_tpu(model, strategy, monkeypatch):
     monkeypatch.setattr(jax, "default_backend", lambda: "tpu")
     architecture = CONFIGS[model]
-    if model != "slots":
+    if hasattr(architecture, "rematerialise"):
         architecture = msgspec.structs.replace(architecture, rematerialise=True)
     config = lpn.TrainConfig(
         steps=1,

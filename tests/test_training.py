@@ -58,6 +58,17 @@ def test_the_loss_is_leave_one_out_reconstruction_plus_kl():
     assert metrics["loss"] == pytest.approx(reconstruction + 0.1 * kl, rel=1e-5)
 
 
+@pytest.mark.parametrize("scale", [0.01, 1.0, 100.0])
+def test_a_knee_divides_a_tasks_gradient_by_how_far_its_loss_is_beyond_it(scale):
+    def value_and_slope(loss):
+        y = scale * jnp.array([[1.0], [2.0], [6.0]])
+        return jax.value_and_grad(lambda w: task_loss(loss, w, y)["loss"])(jnp.ones(1))
+
+    plain, slope = value_and_slope(Loss(kl_weight=0.0))
+    _, bent_slope = value_and_slope(Loss(kl_weight=0.0, knee=0.5))
+    np.testing.assert_allclose(bent_slope, slope / (1 + plain / 0.5), rtol=1e-4)
+
+
 @pytest.mark.parametrize("name", ["lbfgs(max_step=9)", "cmaes"])
 def test_the_inner_loop_sees_only_the_other_pairs_and_the_encoder_keeps_its_gradient(name):
     def reconstruction(weight):

@@ -58,7 +58,7 @@ def draw_pairs(
         choices, scale = _Choices(int(seed)), 0.25 + 0.75 * share
         choices.variety = None if variety is None else variety * scale
         try:
-            drawn = generate(choices, 0, difficulty * scale)
+            drawn = generate(choices, 0.0, difficulty * scale)
             grids = np.array(drawn["input"]), np.array(drawn["output"])
         except Exception:  # Some generators fail on some draws, each in its own way.
             continue

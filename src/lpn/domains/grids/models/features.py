@@ -41,7 +41,7 @@ def describe_input(x: Canvas, config: ClueSettings) -> tuple[Description, Clues]
         _agreement(found[..., 1:], x),
         _agreement(found[..., 2:], found[..., 1]),
     ]
-    return Description(jnp.concatenate(cells, -1), _describe_shape(shape_of(x), config)), found
+    return Description(_joined(cells), _describe_shape(shape_of(x), config)), found
 
 
 def describe_roles(x: Canvas, config: ClueSettings) -> tuple[Description, Clues]:
@@ -55,7 +55,7 @@ def describe_roles(x: Canvas, config: ClueSettings) -> tuple[Description, Clues]
     if config.clues:
         first, second = (found[..., each] for each in np.transpose(clues.COMPARED))
         cells.append((first == second) & (first != OUTSIDE))
-    return Description(jnp.concatenate(cells, -1), described.facts), found
+    return Description(_joined(cells), described.facts), found
 
 
 def describe_frame(
@@ -67,7 +67,7 @@ def describe_frame(
         _tile_features(x),
         _agreement(resized, input_clues[..., 1]),
     ]
-    described = Description(jnp.concatenate(cells, -1), _describe_shape(shape, config))
+    described = Description(_joined(cells), _describe_shape(shape, config))
     return described, jnp.concatenate([input_clues, resized], -1)
 
 
@@ -86,7 +86,11 @@ def describe_pair(x: Canvas, y: Canvas, config: ClueSettings) -> Description:
         (explains & changed[..., None]).sum((0, 1)) / jnp.maximum(changed.sum(), 1),
         new_colours,
     ]
-    return Description(jnp.concatenate(cells, -1), jnp.concatenate(facts))
+    return Description(_joined(cells), _joined(facts))
+
+
+def _joined(features: list[Array]) -> Float[Array, "*batch _features"]:
+    return jnp.concatenate(features, -1, dtype=jnp.float32)
 
 
 def _describe_shape(shape: Shape, config: ClueSettings) -> Float[Array, " _facts"]:

@@ -39,7 +39,7 @@ def straight_sums(cells: Cells) -> list[Cells]:
 
 
 def diagonal_sums(cells: Cells) -> list[Cells]:
-    """The same along the diagonals: up right, up left, down right and down left."""
+    """The same along the diagonals: up right, up left, down left and down right."""
     side, both = len(cells), jnp.concatenate([cells, cells[:, ::-1]], -1)
     # Reading the rows with a stride of one less turns each rising diagonal into a column.
     flat = jnp.pad(both, ((0, 0), (0, side), (0, 0))).reshape(2 * side * side, -1)
