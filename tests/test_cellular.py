@@ -34,7 +34,7 @@ def test_a_line_sum_adds_every_cell_on_the_way_to_the_edge(sums, directions):
     for found, (down, right) in zip(jax.jit(sums)(cells), directions, strict=True):
         for i, j in np.ndindex(SIDE, SIDE):
             way = [(i + n * down, j + n * right) for n in range(1, SIDE)]
-            expected = sum(cells[at] for at in way if 0 <= min(at) and max(at) < SIDE)
+            expected = sum(cells[at] for at in way if min(at) >= 0 and max(at) < SIDE)
             np.testing.assert_allclose(found[i, j], expected, atol=1e-5)
 
 

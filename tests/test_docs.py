@@ -19,7 +19,7 @@ import lpn
 import lpn.domains
 from lpn._support.expressions import parse_assignments
 from lpn.experiments.catalogue import EXPERIMENTS
-from lpn.training.config import plain_config, preset_names
+from lpn.training.config import parse_config, plain_config, preset_names
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -69,8 +69,7 @@ def test_the_commands_shown_for_pattern_paper_are_the_runs_on_its_card():
         # A run at a constant rate is the same wherever it was meant to end.
         assert run.steps == run.config["steps"] or not config.optimizer.decay
         shown = json.loads(json.dumps(plain_config(config)))
-        stored = {"wrappers": {}, "budgets": {}} | json.loads(json.dumps(run.config))
-        stored["phases"] = [{"samples": 16, "best_of": 1} | each for each in stored["phases"]]
+        stored = json.loads(json.dumps(plain_config(parse_config(run.config, "the card"))))
         for key in shown.keys() - {"steps", "description", "checkpoint_every"}:
             assert shown[key] == stored[key], key
 

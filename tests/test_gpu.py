@@ -53,9 +53,9 @@ def test_heads_that_cudnn_refuses_fall_back(size, kernel):
 @pytest.mark.parametrize("name", CONFIGS)
 def test_float32_models_are_not_rounded_to_tensorfloat(name):
     config = CONFIGS[name]
-    model = scrambled(
-        config if name == "slots" else msgspec.structs.replace(config, precision="float32")
-    )
+    if hasattr(config, "precision"):
+        config = msgspec.structs.replace(config, precision="float32")
+    model = scrambled(config)
     for gpu, cpu in zip(*(scores_and_latents(model, p) for p in ("gpu", "cpu")), strict=True):
         assert relative_error(gpu, cpu) < 2e-5  # TensorFloat-32 rounds each factor by up to 5e-4.
 

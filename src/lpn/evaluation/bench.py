@@ -82,7 +82,7 @@ def bench(
 
 
 def matmul_peak() -> float:
-    """Of all devices together, in the type that the models compute in."""
+    """Of all devices together, in float32 on a CPU and in bfloat16 on an accelerator."""
     mesh, size = task_mesh(), 1024 if backend() == "cpu" else 8192
     matrices = shard(jnp.ones((mesh.size, size, size), compute_dtype("auto")), mesh)
     square = jax.jit(lambda x: x @ x)

@@ -6,14 +6,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple, cast
 
-import msgspec
 from msgspec.structs import replace
 
 from lpn._support.errors import InputError, whole, wrong_type
 from lpn._support.files import require_path
-from lpn._support.fingerprints import fingerprint
 from lpn._support.locks import claim_folder
-from lpn.core.checkpoint import load
 from lpn.core.checks import require_list
 from lpn.core.data import Generator
 from lpn.core.files.writing import write_csv
@@ -24,7 +21,7 @@ from lpn.evaluation.evaluate import require_solved_tasks
 from lpn.evaluation.study_results import Study, StudyRow, statistics
 from lpn.evaluation.workspace import Inference, Workspace
 from lpn.training import setup
-from lpn.training.config import TrainConfig, plain_config
+from lpn.training.config import TrainConfig
 from lpn.training.cost import flops_per_step
 
 _SEARCH = re.compile(r"(.+)@(\d+)(\*\*)?")
@@ -82,7 +79,7 @@ def study(
                 share = min(flops.values()) / flops[text] if equal == "FLOPs" else 1
                 steps = max(1, round(config.steps * share))
                 runs = (replace(each, steps=steps, seed=config.seed + n) for n in range(seeds))
-                models = [_trained(space, text, run) for run in runs]
+                models = [space.trained(text[:60], run) for run in runs]
                 cells = space.row(models, sets, searches.values(), measure)
                 baseline = baseline or cells
                 seconds = fmean(model.card.lineage[-1].cpu_seconds for model in models)
@@ -131,14 +128,3 @@ def _measure(model: Model, tasks: Sequence[Task]) -> str:
     if not isinstance(model.domain, RewardDomain):
         return "top1"
     return "gap" if all(task.solutions for task in tasks) else "cost"
-
-
-def _trained(space: Workspace, label: str, config: TrainConfig) -> Model:
-    """Its folder is named by every setting, so that no other run is taken for this one."""
-    settings = fingerprint(msgspec.json.encode(plain_config(config)))[:8]
-    name = re.sub(r"\W+", "-", f"{label:.60} seed {config.seed} {settings}").lower()
-    if name not in space.used:
-        # Even if it has finished, since that checks that the code behind it is unchanged.
-        space.train(config, folder := space.out / "models" / name)
-        space.used[name] = load(folder)
-    return space.used[name]

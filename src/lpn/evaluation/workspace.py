@@ -1,19 +1,23 @@
 """A folder in which models are trained and evaluated, so that interrupted work continues."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from lpn._support.errors import InputError, LpnError, spelt
 from lpn._support.fingerprints import fingerprint
-from lpn.core.checkpoint import MODEL_FILE
+from lpn.core.checkpoint import MODEL_FILE, load
 from lpn.core.model import Model
 from lpn.core.tasks import Task
 from lpn.evaluation.evaluate import Evaluation, evaluate
-from lpn.training.config import TrainConfig
+from lpn.training.config import TrainConfig, plain_config
 from lpn.training.loop import LogRow, train
+from lpn.training.run_folder import RunFolder
 
 
 class Inference(NamedTuple):
@@ -33,7 +37,28 @@ class Workspace:
     on_progress: Callable[[str], None]
     used: dict[str, Model] = field(default_factory=dict)
 
-    def train(self, config: TrainConfig, folder: Path) -> None:
+    def folder(self, label: str, config: TrainConfig) -> Path:
+        """Named for people, and by every setting, so that no other run is taken for this one."""
+        models, stem = (
+            self.out / "models",
+            re.sub(r"\W+", "-", f"{label} seed {config.seed}").lower(),
+        )
+        settings = fingerprint(msgspec.json.encode(plain_config(config)))
+        if (named := models / f"{stem}-{settings[:8]}").exists():
+            return named
+        # A setting that lpn gains changes the hash, and must not orphan the runs before it.
+        earlier = sorted(models.glob(f"{stem}-*"))
+        return next((folder for folder in earlier if RunFolder(folder).holds(config)), named)
+
+    def trained(self, label: str, config: TrainConfig) -> Model:
+        folder = self.folder(label, config)
+        if folder.name not in self.used:
+            # Even if it has finished, since that checks that the code behind it is unchanged.
+            self._train(config, folder)
+            self.used[folder.name] = load(folder)
+        return self.used[folder.name]
+
+    def _train(self, config: TrainConfig, folder: Path) -> None:
         def show(row: LogRow) -> None:
             if "loss" in row:
                 place = f"step {row['step']}/{config.steps}"

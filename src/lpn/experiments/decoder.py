@@ -4,7 +4,6 @@ from lpn.domains.grids.data.arc_sets import arc_tasks
 from lpn.domains.grids.data.config import ReArcData
 from lpn.domains.grids.data.rearc import rearc_tasks
 from lpn.experiments.lab import Lab
-from lpn.experiments.recipes import PRESET
 from lpn.experiments.report import Findings, Row, Table, cells
 from lpn.plot.training import plot_training
 
@@ -28,7 +27,7 @@ def single_programs(lab: Lab) -> Findings:
     for name, printed in lab.choose(paper).items():
         changes = {"data.programs": [name], **(_LARGER if name == "045e512c" else {})}
         models = lab.models(_PRESET, **changes)
-        folders += [lab.folder(_PRESET, PRESET, seed, **changes) for seed in lab.seeds]
+        folders += [lab.folder(*run) for run in lab.runs(_PRESET, **changes)]
         fresh = rearc_tasks(
             lab.count(128), programs=[name], difficulty=data.difficulty[1], max_side=data.sides[-1]
         )

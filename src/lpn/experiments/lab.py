@@ -1,6 +1,5 @@
 """What experiments have in common: the paper's presets and methods, at a chosen scale."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import Any, TypeVar
 import msgspec
 
 from lpn._support.errors import InputError, unknown_name
-from lpn._support.fingerprints import fingerprint
 from lpn.core.checkpoint import load
 from lpn.core.model import Model
 from lpn.core.tasks import Task
@@ -44,18 +42,20 @@ class Lab(Workspace):
         config = read_config(preset, reduction | METHODS[method] | changes)
         return msgspec.structs.replace(config, steps=max(1, round(config.steps * self.scale)))
 
-    def folder(self, preset: str, method: str, seed: int, **changes: Any) -> Path:
-        """Named for people, and by every setting, so that no other run is taken for this one."""
-        settings = fingerprint(msgspec.json.encode(self.config(preset, method, **changes)))
-        method = method.replace("**", " through")
-        preset = Path(self.given_preset or preset).stem
-        words = preset, "reduced" * self.reduced, method, *changes.get("data.programs", ())
-        name = f"{' '.join(words)} seed {seed} {settings[:8]}"
-        return self.out / "models" / re.sub(r"\W+", "-", name).lower()
+    def runs(
+        self, preset: str, method: str = PRESET, **changes: Any
+    ) -> list[tuple[str, TrainConfig]]:
+        """A label and a config for each seed."""
+        name, way = Path(self.given_preset or preset).stem, method.replace("**", " through")
+        label = " ".join([name, "reduced" * self.reduced, way, *changes.get("data.programs", ())])
+        return [(label, self.config(preset, method, seed=seed, **changes)) for seed in self.seeds]
 
     def models(self, preset: str, method: str = PRESET, **changes: object) -> list[Model]:
         """One for each seed."""
-        return [self._model(preset, method, seed, **changes) for seed in self.seeds]
+        in_context = method == IN_CONTEXT
+        if given := self.given_in_context if in_context else self.given_model:
+            return [self._given(given, in_context=in_context) for _ in self.seeds]
+        return [self.trained(*run) for run in self.runs(preset, method, **changes)]
 
     def choose(self, rows: Mapping[str, T]) -> dict[str, T]:
         """The rows that were asked for."""
@@ -114,18 +114,12 @@ class Lab(Workspace):
 
         return _ttt(best_trial(run_trials(grid, measure, len(grid))).options)
 
-    def _model(self, preset: str, method: str, seed: int, **changes: object) -> Model:
-        given = self.given_in_context if method == IN_CONTEXT else self.given_model
-        path = given or self.folder(preset, method, seed, **changes)
-        name = str(given or Path(path).name)
-        if name not in self.used:
-            if not given:  # Even a finished run, which checks that its code is unchanged.
-                self.train(self.config(preset, method, seed=seed, **changes), Path(path))
-            self.used[name] = load(path)
-        if self.used[name].in_context != (method == IN_CONTEXT):
-            wanted = "an in-context model" if method == IN_CONTEXT else "an LPN"
-            raise InputError(f"{path}: is not {wanted}")
-        return self.used[name]
+    def _given(self, path: str | Path, *, in_context: bool) -> Model:
+        if str(path) not in self.used:
+            self.used[str(path)] = load(path)
+        if self.used[str(path)].in_context != in_context:
+            raise InputError(f"{path}: is not {'an in-context model' if in_context else 'an LPN'}")
+        return self.used[str(path)]
 
 
 def _ttt(options: Options) -> str:

@@ -110,6 +110,7 @@ class TrainConfig(Settings, frozen=True, kw_only=True):
         naming_weight: of an extra loss, for telling a task's program from its latent.
         loss_knee: if above 0, a task's loss counts by its logarithm beyond about this value, so
             that the tasks which are nearly solved are not drowned out by the hopeless ones.
+            It does not apply to a reward.
         accumulate: the parts that a batch is split into, to save memory.
         search: options to store with the model, by strategy name.
         wrappers: expressions to store likewise, which a strategy's plain name then stands for.

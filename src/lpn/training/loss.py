@@ -53,10 +53,10 @@ class Loss(eqx.Module):
         each = jax.vmap(lambda *pair: _reconstruct(model.decoder, *pair))
         by_pair = each(pairs.inputs, pairs.outputs, latents)
         metrics |= jax.tree.map(lambda values: _mean(values, pairs), by_pair)
-        return {"loss": penalty + self._bent(metrics["reconstruction"]), **metrics}
+        return {"loss": penalty + self._with_knee(metrics["reconstruction"]), **metrics}
 
-    def _bent(self, loss: Score) -> Score:
-        """A density's loss can be negative, and that part stays as it is."""
+    def _with_knee(self, loss: Score) -> Score:
+        """Linear well below the knee, and logarithmic above. A density's loss can be negative."""
         if not self.knee:
             return loss
         return jnp.minimum(loss, 0) + self.knee * jnp.log1p(jnp.maximum(loss, 0) / self.knee)

@@ -27,6 +27,7 @@ _CHECKPOINT = Format("lpn training checkpoint", 2)
 VERSION = 2  # In version 1, Muon took other weights, and the data's guard fewer pairs.
 # These change how a run is watched, fed or fitted into memory, and its weights only by rounding.
 _FREE_TO_CHANGE = {
+    "description",
     "log_every",
     "validate_every",
     "checkpoint_every",
@@ -83,6 +84,15 @@ class RunFolder:
         """The length of the run that it holds, if any."""
         return self._stored_identity().config["steps"] if self.config.exists() else None
 
+    def holds(self, config: TrainConfig) -> bool:
+        """Whether it has a run that was begun with this config."""
+        if not self.config.exists():
+            return False
+        earlier = self._stored_identity()
+        return not _differences(
+            earlier, msgspec.structs.replace(earlier, config=plain_config(config))
+        )
+
     def identify(
         self, config: TrainConfig, start: str | None, data: str | None, *, resume: bool
     ) -> RunIdentity:
@@ -98,14 +108,12 @@ class RunFolder:
             advice = Argument("resume", "resume=True"), ", or ", *_ANOTHER_FOLDER
             raise InputError(f"{self.path}: already holds a run; use ", *advice)
         earlier = self._stored_identity()
-        stored, given = _flatten(earlier), _flatten(run)
-        for key in sorted((stored.keys() | given.keys()) - _FREE_TO_CHANGE):
-            if stored.get(key) != given.get(key):
-                raise InputError(
-                    f"{self.path}: cannot resume: the run has {key} = {stored.get(key)}, "
-                    f"not {given.get(key)}. To change settings, start a new run from it, with ",
-                    Argument("start", "start="),
-                )
+        for key, stored, given in _differences(earlier, run):
+            raise InputError(
+                f"{self.path}: cannot resume: the run has {key} = {stored}, not {given}. "
+                "To change settings, start a new run from it, with ",
+                Argument("start", "start="),
+            )
         return msgspec.structs.replace(run, version=earlier.version)
 
     def require_same_code(self, objects: dict[str, object], *others: object) -> None:
@@ -192,6 +200,12 @@ class RunFolder:
             {k: v for k, v in run.config.items() if k not in own}, str(self.config)
         )
         return msgspec.structs.replace(run, config=plain_config(config) | own)
+
+
+def _differences(earlier: RunIdentity, run: RunIdentity) -> list[tuple[str, object, object]]:
+    stored, given = _flatten(earlier), _flatten(run)
+    keys = sorted((stored.keys() | given.keys()) - _FREE_TO_CHANGE)
+    return [(k, stored.get(k), given.get(k)) for k in keys if stored.get(k) != given.get(k)]
 
 
 def _read_json(path: Path) -> object:

@@ -4,9 +4,10 @@ from lpn._support.devices import backend
 from lpn.domains.grids.canvas import smallest_fit
 
 # More sizes would waste less on padding, and more on compiling.
-_FINE = ((10, 3), (14, 5), (14, 10), (22, 5), (30, 5), (22, 10), (30, 10))  # (side, pairs)
+# Each is (side, pairs), and a task takes the first that holds it.
+_FINE = ((10, 3), (14, 5), (20, 3), (14, 10), (22, 5), (30, 3), (30, 5), (22, 10), (30, 10))
 _COARSE = ((14, 5), (30, 5), (22, 10), (30, 10))
-_SHORT_SEARCH = 32
+_SHORT_SEARCH = 20
 _DECODING_SIDES = (14, 30)
 
 

@@ -110,8 +110,9 @@ class _GuardedData(Buckets, frozen=True, kw_only=True):
 class ReArcData(_GuardedData, frozen=True, tag="rearc", kw_only=True):
     """The generators' difficulty rises from the first of `difficulty` to the second.
 
-    If `variety` is given, `difficulty` sets only the grids' sizes, and `variety` the rest, such as
-    the number of colours and objects. Small grids are then not nearly empty.
+    If `variety` is given, `difficulty` sets only a generator's first two choices, which are nearly
+    always the grid's sides. `variety` sets the rest, such as the number of colours and objects, so
+    that small grids are not nearly empty. Validation does not use it.
     """
 
     difficulty: tuple[Share, Share] = (1.0, 1.0)

@@ -51,7 +51,8 @@ def draw_pairs(
 ) -> list[Pair]:
     """The attempts that gave a valid pair. Each has its own difficulty, up to `difficulty`.
 
-    If `variety` is given, it takes the place of `difficulty` for all but the grid's size.
+    If `variety` is given, it takes the place of `difficulty` after a generator's first two
+    choices, which are nearly always the grid's sides.
     """
     generate, pairs = generators()[program], []
     for seed, share in zip(rng.integers(2**63, size=attempts), rng.random(attempts), strict=True):
@@ -135,13 +136,13 @@ class _Choices(random.Random):
     """The random numbers of one call to a generator."""
 
     variety: float | None = None
-    draws = difficulties = 0
+    draws = uniform_calls = 0
 
     def uniform(self, a: float, b: float) -> float:
         """Generators call this only for a difficulty, and nine in ten begin with the two sides."""
-        self.difficulties += 1
+        self.uniform_calls += 1
         return super().uniform(
-            a, b if self.variety is None or self.difficulties <= 2 else self.variety
+            a, b if self.variety is None or self.uniform_calls <= 2 else self.variety
         )
 
     def getrandbits(self, k: int, /) -> int:

@@ -44,8 +44,8 @@ def describe_input(x: Canvas, config: ClueSettings) -> tuple[Description, Clues]
     return Description(_joined(cells), _describe_shape(shape_of(x), config)), found
 
 
-def describe_roles(x: Canvas, config: ClueSettings) -> tuple[Description, Clues]:
-    """`describe_input`, with more that holds whichever the colours are."""
+def describe_fully(x: Canvas, config: ClueSettings) -> tuple[Description, Clues]:
+    """`describe_input`, and also each colour's rank by count, and which clues agree."""
     described, found = describe_input(x, config)
     counts = clues.colour_counts(x)
     commoner = (counts > counts[:, None]).sum(1)

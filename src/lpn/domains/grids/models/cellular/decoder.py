@@ -22,7 +22,7 @@ from lpn.domains.grids.models.cellular.layers import Layer, run
 from lpn.domains.grids.models.cellular.mixing import Cells, Layout
 from lpn.domains.grids.models.cellular.settings import CellularSettings
 from lpn.domains.grids.models.clues import Clues, size_clues
-from lpn.domains.grids.models.features import EXAMPLE, describe_frame, describe_roles
+from lpn.domains.grids.models.features import EXAMPLE, describe_frame, describe_fully
 from lpn.networks.layers import linear, matrix
 from lpn.search import Latent
 
@@ -61,7 +61,7 @@ class CellularDecoder(GridDecoder):
 
     def __init__(self, config: CellularSettings, rng: Generator) -> None:
         stack = config.decoder
-        described, input_clues = jax.eval_shape(lambda x: describe_roles(x, config), EXAMPLE)
+        described, input_clues = jax.eval_shape(lambda x: describe_fully(x, config), EXAMPLE)
         frame, frame_clues = jax.eval_shape(
             lambda x, found: describe_frame(x, shape_of(x), found, config), EXAMPLE, input_clues
         )
@@ -90,7 +90,7 @@ class CellularDecoder(GridDecoder):
         return self._fill(cells, cropped, self._embed_frame(x, given, shape), z), shape
 
     def _embed_input(self, x: Canvas) -> _Input:
-        described, found = describe_roles(x, self.config)
+        described, found = describe_fully(x, self.config)
         cells = linear(described.cells, self.input_embedding)
         embedded = _Embedded(cells, Layout.of(x, x != OUTSIDE), found)
         return _Input(embedded, described.facts, size_clues(x))

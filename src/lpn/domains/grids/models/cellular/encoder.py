@@ -21,7 +21,10 @@ _GROUPS = 4
 
 
 class CellularEncoder(Encoder):
-    """Pools all the cells, the changed ones, the foreground, and the changed foreground."""
+    """Pools all the cells, the changed ones, the foreground, and the changed foreground.
+
+    The posterior's variance is learned, and is the same for every pair.
+    """
 
     embedding: Float[Array, "features width"]
     layers: tuple[Layer, ...]

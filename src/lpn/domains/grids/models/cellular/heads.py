@@ -20,7 +20,7 @@ from lpn.search import Latent
 CROPPED = 32  # The channels of a cropped cell: its colour, and then what the network adds.
 _SUMMARY = 128
 _ROLE_KEY, _CELL_KEY = 16, 32
-_MOST_SURPRISE = 20.0
+_WORST_NLL = 20.0
 
 
 class ShapeHead(eqx.Module):
@@ -57,17 +57,16 @@ class ShapeHead(eqx.Module):
         summary = linear(of_whole_grid(cells, layout), self.from_cells)
         summary += linear(input_shape, self.from_shape) + linear(z, self.from_latent)
         outputs = (linear(jax.nn.silu(summary), self.to_sizes) + self.shift(z)).reshape(2, -1)
-        # Never negative, or the sizes that training lacks would be ruled out whatever a clue says.
+        # Kept above 0, or training on small grids would drive the large sizes' logits so low
+        # that no clue could choose them.
         outputs = outputs.at[:, :max_side].set(jax.nn.softplus(outputs[:, :max_side]))
 
         marks, carried = jnp.split(linear(cells, self.to_window), [1], -1)
         window = window_around(jnp.where(layout.present, 2 * marks, NEVER)[..., 0])
-        surprise = jnp.minimum(-window.log_sizes, _MOST_SURPRISE)
-        surprise = jnp.pad(
-            surprise, ((0, 0), (0, max_side - len(cells))), constant_values=_MOST_SURPRISE
-        )
-        # By its log, so that a wrong box can be overruled and still gets a gradient.
-        logits = logits_with_clues(outputs, guesses - 1) - 2 * jnp.log1p(surprise)
+        nll = jnp.minimum(-window.log_sizes, _WORST_NLL)
+        nll = jnp.pad(nll, ((0, 0), (0, max_side - len(cells))), constant_values=_WORST_NLL)
+        # The logarithm weakens a confident box, so that the clues can overrule it.
+        logits = logits_with_clues(outputs, guesses - 1) - 2 * jnp.log1p(nll)
         carried = jnp.concatenate([layout.colours, jnp.where(layout.present, carried, 0)], -1)
         return logits, window.crop(carried)
 

@@ -1,4 +1,4 @@
-"""A layer: cells hear from near, then from far, and the latent steers what they make of it."""
+"""A layer mixes each cell with its neighbours, then with distant cells. The latent modulates it."""
 
 import equinox as eqx
 import jax
@@ -90,5 +90,6 @@ class _Block(eqx.Module):
 def _from_afar(sent: Cells, layout: Layout) -> list[Cells]:
     straight, by_colour, diagonal = jnp.split(sent, [_STRAIGHT, _STRAIGHT + _COLOUR], -1)
     sums = mixing.straight_sums(jax.nn.relu(straight)) + mixing.diagonal_sums(jax.nn.relu(diagonal))
-    # Squashed, so that "any" reads alike along a short line and a long one.
-    return [*(each / (1 + each) for each in sums), mixing.of_own_colour(by_colour, layout)]
+    lines = jnp.concatenate(sums, -1)
+    # Squashed below 1, so that long lines give values like those of the short ones in training.
+    return [lines / (1 + lines), mixing.of_own_colour(by_colour, layout)]

@@ -10,7 +10,7 @@ from jaxtyping import Array, Float
 from lpn.domains.grids.models.cellular.mixing import Cells
 from lpn.networks.layers import contract
 
-NEVER = -1e4  # As a logit. It is finite, to keep gradients so.
+NEVER = -1e4  # A logit of no chance. With -inf, gradients would be NaN.
 
 
 class Window(NamedTuple):
