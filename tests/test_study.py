@@ -27,7 +27,7 @@ def test_a_study_is_the_table_of_its_own_runs_and_resumes(cli, tmp_path):
     assert searched["high"] == pytest.approx(searched["mean"] + reach)
 
     for folder in list((tmp_path / "models").iterdir()):  # As an lpn with other settings names it.
-        folder.rename(folder.with_name(folder.name[:-8] + "0" * 8))
+        folder.rename(folder.with_name(folder.name + "0"))
     again = cli(*command)
     assert "loss" not in again.err
     assert again.json["rows"] == rows
