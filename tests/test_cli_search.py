@@ -48,10 +48,8 @@ def test_without_solutions_accuracies_are_null(cli, tmp_path):
 def test_the_default_for_files_is_rules_and_arc_solves_real_tasks_too(
     cli, tmp_path, options, model
 ):
-    recolouring = "b1948b0a"
-    lpn.write_tasks(
-        tmp_path / "t.json", [t for t in arc_tasks(1, "training") if t.id == recolouring]
-    )
+    half_turn = "3c9b0459"
+    lpn.write_tasks(tmp_path / "t.json", [t for t in arc_tasks(1, "training") if t.id == half_turn])
     result = cli("search", tmp_path / "t.json", *options, "--budget", 0, "--json").json
     assert (result["model"], result["top1"]) == (model, 1.0)
 
