@@ -8,7 +8,6 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, UInt8
 
 from lpn.domains.text.features import SIZES
 from lpn.domains.text.lattice import NODES
-from lpn.networks.layers import rms_normalise
 
 Gaps = UInt8[Array | np.ndarray, "gaps facts"]
 Reached = Float[Array, " nodes"]  # The log-weight of having written the output up to each node.
@@ -33,9 +32,13 @@ class Reader(eqx.Module):
     def __call__(self, gaps: Gaps) -> Float[Array, "gaps width"]:
         one_hot = (jnp.asarray(gaps, jnp.float32) @ _FACT_OF == _VALUE_OF).astype(jnp.float32)
         hidden = 3 * jax.vmap(self.embed)(one_hot)
-        return rms_normalise(
+        return normalised(
             jax.vmap(self.mix)(jax.nn.silu(hidden)) + hidden[:, : self.mix.out_features]
         )
+
+
+def normalised(values: Float[Array, "*rows width"]) -> Float[Array, "*rows width"]:
+    return values * jax.lax.rsqrt((values**2).mean(-1, keepdims=True) + 1e-6)
 
 
 def unpacked(
