@@ -39,10 +39,8 @@ class Workspace:
 
     def folder(self, label: str, config: TrainConfig) -> Path:
         """Named for people, and by every setting, so that no other run is taken for this one."""
-        models, stem = (
-            self.out / "models",
-            re.sub(r"\W+", "-", f"{label} seed {config.seed}").lower(),
-        )
+        models = self.out / "models"
+        stem = re.sub(r"\W+", "-", f"{label} seed {config.seed}").lower()
         settings = fingerprint(msgspec.json.encode(plain_config(config)))
         if (named := models / f"{stem}-{settings[:8]}").exists():
             return named

@@ -7,7 +7,7 @@ only learn which one to trust where, and that carries over to any colours and an
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float, Int, Shaped
 
 from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.models.base import Canvas, Shape, shape_of
@@ -31,7 +31,7 @@ def input_clues(x: Canvas) -> Clues:
         jnp.where(others.any(), rarest, OUTSIDE),
         _commonest(jax.vmap(colour_counts)(foreground))[:, None],
         _commonest(jax.vmap(colour_counts, 1)(foreground)),
-        *_neighbours(x),
+        *neighbours(x, OUTSIDE),
         *_nearest_in_each_direction(foreground),
         *_tiled_symmetries(x),
         _read(x, *(coordinates(len(x)) + _foreground_box(x)[0][:, None, None])),
@@ -98,8 +98,12 @@ def _foreground_box(x: Canvas) -> tuple[Shape, Shape]:
     return corner, jnp.where(occupied, jnp.arange(len(x)) + 1, 0).max(-1) - corner
 
 
-def _neighbours(x: Canvas) -> list[Canvas]:
-    padded, side = jnp.pad(x, 1, constant_values=OUTSIDE), len(x)
+def neighbours(
+    cells: Shaped[Array, "side side *channels"], beyond: int
+) -> list[Shaped[Array, "side side *channels"]]:
+    """What each of the eight cells around holds, with `beyond` past the canvas's edge."""
+    margins = [(1, 1)] * 2 + [(0, 0)] * (cells.ndim - 2)
+    padded, side = jnp.pad(cells, margins, constant_values=beyond), len(cells)
     offsets = [(i, j) for i in range(3) for j in range(3) if (i, j) != (1, 1)]
     return [padded[i : i + side, j : j + side] for i, j in offsets]
 

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from lpn.domains.grids.models.cellular import mixing
 from lpn.domains.grids.models.cellular.mixing import Cells, Layout
 from lpn.domains.grids.models.cellular.settings import StackConfig
+from lpn.domains.grids.models.clues import neighbours
 from lpn.networks.layers import linear, matrix, rms_normalise, zeros
 from lpn.search import Latent
 
@@ -79,7 +80,7 @@ class _Block(eqx.Module):
             own, bias, gain = own * (1 + scale), bias + shift, 1 + more_gain
         sent = jnp.where(layout.present, linear(own, self.messages), 0)
         if self.from_whole is None:
-            heard = mixing.neighbours(sent)
+            heard = neighbours(sent, 0)
         else:
             heard = _from_afar(sent[..., :-_WHOLE], layout)
             bias += linear(mixing.of_whole_grid(sent[..., -_WHOLE:], layout), self.from_whole)

@@ -25,13 +25,6 @@ class Layout(NamedTuple):
         return Layout(present[..., None], one_hot(x, COLOURS))
 
 
-def neighbours(cells: Cells) -> list[Cells]:
-    """What each of the eight cells around holds."""
-    padded, side = jnp.pad(cells, ((1, 1), (1, 1), (0, 0))), len(cells)
-    offsets = [(i, j) for i in range(3) for j in range(3) if (i, j) != (1, 1)]
-    return [padded[i : i + side, j : j + side] for i, j in offsets]
-
-
 def straight_sums(cells: Cells) -> list[Cells]:
     """The sums over all the cells above, below, to the left and to the right."""
     sides = _before_and_after(len(cells))
