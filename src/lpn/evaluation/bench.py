@@ -128,13 +128,12 @@ def _training_speed(
     optimizer = make_optimizer(config.optimizer, config.steps)
     state = replicate(fresh_state(config, model, None, optimizer), mesh)
     arguments = state, place(pad_tasks(Batch(*chosen), batch), mesh, 1), Loss(), optimizer, mesh, 1
-    began = time.perf_counter()
-    step = train_step.lower(*arguments).compile()  # pyright: ignore[reportFunctionMemberAccess]
-    compile_seconds = time.perf_counter() - began
-    (seconds,) = least_seconds([lambda: step(*arguments)], 1 + repeats)
+    (first,), (seconds,) = (
+        least_seconds([lambda: train_step(*arguments)], n) for n in (1, repeats)
+    )
     flops = count_flops(train_step, *arguments) * mesh.size
     return TrainingSpeed(
-        compile_seconds=compile_seconds,
+        compile_seconds=first - seconds,
         side=next(iter(jax.tree.leaves(chosen)[0].shape[2:]), None),
         pairs_per_second=batch * _TRAINING_PAIRS / seconds,
         flops_per_second=flops / seconds,

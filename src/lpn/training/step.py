@@ -57,7 +57,6 @@ def place(batch: Batch, mesh: Mesh, parts: int, *, stop: bool = False) -> Placed
     return Placed(*shard((inputs, outputs, programs, indices, weights, stop_requests, mask), mesh))
 
 
-@eqx.filter_jit
 def train_step(
     state: TrainState,
     batch: Placed,
@@ -66,20 +65,41 @@ def train_step(
     mesh: Mesh,
     parts: int,
 ) -> tuple[TrainState, Metrics]:
+    """Two programs, so that a new shape of batch does not compile the optimizer again."""
+    grads, metrics = _gradient(state.weights, state.key_data, state.step, batch, loss, mesh, parts)
+    return _update(state, grads, metrics, optimizer)
+
+
+@eqx.filter_jit
+def _gradient(
+    weights: Weights,
+    key_data: UInt32[Array, " _words"],
+    step: Int[Array, ""],
+    batch: Placed,
+    loss: Loss,
+    mesh: Mesh,
+    parts: int,
+) -> tuple[PyTree, Metrics]:
     def on_device(shared: tuple, batch: Placed) -> tuple[PyTree, Metrics]:
         weights, loss, key = shared
         gradient = eqx.filter_grad(_weighted_loss, has_aux=True)
         return _sum_over_parts(lambda part: gradient(weights, loss, part, key), batch, parts)
 
-    key = jax.random.fold_in(jax.random.wrap_key_data(state.key_data), state.step)
-    grads, metrics = on_each_device(on_device, mesh, (state.weights, loss, key), batch)
+    key = jax.random.fold_in(jax.random.wrap_key_data(key_data), step)
+    grads, metrics = on_each_device(on_device, mesh, (weights, loss, key), batch)
+    # Summed over all processes, so that they all stop at the same step.
+    return grads, metrics | {"stop_requests": batch.stop_requests.sum()}
+
+
+@eqx.filter_jit
+def _update(
+    state: TrainState, grads: PyTree, metrics: Metrics, optimizer: optax.GradientTransformation
+) -> tuple[TrainState, Metrics]:
     trainable = eqx.filter(state.weights, eqx.is_inexact_array)
     update = optax.with_extra_args_support(optimizer).update
     updates, optimizer_state = update(grads, state.optimizer, trainable, value=metrics["loss"])
     weights = eqx.apply_updates(state.weights, updates)
-    metrics["gradient_norm"] = optax.tree.norm(grads)
-    # Summed over all processes, so that they all stop at the same step.
-    metrics["stop_requests"] = batch.stop_requests.sum()
+    metrics = metrics | {"gradient_norm": optax.tree.norm(grads)}
     return TrainState(weights, optimizer_state, state.key_data, state.step + 1), metrics
 
 
