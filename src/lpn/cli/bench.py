@@ -34,7 +34,7 @@ def command(
         Path | None,
         typer.Option(
             metavar="CHECKOUT",
-            help="Instead, run this clone of github.com/clement-bonnet/lpn against lpn on a CPU.",
+            help="Instead, run this clone of github.com/clement-bonnet/lpn against lpn.",
         ),
     ] = None,
     as_json: options.AsJson = False,
@@ -84,10 +84,6 @@ def command(
 
 
 def _against_papers_code(checkout: Path, tasks: int, repeats: int, *, as_json: bool) -> None:
-    import jax
-
-    # Its code computes in float32, and lpn on an accelerator does not.
-    jax.config.update("jax_platforms", "cpu")
     start_jax(device_per_core=True, cache=False)
 
     from lpn.experiments.versus import versus

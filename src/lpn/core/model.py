@@ -151,3 +151,10 @@ def build_model(config: Architecture, seed: int = 0) -> Model:
         found = f"{type(encoder).__name__} and {type(decoder).__name__}"
         raise InputError(f"build must return an lpn.Encoder and an lpn.Decoder, not {found}")
     return Model(encoder, decoder, Card(config))
+
+
+def rebuilt_as(model: Model, config: Architecture) -> Model:
+    """Its weights under a `config` that differs only in its `free_settings`."""
+    like = jax.tree.structure(build_model(config))
+    rebuilt, card = jax.tree.unflatten(like, jax.tree.leaves(model)), model.card
+    return Model(rebuilt.encoder, rebuilt.decoder, msgspec.structs.replace(card, config=config))

@@ -15,6 +15,7 @@ from jaxtyping import Array, PyTree
 
 import lpn
 from lpn._support.devices import (
+    backend,
     describe_hardware,
     describe_processor,
     on_each_device,
@@ -23,6 +24,7 @@ from lpn._support.devices import (
     task_mesh,
 )
 from lpn._support.flops import count_flops
+from lpn.core.model import rebuilt_as
 from lpn.domains.grids.canvas import to_canvases
 from lpn.domains.grids.data.bucketed import stack_tasks
 from lpn.domains.grids.data.guard import solved_pairs
@@ -78,7 +80,9 @@ class _Job(NamedTuple):
 
 
 def versus(checkout: Path, tasks: int, repeats: int, on_progress: Callable[[str], None]) -> Versus:
-    """Runs Table 13's model in both, in float32, with its code's random weights.
+    """Runs Table 13's model in both, with its code's random weights.
+
+    The answers are compared in full float32. Each is timed at its default precision.
 
     Args:
         checkout: of the paper's code, which is imported.
@@ -94,7 +98,9 @@ def versus(checkout: Path, tasks: int, repeats: int, on_progress: Callable[[str]
         theirs.save(params, Path(folder))
         ours = lpn.load(folder)
     on_progress("comparing answers")
-    agreed = agreement(theirs, params, ours)
+    exact = rebuilt_as(ours, msgspec.structs.replace(config, precision="float32"))
+    with jax.default_matmul_precision("highest"):
+        agreed = agreement(theirs, params, exact)
     chosen = lpn.pattern_tasks(tasks + -tasks % mesh.size, density=1.0)
     batch = stack_tasks([solved_pairs(task) for task in chosen], config.max_side)
     jobs = {
@@ -163,7 +169,8 @@ def _solving(model: lpn.Model, tasks: list[lpn.Task], batch: lpn.Batch, steps: i
 
 def _training(model: lpn.Model, batch: lpn.Batch, mesh: Mesh) -> _Job:
     """Ours includes AdamW's update, which theirs is spared."""
-    optimizer, parts = make_optimizer(lpn.OptimizerConfig(), 1), len(batch.inputs) // mesh.size
+    optimizer = make_optimizer(lpn.OptimizerConfig(), 1)
+    parts = len(batch.inputs) // mesh.size if backend() == "cpu" else 1
     weights, key_data = (model, None), jax.random.key_data(jax.random.key(0))
     state = TrainState(weights, optimizer.init(weights), key_data, jnp.zeros((), jnp.int32))  # pyright: ignore[reportArgumentType]
     loss = Loss(model.strategy("gradient"), budget=1)

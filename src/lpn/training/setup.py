@@ -18,7 +18,7 @@ from lpn.core.batches import Batch, Source
 from lpn.core.data import RandomData
 from lpn.core.domain import Domain
 from lpn.core.kinds import MODELS, domain_for, get_domain
-from lpn.core.model import Card, Model, build_model, require_model
+from lpn.core.model import Card, Model, build_model, rebuilt_as, require_model
 from lpn.networks.tokens import MOST_PAIRS
 from lpn.search import Posterior, Strategy
 from lpn.search.inner_loop import require_differentiable
@@ -183,11 +183,7 @@ def _with_settings_of(config: TrainConfig, start: Model) -> Model:
                 f"the starting model has model.{key} = {stored.get(key)}, "
                 f"but the config says {given[key]}"
             )
-    like = build_model(config.model)
-    rebuilt = jax.tree.unflatten(jax.tree.structure(like), jax.tree.leaves(start))
-    return Model(
-        rebuilt.encoder, rebuilt.decoder, msgspec.structs.replace(start.card, config=config.model)
-    )
+    return rebuilt_as(start, config.model)
 
 
 def _check_in_context(config: TrainConfig) -> None:
