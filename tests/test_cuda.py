@@ -69,7 +69,7 @@ def test_every_presets_training_step_lowers_for_cuda(preset):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("as_on_an_h100")
-@pytest.mark.parametrize(("preset", "through"), [("pattern-paper", True), ("arc-large", False)])
+@pytest.mark.parametrize(("preset", "through"), [("pattern-paper", True), ("arc-one-pass", False)])
 def test_fused_training_lowers_for_cuda(preset, through):
     config = lpn.read_config(preset, {"model.fused_attention": True})
     assert "__cudnn$fmha" in lowered_step(config, lpn.Phase(budget=1, through_search=through))

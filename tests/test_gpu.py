@@ -88,5 +88,24 @@ def test_a_search_from_the_prior_improves_every_task(strategy):
 
 
 def test_the_pattern_model_solves_its_tasks():
-    tasks = lpn.pattern_tasks(64)
-    assert lpn.score_answers(tasks, lpn.solve(lpn.load("pattern"), tasks, budget=0)).top1 == 1
+    assert lpn.evaluate(lpn.load("pattern"), lpn.pattern_tasks(64), budget=0).top1 == 1
+
+
+@pytest.mark.parametrize("name", ["arc", "rules"])
+def test_the_arc_models_solve_what_they_do_on_a_cpu(name):
+    easy = {"3c9b0459", "4258a5f9", "6150a2bd", "68b16354"}
+    tasks = [task for task in lpn.read_tasks("arc1:training") if task.id in easy]
+    assert lpn.evaluate(lpn.load(name), tasks, budget=32).top2 == 1
+
+
+def test_the_text_model_fills_a_column():
+    shown = [("Ada Lovelace", "A. Lovelace"), ("Alan Turing", "A. Turing"), ("Mary Ann", "M. Ann")]
+    task = lpn.Task("initials", tuple(lpn.Pair(*pair) for pair in shown), ("Grace Hopper",))
+    (answer,) = lpn.solve(lpn.load("text"), [task], budget=32)
+    assert answer.attempts[0][0] == "G. Hopper"
+
+
+def test_search_shortens_the_routing_models_tours():
+    model = lpn.load("routing")
+    answers = lpn.solve(model, model.domain.random_tasks(32, seed=7), model.strategy("cmaes"), 256)
+    assert np.mean([answer.score - answer.initial_score for answer in answers]) > 0.01

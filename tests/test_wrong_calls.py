@@ -59,7 +59,7 @@ CALLS = {
     "lpn.load('pattern', like='arc')": "like must be a Model",
     "lpn.train(lpn.TrainConfig(steps=1e2), 'run')": "steps must be a whole number",
     "lpn.train(lpn.TrainConfig(steps=1), 'run', source=[])": "source must be an lpn.Source",
-    "lpn.read_config('arc-large', {'model.loops': 10**9})": "model.loops: Expected `int` <= 256",
+    "lpn.read_config('arc-one-pass', {'model.loops': 10**9})": "model.loops: Expected `int` <= 256",
     "lpn.load(model)": "model must be a name or a path",
     "lpn.train('pattern', 'run')": "config must be a TrainConfig",
     "lpn.train(lpn.read_config('pattern'), 'run', start='pattern')": "start must be a Model",

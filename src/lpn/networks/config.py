@@ -1,8 +1,10 @@
 """The settings of a stack of blocks."""
 
-from typing import Protocol, runtime_checkable
+from typing import Literal, Protocol, runtime_checkable
 
 from lpn._support.settings import Count, Natural, Positive, Settings
+
+Precision = Literal["auto", "float32", "bfloat16"]  # "auto" is bfloat16, except on a CPU.
 
 
 class TransformerConfig(Settings, frozen=True):

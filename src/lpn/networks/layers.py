@@ -7,6 +7,7 @@ from jaxtyping import Array, Float, Integer
 from numpy.random import Generator
 
 from lpn._support.devices import backend
+from lpn.networks.config import Precision
 
 
 def normal(rng: Generator, shape: tuple[int, ...], scale: float) -> Float[Array, "..."]:
@@ -45,8 +46,9 @@ def linear(
 
 
 def contract(subscripts: str, *operands: Array | np.ndarray) -> Float[Array, "..."]:
-    """`einsum`, in full float32 on any device."""
-    return jnp.einsum(subscripts, *operands, precision=jax.lax.Precision.HIGHEST)
+    """`einsum`, in the type of its last operand."""
+    cast = [jnp.asarray(each, operands[-1].dtype) for each in operands]
+    return jnp.einsum(subscripts, *cast, precision=precision_of(cast[-1]))
 
 
 def lookup(
@@ -63,6 +65,8 @@ def normalise(x: Float[Array, "*batch width"]) -> Float[Array, "*batch width"]:
 
 
 def rms_normalise(x: Float[Array, "*batch width"]) -> Float[Array, "*batch width"]:
+    """In float32, whatever it is given."""
+    x = x.astype(jnp.float32)
     return x * jax.lax.rsqrt((x * x).mean(-1, keepdims=True) + 1e-6)
 
 
@@ -71,7 +75,7 @@ def gated_silu(x: Float[Array, "*batch twice"]) -> Float[Array, "*batch width"]:
     return jax.nn.silu(gate) * value
 
 
-def compute_dtype(precision: str) -> np.dtype:
+def compute_dtype(precision: Precision) -> np.dtype:
     if precision == "auto":
         precision = "float32" if backend() == "cpu" else "bfloat16"
     return jnp.dtype(precision)

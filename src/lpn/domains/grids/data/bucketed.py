@@ -27,6 +27,7 @@ class Buckets(Data, frozen=True, kw_only=True):
 
     `batch` counts tasks on the smallest canvas. Larger canvases take fewer, so that every step
     costs about the same. A share `augment` of the tasks is turned, mirrored and recoloured.
+    Each task is used `echoes` times, for an accelerator that trains faster than tasks are drawn.
     """
 
     domain: ClassVar[str | None] = "grids"
@@ -37,6 +38,7 @@ class Buckets(Data, frozen=True, kw_only=True):
     sides: Annotated[tuple[Count, ...], msgspec.Meta(min_length=1)] = (10, 18, 30)
     augment: Share = 0.5
     workers: Natural = 0
+    echoes: Count = 1
 
     def tasks_per_batch(self, side: int) -> int:
         return max(1, round(self.batch * (min(self.sides) / side) ** 2))
@@ -109,12 +111,13 @@ class BucketedSource(Source):
                     yield from map(take, sorted(waiting))
 
     def _tasks(self, rng: np.random.Generator, step: int) -> Iterator[tuple[int, list[Pair]]]:
-        fruitless = 0
+        fruitless, recent = 0, collections.deque(maxlen=self.config.echoes)
         while fruitless < _MOST_FRUITLESS_DRAWS:
             # Shuffled, or a batch would hold several tasks of each of a few programs.
-            draws = [self.draw(rng, step) for _ in range(_DRAWS_SHUFFLED)]
+            recent.append([self.draw(rng, step) for _ in range(_DRAWS_SHUFFLED)])
+            draws = itertools.chain(*recent)
             tasks = [(drawn.program, pairs) for drawn in draws for pairs in drawn.tasks]
-            fruitless += len(draws)
+            fruitless += _DRAWS_SHUFFLED
             for program, pairs in (tasks[i] for i in rng.permutation(len(tasks))):
                 if rng.random() < self.config.augment:
                     view = random_view(rng)

@@ -1,13 +1,13 @@
 """What the kinds of grid model have in common."""
 
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import jax
 from jaxtyping import PyTree
 
 from lpn._support.settings import Count
 from lpn.core.architecture import Architecture
-from lpn.networks.config import TransformerConfig
+from lpn.networks.config import Precision, TransformerConfig
 
 _HIDDEN_MATRICES = {"qkv", "out", "up", "down", "messages"}
 
@@ -38,7 +38,7 @@ class AttentionModelConfig(GridArchitecture, frozen=True):
     decoder: TransformerConfig
     latent_tokens: Count = 1
     modulation: bool = False
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Precision = "auto"
     fused_attention: bool = False
     rematerialise: bool = False
 

@@ -12,6 +12,7 @@ from lpn.domains.grids.models.base import Canvas, Shape, shape_of
 from lpn.domains.grids.models.config import AttentionModelConfig
 from lpn.domains.grids.values import COLOURS
 from lpn.networks.attention import Positions, raster_positions
+from lpn.networks.config import Precision
 from lpn.networks.layers import compute_dtype, lookup, table
 
 
@@ -37,7 +38,7 @@ class GridEmbedding(eqx.Module):
     channels: Float[Array, "2 width"]
     sizes: Float[Array, "2 max_side width"]
     places: Float[Array, "2 max_side width"] | None
-    precision: str = eqx.field(static=True)
+    precision: Precision = eqx.field(static=True)
 
     def __init__(
         self, config: AttentionModelConfig, width: int, rng: Generator, *, rope: bool

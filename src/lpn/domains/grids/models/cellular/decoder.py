@@ -23,7 +23,7 @@ from lpn.domains.grids.models.cellular.mixing import Cells, Layout
 from lpn.domains.grids.models.cellular.settings import CellularSettings
 from lpn.domains.grids.models.clues import Clues, size_clues
 from lpn.domains.grids.models.features import EXAMPLE, describe_frame, describe_fully
-from lpn.networks.layers import linear, matrix
+from lpn.networks.layers import compute_dtype, linear, matrix
 from lpn.search import Latent
 
 
@@ -89,16 +89,19 @@ class CellularDecoder(GridDecoder):
         shape = shape_logits.argmax(-1) + 1
         return self._fill(cells, cropped, self._embed_frame(x, given, shape), z), shape
 
+    def _embed(self, features: Cells, embedding: Float[Array, "features width"]) -> Cells:
+        return linear(features.astype(compute_dtype(self.config.precision)), embedding)
+
     def _embed_input(self, x: Canvas) -> _Input:
         described, found = describe_fully(x, self.config)
-        cells = linear(described.cells, self.input_embedding)
+        cells = self._embed(described.cells, self.input_embedding)
         embedded = _Embedded(cells, Layout.of(x, x != OUTSIDE), found)
         return _Input(embedded, described.facts, size_clues(x))
 
     def _embed_frame(self, x: Canvas, given: _Input, shape: Shape) -> _Embedded:
         described, found = describe_frame(x, shape, given.embedded.clues, self.config)
         layout = Layout.of(x, (x != OUTSIDE) | within(shape, len(x)))
-        return _Embedded(linear(described.cells, self.frame_embedding), layout, found)
+        return _Embedded(self._embed(described.cells, self.frame_embedding), layout, found)
 
     def _read(self, given: _Input, z: Latent) -> tuple[Cells, Float[Array, "2 max_side"], Cells]:
         cells, layout, _ = given.embedded
@@ -106,6 +109,6 @@ class CellularDecoder(GridDecoder):
         return cells, *self.shape_head(cells, layout, given.shape, given.sizes, z)
 
     def _fill(self, cells: Cells, cropped: Cells, frame: _Embedded, z: Latent) -> CellLogits:
-        cells += frame.cells + linear(cropped, self.crop_embedding)
+        cells += frame.cells + self._embed(cropped, self.crop_embedding)
         cells = run(self.layers[len(self.layers) // 2 :], cells, frame.layout, z)
         return self.colour_head(cells, frame.layout, frame.clues, cropped, z)

@@ -14,7 +14,7 @@ from lpn.domains.grids.models.cellular.mixing import Layout, means_over
 from lpn.domains.grids.models.cellular.settings import CellularSettings
 from lpn.domains.grids.models.clues import colour_counts
 from lpn.domains.grids.models.features import EXAMPLE, describe_pair
-from lpn.networks.layers import linear, matrix, rms_normalise, zeros
+from lpn.networks.layers import compute_dtype, linear, matrix, rms_normalise, zeros
 from lpn.search import Posterior
 
 _GROUPS = 4
@@ -53,8 +53,9 @@ class CellularEncoder(Encoder):
         present, changed = (x != OUTSIDE) | (y != OUTSIDE), (x != y) & (y != OUTSIDE)
         foreground = (x != colour_counts(x).argmax()) & (x != OUTSIDE)
         groups = jnp.stack([present, changed, foreground, changed & foreground], -1)
-        cells = run(self.layers, linear(described.cells, self.embedding), Layout.of(x, present))
-        pooled = means_over(groups.astype(cells.dtype), rms_normalise(cells)).ravel()
+        features = described.cells.astype(compute_dtype(self.config.precision))
+        cells = run(self.layers, linear(features, self.embedding), Layout.of(x, present))
+        pooled = means_over(groups.astype(jnp.float32), rms_normalise(cells)).ravel()
         summary = linear(pooled, self.from_groups) + linear(described.facts, self.from_facts)
         summary += linear(jax.nn.silu(linear(rms_normalise(summary), self.up)), self.down)
         # The variance starts small, or early in training the noise would hide the mean.

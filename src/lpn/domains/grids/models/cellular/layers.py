@@ -3,6 +3,7 @@
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float
 from numpy.random import Generator
 
@@ -13,8 +14,8 @@ from lpn.domains.grids.models.clues import neighbours
 from lpn.networks.layers import linear, matrix, rms_normalise, zeros
 from lpn.search import Latent
 
-# The channels that a cell sends along each route.
-_NEAR, _STRAIGHT, _DIAGONAL, _COLOUR, _WHOLE = 16, 16, 4, 16, 12
+# Along each route, a cell sends so many quarters of the config's `channels`.
+_NEAR, _STRAIGHT, _COLOUR, _DIAGONAL, _WHOLE = 4, 4, 4, 1, 3
 
 
 class Steering(eqx.Module):
@@ -50,7 +51,7 @@ def run(layers: tuple[Layer, ...], cells: Cells, layout: Layout, z: Latent | Non
 
 
 class _Block(eqx.Module):
-    """A perceptron of a cell and of the messages that reach it."""
+    """A perceptron of a cell and of the messages that reach it, in the cells' own type."""
 
     messages: Float[Array, "width sent"]
     up: Float[Array, "width_and_heard hidden"]
@@ -62,14 +63,14 @@ class _Block(eqx.Module):
     def __init__(
         self, config: StackConfig, latent_size: int | None, rng: Generator, *, far: bool
     ) -> None:
-        width, hidden = config.width, config.hidden
+        width, hidden, quarter = config.width, config.hidden, config.channels // 4
         sent = _STRAIGHT + _COLOUR + _DIAGONAL + _WHOLE if far else _NEAR
         heard = 4 * _STRAIGHT + 4 * _DIAGONAL + _COLOUR if far else 8 * _NEAR
-        self.messages = matrix(rng, width, sent)
-        self.up = matrix(rng, width + heard, hidden)
+        self.messages = matrix(rng, width, sent * quarter)
+        self.up = matrix(rng, width + heard * quarter, hidden)
         self.down = matrix(rng, hidden, width, 0.5)
         self.bias = zeros((hidden,))
-        self.from_whole = matrix(rng, 2 * _WHOLE, hidden, 0.5) if far else None
+        self.from_whole = matrix(rng, 2 * _WHOLE * quarter, hidden, 0.5) if far else None
         self.steering = Steering(latent_size, width + 2 * hidden) if latent_size else None
 
     def __call__(self, cells: Cells, layout: Layout, z: Latent | None) -> Cells:
@@ -78,19 +79,25 @@ class _Block(eqx.Module):
             hidden = len(bias)
             shift, more_gain, scale = jnp.split(self.steering(z), [hidden, 2 * hidden])
             own, bias, gain = own * (1 + scale), bias + shift, 1 + more_gain
+        own = own.astype(cells.dtype)
         sent = jnp.where(layout.present, linear(own, self.messages), 0)
         if self.from_whole is None:
             heard = neighbours(sent, 0)
         else:
-            heard = _from_afar(sent[..., :-_WHOLE], layout)
-            bias += linear(mixing.of_whole_grid(sent[..., -_WHOLE:], layout), self.from_whole)
+            heard, whole = _from_afar(sent, layout)
+            bias += linear(whole, self.from_whole)
         units = jax.nn.relu(linear(jnp.concatenate([own, *heard], -1), self.up) + bias)
-        return cells + linear(units * gain, self.down)
+        return cells + linear((units * gain).astype(cells.dtype), self.down)
 
 
-def _from_afar(sent: Cells, layout: Layout) -> list[Cells]:
-    straight, by_colour, diagonal = jnp.split(sent, [_STRAIGHT, _STRAIGHT + _COLOUR], -1)
+def _from_afar(sent: Cells, layout: Layout) -> tuple[list[Cells], Float[Array, " _pooled"]]:
+    """What each cell hears, and what all of them do."""
+    ends = np.cumsum([_STRAIGHT, _COLOUR, _DIAGONAL, _WHOLE])
+    straight, by_colour, diagonal, whole = jnp.split(
+        sent, ends[:-1] * sent.shape[-1] // ends[-1], -1
+    )
     sums = mixing.straight_sums(jax.nn.relu(straight)) + mixing.diagonal_sums(jax.nn.relu(diagonal))
     lines = jnp.concatenate(sums, -1)
     # Squashed below 1, so that long lines give values like those of the short ones in training.
-    return [lines / (1 + lines), mixing.of_own_colour(by_colour, layout)]
+    heard = [lines / (1 + lines), mixing.of_own_colour(by_colour, layout)]
+    return heard, mixing.of_whole_grid(whole, layout)

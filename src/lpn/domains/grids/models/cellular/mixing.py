@@ -56,12 +56,12 @@ def of_own_colour(cells: Cells, layout: Layout) -> Cells:
     averaged, counted = jnp.split(sums, 2, -1)
     sizes = jnp.maximum(layout.colours.sum((0, 1)), 1)[:, None]
     pooled = jnp.concatenate([averaged / sizes, jnp.arcsinh(counted)], -1)
-    return contract("ijk,kc->ijc", layout.colours, pooled)
+    return contract("ijk,kc->ijc", layout.colours, pooled.astype(cells.dtype))
 
 
 def of_whole_grid(cells: Cells, layout: Layout) -> Float[Array, " _two_per_channel"]:
     """Each channel's mean, and the log of its sum, in which a single cell still shows."""
-    cells = jnp.where(layout.present, cells, 0)
+    cells = jnp.where(layout.present, cells, 0).astype(jnp.float32)
     means = cells.sum((0, 1)) / layout.present.sum()
     return jnp.concatenate([means, jnp.log1p(jax.nn.relu(cells).sum((0, 1))) / 2])
 

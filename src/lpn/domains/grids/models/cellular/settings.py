@@ -1,21 +1,33 @@
 """What the networks need of CellularConfig, which builds them."""
 
+from typing import Annotated, ClassVar
+
+import msgspec
+
 from lpn._support.settings import Count, Settings
 from lpn.domains.grids.models.config import GridArchitecture
+from lpn.networks.config import Precision
 
 
 class StackConfig(Settings, frozen=True):
-    """`layers` layers of two blocks each. A cell has `width` numbers, and `hidden` in a block."""
+    """`layers` layers of two blocks each. A cell has `width` numbers, and `hidden` in a block.
+
+    It sends `channels` numbers to its neighbours, and three times as many to distant cells.
+    """
 
     layers: Count
     width: Count
     hidden: Count
+    channels: Annotated[int, msgspec.Meta(ge=4, multiple_of=4)] = 16
 
 
 class CellularSettings(GridArchitecture, frozen=True):
+    free_settings: ClassVar[frozenset[str]] = frozenset({"precision"})
+
     encoder: StackConfig
     decoder: StackConfig
     clues: bool = True
+    precision: Precision = "auto"
 
     @property
     def least_arrays(self) -> int:
