@@ -66,16 +66,22 @@ def solve(
         journal: a file to save each answer in, and to take finished answers from.
         on_answer: called with each answer as soon as it is known.
     """
-    chosen = with_defaults(model, strategy, budget, init if start is None else "start")
+    chosen = with_defaults(model, strategy, budget, init, start)
     return Solver(model, *chosen, init, seed, views).solve(tasks, journal, on_answer, start)
 
 
 def with_defaults(
-    model: Model, strategy: Method | None, budget: int | Budget | None, init: str
+    model: Model,
+    strategy: Method | None,
+    budget: int | Budget | None,
+    init: str,
+    start: object = None,
 ) -> tuple[Method, int | Budget]:
     require_model(model)
     if budget is None:
-        budget = 100 if searches(model, init, asked=strategy is not None) else 0
+        budget = (
+            100 if searches(model, init, asked=strategy is not None or start is not None) else 0
+        )
     return model.strategy("auto") if strategy is None else strategy, budget
 
 

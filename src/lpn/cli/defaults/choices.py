@@ -40,10 +40,11 @@ def familiar_tasks(model: "Model", count: int) -> "list[Task]":
     """For a command with no TASKS: like those it was trained on, or else Pattern's."""
     from lpn.domains.grids.data.pattern import pattern_tasks
 
-    if _generator(model) is None and model.architecture.domain == "grids":
-        return pattern_tasks(count)
-    if model.architecture.domain == "perceived-grids":
-        return model.domain.task_sets()["arc1:training"](count)[:count]
+    if _generator(model) is None:
+        if model.architecture.domain == "grids":
+            return pattern_tasks(count)
+        if arc_training := model.domain.task_sets().get("arc1:training"):
+            return arc_training(count)[:count]
     return fresh_tasks(model, count)
 
 

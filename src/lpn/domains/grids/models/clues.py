@@ -39,12 +39,16 @@ def input_clues(x: Canvas) -> Clues:
     return jnp.stack(jnp.broadcast_arrays(*rules), -1)
 
 
-# Indices into `input_clues` of two clues whose agreement is worth telling: opposite neighbours,
-# the nearest colours on opposite sides, and a line's commonest colour against others.
+# Places in `input_clues`.
+_COMMONEST, _RAREST, _OF_ROW, _OF_COLUMN, *_AROUND, _ABOVE, _BELOW, _LEFT, _RIGHT = range(2, 18)
+
+# Two clues whose agreement is worth telling.
 COMPARED = (
-    *((6, 13), (7, 12), (8, 11), (9, 10)),
-    *((14, 15), (16, 17)),
-    *((4, 5), (4, 2), (4, 3), (4, 14), (4, 15), (5, 2), (5, 3), (5, 16), (5, 17)),
+    *zip(_AROUND[:4], reversed(_AROUND), strict=False),  # Opposite neighbours.
+    (_ABOVE, _BELOW),
+    (_LEFT, _RIGHT),
+    *((_OF_ROW, other) for other in (_OF_COLUMN, _COMMONEST, _RAREST, _ABOVE, _BELOW)),
+    *((_OF_COLUMN, other) for other in (_COMMONEST, _RAREST, _LEFT, _RIGHT)),
 )
 
 
