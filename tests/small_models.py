@@ -14,7 +14,7 @@ from lpn.networks.config import TransformerConfig
 PLAIN = TransformerConfig(layers=2, heads=2, head_size=4, mlp_factor=1.0)
 ROPE = TransformerConfig(layers=2, heads=2, head_size=4, mlp_factor=1.0, gated=True, rope=True)
 LOCAL = TransformerConfig(layers=2, heads=2, head_size=4, gated=True, rope=True, convolution=True)
-ONE, TWO = (StackConfig(layers=layers, width=4, hidden=4) for layers in (1, 2))
+ONE, TWO = (StackConfig(layers=n, width=4, hidden=4, channels=4 * n) for n in (1, 2))
 SLOTTED = {"latent_size": 4, "latent_tokens": 2, "modulation": True}
 
 CONFIGS = {

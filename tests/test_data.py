@@ -1,5 +1,6 @@
 import importlib.metadata
 import importlib.util
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import lpn
 from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.data import guard, rearc
 from lpn.domains.grids.data.arc_sets import arc_tasks
+from lpn.domains.grids.data.bucketed import BucketedSource, Buckets, Drawn
 from lpn.domains.grids.data.config import FileData, PatternData, ReArcData
 from lpn.domains.grids.data.guard import solved_pairs, touches_evaluation
 from lpn.domains.grids.domain import Grids
@@ -87,6 +89,19 @@ def test_file_batches_go_on_the_smallest_canvas_and_resume_anywhere(tmp_path):
     assert same(source.stream(43, 70), batches[43:]) and same([source.batch(61)], [batches[61]])
     with_workers = FileData(**settings, workers=2).source(Grids(), 0, 99)
     assert same(with_workers.stream(43, 70), batches[43:])
+
+
+@pytest.mark.parametrize("echoes", [1, 3])
+def test_each_task_that_is_drawn_is_used_as_often_as_it_echoes(echoes):
+    class Fresh(BucketedSource):
+        def draw(self, rng, step):
+            grid = random_grid(rng, 4, 4)
+            return Drawn(0, [[lpn.Pair(grid, grid)] * 2])
+
+    source = Fresh(Buckets(batch=16, pairs=2, sides=(4,), augment=0.0, echoes=echoes), 0)
+    uses = Counter(task.tobytes() for batch in source.stream(0, 48) for task in batch.inputs)
+    first_batch = [uses[task.tobytes()] for task in source.batch(0).inputs]
+    assert first_batch == [echoes] * 16 and max(uses.values()) == echoes
 
 
 def test_tasks_of_a_rare_size_are_trained_on(tmp_path):

@@ -94,11 +94,12 @@ def test_the_likelihoods_of_all_one_cell_outputs_sum_to_that_of_their_shape(name
     np.testing.assert_allclose(total, shape, rtol=1e-3)
 
 
-@pytest.mark.parametrize("name", ["rope", "one-pass"])
+@pytest.mark.parametrize("name", ["rope", "one-pass", "cellular"])
 def test_bfloat16_scores_are_f32_and_near_the_exact_ones(name):
     rng = np.random.default_rng(0)
     x, y = (canvas(random_grid(rng, 4, 3), 4) for _ in range(2))
-    config = msgspec.structs.replace(CONFIGS[name], precision="bfloat16", rematerialise=True)
+    also = {} if name == "cellular" else {"rematerialise": True}
+    config = msgspec.structs.replace(CONFIGS[name], precision="bfloat16", **also)
     rough, exact = (encode_and_score(m, x, y)[1] for m in (scrambled(config), MODELS[name]))
     assert rough.dtype == jnp.float32 and rough != exact
     np.testing.assert_allclose(rough, exact, rtol=0.1)
