@@ -57,6 +57,7 @@ def test_tuning_that_diverges_answers_as_before_it():
     assert answer.attempts[0][0].tolist() == answer.before_search[0].tolist()
 
 
+@pytest.mark.ci
 def test_the_training_loss_is_equation_12():
     loss = eqx.filter_jit(Loss())(MODEL, None, lpn.Spec(X, Y), jnp.asarray(-1), jax.random.key(0))
     np.testing.assert_allclose(loss["loss"], equation_12(MODEL)[0] / 2, rtol=1e-5)

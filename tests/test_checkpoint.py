@@ -70,6 +70,7 @@ def test_other_safetensors_files_are_told_apart(tmp_path):
         lpn.load(STORED / "run" / "checkpoint.safetensors")
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("name", ["paper", "one-pass", "slots"])
 def test_a_version_1_model_scores_as_it_did(name):
     expected = json.loads((STORED / "scores.json").read_text())[name]
@@ -108,6 +109,7 @@ def test_a_bundled_model_says_how_it_was_trained(name):
     assert model.card.config == lpn.read_config(name).model
 
 
+@pytest.mark.ci
 def test_a_version_1_in_context_model_scores_as_it_did():
     model, tasks = lpn.load(STORED / "in-context.safetensors"), lpn.pattern_tasks(1, side=4, size=2)
     expected = json.loads((STORED / "scores.json").read_text())["in-context"]
@@ -125,6 +127,7 @@ def test_a_stored_rules_model_gives_each_condition_the_cost_that_it_did():
     assert min(savings) > 0 and max(savings) < 0.01 and np.ptp(savings) < 1e-3
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("version", ["v1", "v2"])
 def test_a_stored_muon_run_ends_as_it_would_have(version, tmp_path):
     stored = STORED.with_name(version)

@@ -13,6 +13,7 @@ from lpn.domains.grids.data.arc_sets import arc_tasks
 QUICK = ("--model", "pattern", "--strategy", "gradient")
 
 
+@pytest.mark.ci
 def test_the_demonstration_gives_search_real_work(cli):
     done = cli("search", "--strategy", "gradient", "--budget", 100, "--json")
     assert done.status == 0
@@ -21,6 +22,7 @@ def test_the_demonstration_gives_search_real_work(cli):
     assert done.json["evaluations"] == 3200
 
 
+@pytest.mark.ci
 def test_a_submission_has_every_query_and_names_stay_text(cli, tmp_path):
     first, second = lpn.pattern_tasks(2)
     wide = replace(second, id="wide", queries=(np.zeros((1, 40), np.uint8),) * 2, solutions=None)
@@ -41,6 +43,7 @@ def test_without_solutions_accuracies_are_null(cli, tmp_path):
     assert result["top1"] is result["top2"] is result["top1_before_search"] is None
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize(
     ("options", "model"),
     [pytest.param((), "rules", marks=pytest.mark.ci), (("--model", "arc"), "arc")],
@@ -76,6 +79,7 @@ def test_a_wrong_call_gets_one_message(cli, arguments, message):
     assert done.status == 2 and message in done.err.splitlines()[-1]
 
 
+@pytest.mark.ci
 def test_compare_agrees_with_solve_and_writes_its_files(cli, tmp_path):
     strategies = "--strategies", "gradient,mutation", "--sweep", "gradient.learning_rate=0.0001,0.1"
     result = cli(
@@ -134,6 +138,7 @@ def test_help_imports_no_jax_or_numpy():
     assert python(code).stdout.strip() == "set()"
 
 
+@pytest.mark.ci
 def test_importing_starts_no_backend_and_changes_no_setting():
     code = """
 import jax

@@ -12,6 +12,7 @@ def bowl():
     return problem.model, problem.test_tasks[0]
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("name", ["gradient", "earliest(mutation, tolerance=0.1)"])
 def test_it_is_the_search_that_solving_runs_on_a_landscape_with_a_closed_form(bowl, name):
     (model, task), strategy = bowl, lpn.get_strategy(name)

@@ -29,6 +29,7 @@ def test_the_domain_in_the_tutorial_is_one_file_of_at_most_100_lines(tmp_path):
     assert len(code.splitlines()) <= 100
 
 
+@pytest.mark.ci
 def test_the_strategy_in_the_guide_keeps_the_contract_in_25_lines(tmp_path):
     code = blocks(ROOT / "docs" / "writing-strategies.md", "python")[0]
     (tmp_path / "my_file.py").write_text(code)

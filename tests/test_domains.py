@@ -100,6 +100,7 @@ def test_a_generator_is_data_and_a_task_set(cli, registries, tmp_path):
     assert data.source(lpn.load("pattern").domain, 0, 1).batch(0).inputs.shape == (2, 4, 10, 10)
 
 
+@pytest.mark.ci
 def test_a_found_latent_runs_on_new_inputs_and_starts_another_search(line, tmp_path):
     tasks = Lines().random_tasks(3)
     slopes = [task.solutions[0] / task.queries[0] for task in tasks]
@@ -234,6 +235,7 @@ def test_an_attempt_outside_the_domain_is_wrong_and_the_submission_still_scores(
     assert (row["top1"], row["top2"]) == (0, 1)
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize(
     ("right", "wrong", "message"),
     [

@@ -31,6 +31,7 @@ def test_solve_arc_files(last_number, tmp_path):
     assert (tmp_path / "s.json").exists()
 
 
+@pytest.mark.ci
 def test_write_a_strategy(last_number):
     assert last_number("write_a_strategy.py") > 0.5
 

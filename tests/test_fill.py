@@ -104,6 +104,7 @@ def test_the_command_fills_the_column_and_nothing_else(cli, tmp_path):
     assert "exists, so it is not replaced" in again.err
 
 
+@pytest.mark.ci
 def test_an_example_that_does_not_fit_is_named_and_nothing_is_filled(cli, tmp_path):
     (path := tmp_path / "t.csv").write_text(people(4).replace("A. Turing", "A. Turnig"), "utf-8")
     done = cli("fill", path, "--column", "short", "--output", tmp_path / "out.csv")
@@ -152,6 +153,7 @@ def test_a_row_that_the_examples_leave_open_is_unsure():
     assert filled.values[6:] == [None, None]
 
 
+@pytest.mark.ci
 def test_a_late_example_that_the_first_search_did_not_see_is_fitted_too():
     prices = [f"{n}.{n % 3}1" for n in range(11, 31)] + ["40.79", "50.88"]
     filled = lpn.fill(prices, [str(round(float(each))) for each in prices[:-1]])

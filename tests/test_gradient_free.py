@@ -34,6 +34,7 @@ def gaussian(mean, deviation):
     return lpn.Posterior(mean[None], 2 * jnp.log(deviation)[None])
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize(
     ("name", "posterior", "expected"),
     [
@@ -63,11 +64,13 @@ def pycmas_median(loss, z0, step_size, budget):
     return np.median([best(seed) for seed in range(1, 6)])
 
 
+@pytest.mark.ci
 def test_cmaes_mends_a_poor_step_size_far_sooner_than_pycma():
     ours = -results("cmaes(step_size=0.01)", sphere, jnp.zeros(64), 400).score
     assert np.median(ours) < pycmas_median(lambda z: np.sum((z - 1) ** 2), [0] * 64, 0.01, 400) / 3
 
 
+@pytest.mark.ci
 def test_cmaes_learns_a_rotated_ellipsoid_about_as_fast_as_pycma():
     rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(16, 16)))[0]
 
@@ -111,6 +114,7 @@ def test_cmaes_pulls_towards_the_prior_only_where_the_posterior_is_near_it():
     assert free_part(0.0) < 2 and free_part(5.0) == pytest.approx(5, abs=1)
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize(
     "name", ["turbo", "pycma", "differential-evolution", "differential-evolution(base=random)"]
 )

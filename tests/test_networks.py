@@ -74,6 +74,7 @@ def test_cached_generation_equals_a_full_pass_for_each_token(name, seed):
     np.testing.assert_allclose(logits[:rows, :columns], uncached, atol=1e-4)
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("name", ["one-pass", "cellular"])
 def test_a_one_pass_decoder_does_not_see_the_output_that_it_scores(name):
     rng, decoder = np.random.default_rng(0), MODELS[name].decoder
@@ -140,6 +141,7 @@ def test_every_float32_product_asks_for_full_precision(name):
     assert products and [line for line in products if "HIGHEST" not in line] == []
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("name", CONFIGS)
 def test_64_bit_mode_changes_no_weight_or_score(name):
     rng = np.random.default_rng(0)
@@ -154,6 +156,7 @@ def test_64_bit_mode_changes_no_weight_or_score(name):
     jax.tree.map(lambda *both: np.testing.assert_allclose(*both, atol=1e-4), found, expected)
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("rope", [False, True])
 def test_the_first_blocks_saved_attention_changes_no_score_or_gradient(rope):
     stack = ROPE if rope else PLAIN

@@ -79,6 +79,7 @@ def test_a_sense_that_goes_wrong_on_some_grid_is_named(own_senses, feature, mess
         words().perceive(lpn.Scene.of(grid("1234 5678 0000")))
 
 
+@pytest.mark.ci
 def test_a_sense_that_raises_on_one_task_costs_only_that_task(own_senses):
     lpn.register_sense(yielding(lambda scene: lpn.Clue("the second row", scene.grid[1])))
     row, recolour = lpn.solve(lpn.load("rules"), [ROW, RECOLOUR], budget=0)

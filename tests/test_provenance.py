@@ -81,6 +81,7 @@ def test_the_suite_runs_a_strategy_again_when_its_import_or_a_global_changes(cli
     assert run(mended) == (True, [0, 0, 1])
 
 
+@pytest.mark.ci
 def test_a_journal_is_not_used_after_an_edit(climb, bowl, tmp_path):
     def accuracy(strategy):
         settings = {"init": "prior", "journal": tmp_path / "journal"}
@@ -99,6 +100,7 @@ def test_code_with_no_file_is_never_taken_to_be_unchanged(tmp_path):
         assert not Journal(tmp_path / "journal", cell["work"]).entries
 
 
+@pytest.mark.ci
 def test_training_does_not_resume_with_an_edited_plugin_unless_told(climb, tmp_path):
     config = lpn.read_config("suite-sinusoid", {"steps": 1, "model.width": 4, "data.batch": 2})
     climb(1)

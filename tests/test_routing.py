@@ -95,6 +95,7 @@ def test_a_bad_tsplib_file_gets_one_message(tmp_path, old, new, message):
         lpn.read_tasks(path, domain="routing")
 
 
+@pytest.mark.ci
 def test_the_commands_solve_draw_and_score_a_file(cli, tmp_path):
     (path := tmp_path / "house.tsp").write_text(HOUSE)
     (tmp_path / "house.opt.tour").write_text(TOUR)

@@ -83,6 +83,7 @@ def test_random_programs_of_one_or_two_rules_are_found(everyday):
     assert same_colours >= 0.95 and other_colours >= 0.95
 
 
+@pytest.mark.ci
 def test_blue_becomes_red_whatever_other_colours_a_query_has():
     def blue_to_red(seed, shown):
         inputs = [noise([seed, number], (5, 5), shown) for number in range(3)]

@@ -163,6 +163,7 @@ def test_a_demonstration_of_the_wrong_size_is_left_out_and_named(model, place, s
     )
 
 
+@pytest.mark.ci
 @pytest.mark.filterwarnings("error")
 def test_every_one_of_many_demonstrations_counts(model):
     inputs = [noise(seed, (2, 3), [0, 1, 3, 4]) for seed in range(48)]
@@ -205,6 +206,7 @@ def test_over_ten_thousand_cells_is_that_tasks_error(answers):
     assert not answers["huge"].attempts
 
 
+@pytest.mark.ci
 def test_explain_prints_each_program_and_whether_it_fits(cli, file_of, answers):
     tasks = [GAPS, CROP, TORN, NO_FRAME]  # More than are drawn.
     done = cli("search", file_of(*tasks), "--budget", 0, "--explain")

@@ -76,6 +76,7 @@ def test_a_spec_that_is_found_empty_under_jit_is_no_perfect_fit():
     assert (result.score, result.initial_score, result.non_finite) == (-np.inf, -np.inf, 6)
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("name", EVERY_STRATEGY + EVERY_ALGORITHM)
 def test_in_64_bit_mode_a_search_is_as_precise_as_its_problem(name):
     class Insisting(QuadraticDecoder):

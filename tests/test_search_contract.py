@@ -87,6 +87,7 @@ def test_restarts_spend_exactly_the_budget(budget):
     assert run(lpn.Restarts(Recorder([]), count=4), budget).evaluations == budget
 
 
+@pytest.mark.ci
 def test_restarts_leave_a_local_optimum():
     class TwoHills(lpn.Decoder):
         def log_prob(self, x, y, z):
@@ -174,6 +175,7 @@ class Annealed(lpn.Stepwise):
         return objective.score(state, z)[0], None
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize(
     ("strategy", "complaint"),
     [

@@ -104,6 +104,7 @@ def test_a_decoder_without_residuals_is_told_so():
         search("levenberg-marquardt", 3, Plain())
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("inner", ["levenberg-marquardt", "lbfgs", "gradient", "sep-cmaes"])
 def test_bounds_give_the_bounded_least_squares_solution(inner):
     lower, upper = [0.05, -1, 0.25], [1, 1, 1]

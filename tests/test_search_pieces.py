@@ -114,6 +114,7 @@ def test_many_nestings_keep_the_contract(text, budget, piece):
     check_nested(text, budget, piece)
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("limit", [0, 13])
 def test_a_limit_gives_the_result_of_that_budget(limit):
     strategy = lpn.get_strategy("sep-cmaes(population=6)")

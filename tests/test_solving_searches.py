@@ -88,6 +88,7 @@ class Ballot(lpn.Strategy):
         )
 
 
+@pytest.mark.ci
 def test_weighted_candidates_vote_and_an_answer_keeps_its_scores_and_notes(line, tmp_path):
     task = lpn.Task("t", tuple(lpn.Pair(1.0, y) for y in (1.0, 2.0, 3.0)), (10.0,))
     for _ in ("solved", "from the journal"):
@@ -97,6 +98,7 @@ def test_weighted_candidates_vote_and_an_answer_keeps_its_scores_and_notes(line,
         np.testing.assert_array_equal(answer.diagnostics["mood"], [np.nan, 7])
 
 
+@pytest.mark.ci
 def test_json_has_a_row_for_each_task(cli):
     result = cli("search", "--strategy", "cmaes", "--budget", 16, "--limit", 2, "--json").json
     assert [row["task_id"] for row in result["rows"]] == ["pattern-0000", "pattern-0001"]

@@ -118,6 +118,7 @@ def test_a_stored_wrapper_cannot_name_code(tmp_path, monkeypatch, wrapper):
     assert not Path("ran").exists()
 
 
+@pytest.mark.ci
 def test_training_stores_them_and_wraps_its_inner_loop(tmp_path):
     model = train(tmp_path, steps=1, **CARD)
     card = lpn.load(tmp_path, like=model).card

@@ -38,6 +38,7 @@ def score(z):
     return -0.5 * ((z - TARGETS) ** 2).sum()
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("algorithm", typing.get_args(Algorithm))
 def test_each_evosax_algorithm_converges_beside_a_nan_region(algorithm):
     strategy = lpn.get_strategy("evolution", algorithm=algorithm, step_size=1.0)
@@ -258,6 +259,7 @@ def test_particles_vote_for_both_of_two_equally_good_latents():
     assert result.weights @ (result.candidates[:, 0] < -0.7) > 0.2
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize(("algorithm", "size"), [("Rm_ES", 32), ("CR_FM_NES", 2)])
 def test_the_mended_algorithms_reach_the_top_of_a_bowl(algorithm, size):
     left, failed = climbed(f"evolution(algorithm={algorithm})", size, 3200)

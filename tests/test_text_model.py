@@ -69,6 +69,7 @@ def every_output(slots, slot, row, constants):
                 yield constant + text, chance * named * (always + writes)
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("output", ["b-a", "A-B", "", "-a b"])
 def test_the_score_is_the_sum_over_every_way_to_write_the_output(output):
     decoder, row = lpn.build_model(lpn.read_config("text", TINY).model).decoder, "a b"
@@ -91,6 +92,7 @@ def test_the_score_is_the_sum_over_every_way_to_write_the_output(output):
     assert eqx.filter_jit(decoder.log_prob)(x, y, z) == pytest.approx(math.log(total), abs=1e-3)
 
 
+@pytest.mark.ci
 def test_an_output_that_scores_above_a_half_is_the_one_generated(model):
     @eqx.filter_jit
     def scored(x, y):

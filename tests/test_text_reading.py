@@ -119,6 +119,7 @@ def places(bits):
     return [n for n in range(bits.bit_length()) if bits >> n & 1]
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("seed", range(4))
 def test_every_option_of_every_piece_writes_its_part_of_the_output(seed):
     r, modes = random.Random(seed), set()

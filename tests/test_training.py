@@ -108,6 +108,7 @@ def test_phases_change_the_inner_loop(tmp_path):
     assert [loss < 1e-6 for loss in logged(tmp_path, "reconstruction")] == [False] * 4 + [True] * 2
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_first_and_the_resumed_run_is_the_same_run(tmp_path, number):
     def interrupt(row):
@@ -122,6 +123,7 @@ def test_a_signal_saves_first_and_the_resumed_run_is_the_same_run(tmp_path, numb
     assert logged(tmp_path / "cut", "step") == [10, 20, 30, 40, 50, 60]
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("broken_step", [25, 39])
 def test_a_non_finite_loss_leaves_the_last_good_checkpoint(tmp_path, broken_step):
     with pytest.raises(lpn.LpnError, match="not finite"):
@@ -206,6 +208,7 @@ def test_a_config_saved_on_windows_reads_the_same(tmp_path):
     )
 
 
+@pytest.mark.ci
 def test_a_config_takes_an_optax_transformation_and_a_strategy_object(tmp_path):
     phases = (lpn.Phase(strategy=lpn.get_strategy("gradient"), budget=0),)
     settings = {"optimizer": optax.sgd(0.1), "phases": phases, "steps": 1, "kl_weight": 0.0}
@@ -225,6 +228,7 @@ def test_a_config_takes_an_optax_transformation_and_a_strategy_object(tmp_path):
     assert logged(tmp_path / "exact", "reconstruction")[0] < 1e-6
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("budget", [0, 2])
 def test_masked_pairs_change_nothing_whatever_they_hold(tmp_path, budget):
     class Noise(lpn.Source):
@@ -261,6 +265,7 @@ def test_muon_takes_a_users_matrices_by_any_name_and_every_weight_decays():
         np.testing.assert_allclose(update, -0.1 * matrix, rtol=1e-5)
 
 
+@pytest.mark.ci
 def test_a_run_that_ran_out_of_memory_resumes_with_more_accumulation(tmp_path):
     with pytest.raises(lpn.LpnError, match="not finite"):
         train(tmp_path / "cut", Constants(25))
@@ -295,6 +300,7 @@ def test_validation_paths_are_measured_and_never_trained_on(tmp_path):
     assert first_data == second_data and first_losses != second_losses and len(first_losses) == 1
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize(
     "optimizer",
     [

@@ -102,6 +102,7 @@ def test_a_strategy_that_cannot_be_rebuilt_from_its_fields_is_told_so():
         with_values(Renamed(0.5), tunable_options(Renamed(0.5)))
 
 
+@pytest.mark.ci
 def test_a_tuned_model_solves_with_its_best_trial_and_keeps_its_weights(cli, tmp_path):
     path = shutil.copy(CURVES, tmp_path / "m.safetensors")
     finished = cli("tune", path, "--strategies", "gradient", "--budget", 2, "--limit", 8)
