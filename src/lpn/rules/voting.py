@@ -14,7 +14,6 @@ from lpn.rules.program import Interpreter, Program
 from lpn.rules.scene import Scene
 
 _TEMPERATURE, _BROKEN_INVARIANT_COST = 2.0, 5.0
-_ENOUGH_OUTPUTS = 2
 
 
 class Candidate(NamedTuple):
@@ -79,9 +78,6 @@ def _ranked(
     """The distinct outputs, the likeliest first. If no candidate applies, the query unchanged."""
     by_output, attempts = defaultdict(list), []
     for candidate in candidates:
-        # Running one is dear, and a late one that does not fit hardly ever wins.
-        if not candidate.fits and len(by_output) >= _ENOUGH_OUTPUTS:
-            continue
         if (output := query.output(candidate.program)) is not None:
             by_output[output.shape, output.tobytes()].append(Attempt(output, *candidate))
     for agreeing in by_output.values():
