@@ -1,17 +1,30 @@
-"""Compiles a program ahead of its first call."""
+"""Compiling programs whose arguments are not all arrays."""
 
 import functools
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import equinox as eqx
 import jax
+from jaxtyping import PyTree
 
 from lpn._support.devices import backend
 
 _MOST_MAPS = 40_000
+
+F = TypeVar("F", bound=Callable)
+
+
+@jax.tree_util.register_static
+@dataclass(frozen=True)
+class _Constants:
+    """All of a pytree but its arrays."""
+
+    structure: Any
+    leaves: tuple
 
 
 def compile_program(
@@ -27,6 +40,21 @@ def compile_program(
     if sys.platform == "linux" and Path("/proc/self/maps").read_bytes().count(b"\n") > _MOST_MAPS:
         jax.clear_caches()
     return _jitted(function, serial, vectorised).lower(*arguments).compile()
+
+
+def queued_jit(function: F) -> F:
+    """As `eqx.filter_jit`, which waits for each result, while this lets the host go on."""
+
+    def packed(tree: PyTree) -> tuple[list, _Constants]:
+        leaves, structure = jax.tree.flatten(tree)
+        arrays, others = eqx.partition(leaves, eqx.is_array)
+        return arrays, _Constants(structure, tuple(others))
+
+    def unpacked(arrays: list, constants: _Constants) -> PyTree:
+        return jax.tree.unflatten(constants.structure, eqx.combine(arrays, list(constants.leaves)))
+
+    compiled = jax.jit(lambda given: packed(function(*unpacked(*given))))
+    return cast(F, lambda *given: unpacked(*compiled(packed(given))))
 
 
 @functools.cache

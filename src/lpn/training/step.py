@@ -11,6 +11,7 @@ import optax
 from jax.sharding import Mesh
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, PyTree, UInt32
 
+from lpn._support.compiling import queued_jit
 from lpn._support.devices import TASKS, on_each_device, pad_tasks, shard
 from lpn._support.errors import InputError
 from lpn.core.batches import UNNAMED, Batch
@@ -70,7 +71,7 @@ def train_step(
     return _update(state, grads, metrics, optimizer)
 
 
-@eqx.filter_jit
+@queued_jit
 def _gradient(
     weights: Weights,
     key_data: UInt32[Array, " _words"],
@@ -91,7 +92,7 @@ def _gradient(
     return grads, metrics | {"stop_requests": batch.stop_requests.sum()}
 
 
-@eqx.filter_jit
+@queued_jit
 def _update(
     state: TrainState, grads: PyTree, metrics: Metrics, optimizer: optax.GradientTransformation
 ) -> tuple[TrainState, Metrics]:
