@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 from lpn.domains.grids.canvas import to_canvases
 from lpn.domains.grids.models.cellular import mixing
+from lpn.domains.grids.models.cellular.layers import Layer
+from lpn.domains.grids.models.cellular.settings import StackConfig
 from lpn.domains.grids.models.cellular.window import window_around
 
 SIDE = 4
@@ -71,3 +73,10 @@ def test_a_windows_heights_are_those_of_every_way_to_mark_its_rows():
             heights[np.ptp(np.flatnonzero(marked))] += odds[marked].prod()
     found = np.exp(jax.jit(window_around)(marks).log_sizes[0])
     np.testing.assert_allclose(found, heights / heights.sum(), rtol=1e-4)
+
+
+def test_a_layer_keeps_its_cells_in_bfloat16():
+    layer = Layer(StackConfig(layers=1, width=4, hidden=4), 4, np.random.default_rng(0))
+    x, cells = jnp.zeros((SIDE, SIDE), jnp.uint8), jnp.zeros((SIDE, SIDE, 4), jnp.bfloat16)
+    mixed = jax.eval_shape(lambda z: layer(cells, mixing.Layout.of(x, x == 0), z), jnp.zeros(4))
+    assert mixed.dtype == jnp.bfloat16

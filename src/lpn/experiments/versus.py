@@ -98,7 +98,7 @@ def versus(checkout: Path, tasks: int, repeats: int, on_progress: Callable[[str]
         theirs.save(params, Path(folder))
         ours = lpn.load(folder)
     on_progress("comparing answers")
-    exact = rebuilt_as(ours, msgspec.structs.replace(config, precision="float32"))
+    exact = rebuilt_as(ours, msgspec.structs.replace(ours.architecture, precision="float32"))
     with jax.default_matmul_precision("highest"):
         agreed = agreement(theirs, params, exact)
     chosen = lpn.pattern_tasks(tasks + -tasks % mesh.size, density=1.0)

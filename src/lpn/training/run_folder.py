@@ -34,6 +34,7 @@ _FREE_TO_CHANGE = {
     "data.workers",
     "accumulate",
     "model.fused_attention",
+    "model.precision",
     "model.rematerialise",
 }
 _ANOTHER_FOLDER = "another ", Argument("out")

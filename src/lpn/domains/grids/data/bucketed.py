@@ -27,7 +27,7 @@ class Buckets(Data, frozen=True, kw_only=True):
 
     `batch` counts tasks on the smallest canvas. Larger canvases take fewer, so that every step
     costs about the same. A share `augment` of the tasks is turned, mirrored and recoloured.
-    Each task is used `echoes` times, for an accelerator that trains faster than tasks are drawn.
+    Each task is used up to `echoes` times, for a GPU that outruns the drawing of tasks.
     """
 
     domain: ClassVar[str | None] = "grids"

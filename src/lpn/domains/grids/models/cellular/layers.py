@@ -14,7 +14,7 @@ from lpn.domains.grids.models.clues import neighbours
 from lpn.networks.layers import linear, matrix, rms_normalise, zeros
 from lpn.search import Latent
 
-# Along each route, a cell sends so many quarters of the config's `channels`.
+# Along each route, a cell sends this many quarters of the config's `channels`.
 _NEAR, _STRAIGHT, _COLOUR, _DIAGONAL, _WHOLE = 4, 4, 4, 1, 3
 
 
@@ -91,13 +91,14 @@ class _Block(eqx.Module):
 
 
 def _from_afar(sent: Cells, layout: Layout) -> tuple[list[Cells], Float[Array, " _pooled"]]:
-    """What each cell hears, and what all of them do."""
+    """What each cell hears, and what they all hear alike."""
     ends = np.cumsum([_STRAIGHT, _COLOUR, _DIAGONAL, _WHOLE])
     straight, by_colour, diagonal, whole = jnp.split(
         sent, ends[:-1] * sent.shape[-1] // ends[-1], -1
     )
     sums = mixing.straight_sums(jax.nn.relu(straight)) + mixing.diagonal_sums(jax.nn.relu(diagonal))
-    lines = jnp.concatenate(sums, -1)
+    # In bfloat16, the squash's gradient would cancel to noise on long lines.
+    lines = jnp.concatenate(sums, -1, dtype=jnp.float32)
     # Squashed below 1, so that long lines give values like those of the short ones in training.
-    heard = [lines / (1 + lines), mixing.of_own_colour(by_colour, layout)]
+    heard = [(lines / (1 + lines)).astype(sent.dtype), mixing.of_own_colour(by_colour, layout)]
     return heard, mixing.of_whole_grid(whole, layout)
