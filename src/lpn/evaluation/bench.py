@@ -128,12 +128,12 @@ def _training_speed(
     optimizer = make_optimizer(config.optimizer, config.steps)
     state = replicate(fresh_state(config, model, None, optimizer), mesh)
     arguments = state, place(pad_tasks(Batch(*chosen), batch), mesh, 1), Loss(), optimizer, mesh, 1
-    (first,), (seconds,) = (
-        least_seconds([lambda: train_step(*arguments)], n) for n in (1, repeats)
-    )
+    step = [lambda: train_step(*arguments)]
+    (with_compiling,) = least_seconds(step, 1)
+    (seconds,) = least_seconds(step, repeats)
     flops = count_flops(train_step, *arguments) * mesh.size
     return TrainingSpeed(
-        compile_seconds=first - seconds,
+        compile_seconds=with_compiling - seconds,
         side=next(iter(jax.tree.leaves(chosen)[0].shape[2:]), None),
         pairs_per_second=batch * _TRAINING_PAIRS / seconds,
         flops_per_second=flops / seconds,

@@ -79,9 +79,8 @@ def with_defaults(
 ) -> tuple[Method, int | Budget]:
     require_model(model)
     if budget is None:
-        budget = (
-            100 if searches(model, init, asked=strategy is not None or start is not None) else 0
-        )
+        asked = strategy is not None or start is not None
+        budget = 100 if searches(model, init, asked=asked) else 0
     return model.strategy("auto") if strategy is None else strategy, budget
 
 
