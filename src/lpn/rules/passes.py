@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from lpn.rules.decoder import DecisionList
 from lpn.rules.scoring import Hypothesis, Scorer
-from lpn.rules.subproblem import Subproblem
+from lpn.rules.subproblem import CellSet, Subproblem
 
 _MOST_RULES, _LISTS_TRIED = 4, 8
 _COST_TO_COME = 10.0  # Stands for the rules of the next pass.
@@ -23,9 +21,8 @@ class PartialList(NamedTuple):
 
 def partial_lists(ranked: Sequence[Hypothesis], scorer: Scorer, passes: int) -> list[PartialList]:
     """From the best hypotheses that have so many earlier `passes`, the highest gain first."""
-    best: dict[
-        tuple[Subproblem, bytes], PartialList
-    ] = {}  # Of those that get the same cells right.
+    # The best of those that get the same cells right.
+    best: dict[tuple[Subproblem, CellSet], PartialList] = {}
     for hypothesis in ranked[:_LISTS_TRIED]:
         subproblem = hypothesis.subproblem
         if len(subproblem.earlier) != passes or subproblem.framing.scenes[0].window:
@@ -34,9 +31,9 @@ def partial_lists(ranked: Sequence[Hypothesis], scorer: Scorer, passes: int) -> 
         for count in range(1, min(len(order), _MOST_RULES) + 1):
             rules = tuple(hypothesis.rules[index] for index in sorted(order[:count]))
             cost = subproblem.cost + _COST_TO_COME + scorer.cost(rules)
-            gain, correct = _progress(subproblem, rules) / cost, subproblem.correct(rules)
-            key = subproblem, correct.tobytes()
-            if not correct.all() and gain > (best[key].gain if key in best else 0):
+            gain = _progress(subproblem, rules) / cost
+            key = subproblem, subproblem.correct(rules)
+            if subproblem.errors(rules) and gain > (best[key].gain if key in best else 0):
                 best[key] = PartialList(subproblem, rules, gain)
     return sorted(best.values(), key=lambda each: -each.gain)
 
@@ -51,5 +48,5 @@ def by_gain(hypothesis: Hypothesis, scorer: Scorer) -> list[int]:
 def _progress(subproblem: Subproblem, rules: DecisionList) -> float:
     """The cells that the rules fix, less twice those they break, as a share of the wrong ones."""
     before, after = subproblem.correct(()), subproblem.correct(rules)
-    net = np.count_nonzero(after & ~before) - 2 * np.count_nonzero(before & ~after)
-    return net / max(np.count_nonzero(~before), 1)
+    net = (after & ~before).bit_count() - 2 * (before & ~after).bit_count()
+    return net / max(subproblem.errors(()), 1)

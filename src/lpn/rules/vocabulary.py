@@ -6,6 +6,7 @@ import re
 import traceback
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -117,11 +118,12 @@ class Vocabulary:
 
 
 class LazyFeatures:
-    """A scene's clues and conditions by name. A sense runs only once a rule asks for it."""
+    """A scene's clues and conditions by name. A sense runs only as far as a rule asks."""
 
     def __init__(self, vocabulary: Vocabulary, scene: Scene) -> None:
         self.vocabulary, self.scene = vocabulary, scene
-        self._seen: dict[int, list[Clue | Condition]] = {}
+        self._unseen = [_features(sense, scene) for sense in vocabulary.senses]
+        self._seen: list[list[Clue | Condition]] = [[] for _ in vocabulary.senses]
 
     def clue(self, name: str) -> np.ndarray:
         return self._layer(self.vocabulary.sources[Clue, name])
@@ -136,10 +138,9 @@ class LazyFeatures:
         return layer == self.scene.grid if compares else _is_ink(layer, self.scene)
 
     def _layer(self, source: _Source) -> np.ndarray:
-        if source.sense not in self._seen:
-            sense = self.vocabulary.senses[source.sense]
-            self._seen[source.sense] = list(_features(sense, self.scene))
-        feature = self._seen[source.sense][source.feature]
+        seen = self._seen[source.sense]
+        seen += islice(self._unseen[source.sense], max(source.feature + 1 - len(seen), 0))
+        feature = seen[source.feature]
         shape = len(feature.variants), *self.scene.shape
         return np.broadcast_to(feature.values, shape)[source.variant]
 
