@@ -47,6 +47,12 @@ def test_a_file_is_written_as_it_was_saved(tmp_path, separator, end, mark, encod
     ).encode(encoding)
 
 
+@pytest.mark.parametrize("cell", ["25°C", "→ x", "charset=windows-1252 é"])
+def test_utf_8_is_not_taken_for_windows_1252(tmp_path, cell):
+    (path := tmp_path / "t.csv").write_text(f"a,b\n{cell},{cell}\n", "utf-8")
+    assert Table(path, "b").rows == [[cell, cell]]
+
+
 cells = st.text('ab é,;"\n\t', max_size=4)
 
 

@@ -9,12 +9,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
-
 import lpn
 
 _SEPARATORS = ",;\t|"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# With the byte order named, the mark stays in the text, and is written back as it was.
+_UTF_16_BY_MARK = {codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
 _MOST_TITLE_ROWS = 20
 _FORMULA = re.compile(r"\s*([=+\-@])")
 _PLAIN_NUMBER = re.compile(r"\s*[-+]?[$€£¥]?[\d.,]*%?\s*")
@@ -39,8 +38,9 @@ class Table:
     """
 
     def __init__(self, path: Path, column: str) -> None:
-        self.path, text = path, self._decoded(path)
-        self._mark = "\ufeff" * text.startswith("\ufeff")
+        self.path = path
+        text, self._encoding = _read_text(path)
+        self._mark = "\ufeff" if text.startswith("\ufeff") else ""
         lines = io.StringIO(text.removeprefix(self._mark), newline="").readlines()
         self._separator, header = self._find_header(lines, column)
         try:
@@ -90,21 +90,6 @@ class Table:
             )
         return (self._mark + "".join(texts)).encode(self._encoding)
 
-    def _decoded(self, path: Path) -> str:
-        try:
-            data = path.read_bytes()
-        except OSError as error:
-            raise lpn.InputError(f"{path}: cannot read: {error.strerror}") from None
-        found = charset_normalizer.from_bytes(data, threshold=99, cp_isolation=_ENCODINGS).best()
-        if found is None or "\0" in str(found):
-            raise lpn.InputError(
-                f"{path}: is no text in UTF-8, UTF-16 or Windows-1252: save it as CSV"
-            )
-        # With the byte order named, the mark stays in the text, and is written back as it was.
-        order = {codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
-        self._encoding = order.get(data[:2], found.encoding)
-        return data.decode(self._encoding)
-
     def _find_header(self, lines: Sequence[str], column: str) -> tuple[str, int]:
         """The separator under which a row has the most cells and names the column, and that row."""
         top = [
@@ -130,6 +115,23 @@ def as_text(value: str, examples: Sequence[str]) -> str:
         return value
     like_them = _HARMLESS.fullmatch(value) and not all(map(_PLAIN_NUMBER.fullmatch, alike))
     return value if like_them else f"'{value}"
+
+
+def _read_text(path: Path) -> tuple[str, str]:
+    """A file's text and its encoding. Text in Windows-1252 is hardly ever valid UTF-8."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise lpn.InputError(f"{path}: cannot read: {error.strerror}") from None
+    utf_16 = _UTF_16_BY_MARK.get(data[:2])
+    for encoding in [utf_16] if utf_16 else ["utf_8", "cp1252"]:
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            return text, encoding
+    raise lpn.InputError(f"{path}: is no text in UTF-8, UTF-16 or Windows-1252: save it as CSV")
 
 
 def _records(lines: Sequence[str], separator: str, *, strict: bool = False) -> Iterator[Record]:
