@@ -152,6 +152,25 @@ def test_lists_and_pandas_give_the_same_column():
         lpn.fill(frame["name"], frame["short"][::-1])
 
 
+def test_a_frame_is_filled_from_outputs_that_are_not_its_column():
+    frame = pd.DataFrame({"name": NAMES})
+    assert lpn.fill(frame, SHORT[:3]).values == SHORT
+    filled = lpn.fill(frame, pd.Series(SHORT[:3]), columns=pd.Index(["person"]))
+    assert (filled.values.tolist(), filled.sources) == (SHORT, ("person",))
+
+
+@pytest.mark.parametrize(
+    ("inputs", "outputs", "message"),
+    [
+        (NAMES, pd.DataFrame({"short": SHORT}), "outputs must be one column"),
+        ([{"name": each} for each in NAMES], SHORT[:3], "not a dict"),
+    ],
+)
+def test_the_names_of_columns_are_not_taken_for_cells(inputs, outputs, message):
+    with pytest.raises(lpn.InputError, match=message):
+        lpn.fill(inputs, outputs)
+
+
 def test_a_row_that_the_examples_leave_open_is_unsure():
     rows = [[name, name] for name in NAMES] + [["Ann Lee", "Bob Ray"], ["", ""], ["x" * 1001, ""]]
     filled = lpn.fill(rows, SHORT[:3])

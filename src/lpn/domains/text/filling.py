@@ -1,7 +1,7 @@
 """`lpn.fill`: a column from a few examples of it."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -74,6 +74,7 @@ def fill(
 
     Args:
         inputs: for each row, a string or a list of them; or a pandas Series or DataFrame.
+            If the outputs are a Series, a DataFrame's column of that name is left out.
         outputs: the column, with None, NaN or "" where it is to be filled. It may end early.
         columns: the names of the inputs' columns, for explanations; a DataFrame has its own.
         all_columns: search all of them, and not only those that the examples seem to come from.
@@ -86,8 +87,10 @@ def fill(
     model = model or lpn.load("text")
     if not isinstance(decoder := model.decoder, TextDecoder):
         raise lpn.InputError("filling a column needs a model of text, such as the bundled text")
+    if getattr(outputs, "ndim", 1) != 1:
+        raise lpn.InputError('outputs must be one column, such as frame["name"]')
+    values = _listed("outputs", outputs)
     table, names = _table(inputs, outputs, columns)
-    values = list(_listed("outputs", outputs))
     if len(values) > len(table):
         raise lpn.InputError(f"there are {len(values)} outputs, and only {len(table)} inputs")
     values += [None] * (len(table) - len(values))
@@ -138,7 +141,7 @@ def fill(
             on_rows(len(some))
     before = dict(zip(sample, answer.before_search, strict=True))
     sources = tuple(names[n] for n in used)
-    column = _like(outputs, inputs, values)
+    column = _as_series(values, inputs, outputs) if _from_pandas(outputs) else values
     return Filled(
         column,
         dict(sorted(unsure.items())),
@@ -193,75 +196,77 @@ def _nothing_fits(
     return NothingFits(f"nothing reproduces the examples. {message}", rows)
 
 
-def _listed(argument: str, values: Any) -> Iterable[Any]:
+def _listed(argument: str, values: object) -> list[object]:
     if isinstance(values, str | dict) or not isinstance(values, Iterable):
         raise lpn.InputError(
             f"{argument} must be a list with an entry for each row, or from pandas"
         )
-    return values
+    return list(values)
 
 
 def _table(
-    inputs: Any, outputs: Any, names: Sequence[str] | None
+    inputs: Any, outputs: Any, columns: Sequence[str] | None
 ) -> tuple[list[list[str]], list[str]]:
     """Each row's cells as text, and the columns' names."""
-    if (
-        _from_pandas(inputs)
-        and _from_pandas(outputs)
-        and not inputs.index[: len(outputs)].equals(outputs.index)
-    ):
+    names = [] if columns is None else list(columns)
+    if _from_pandas(inputs):
+        frame = _input_frame(inputs, outputs)
+        inputs = frame.astype(object).to_numpy().tolist()
+        names = names or list(map(str, frame.columns))
+    table = [_cells(row) for row in _listed("inputs", inputs)]
+    count = max(map(len, table), default=0)
+    if not count:
+        raise lpn.InputError("there are no inputs")
+    names = names or [f"cell {n + 1}" for n in range(count)]
+    if len(names) != count:
+        raise lpn.InputError(f"the inputs have {count} columns, and {len(names)} names")
+    return [cells + [""] * (count - len(cells)) for cells in table], names
+
+
+def _input_frame(inputs: Any, outputs: Any) -> Any:
+    """The pandas `inputs` as a DataFrame, without the column that is to be filled."""
+    if _from_pandas(outputs) and not inputs.index[: len(outputs)].equals(outputs.index):
         raise lpn.InputError(
             "the inputs and the outputs must have the same index, in the same order"
         )
-    if _from_pandas(inputs):
-        frame = (
-            inputs.to_frame()
-            if inputs.ndim == 1
-            else inputs.drop(columns=getattr(outputs, "name", None), errors="ignore")
-        )
-        inputs, names = (
-            frame.astype(object).to_numpy().tolist(),
-            names or list(map(str, frame.columns)),
-        )
-    table = [
-        list(map(_text, row if isinstance(row, Iterable) and not isinstance(row, str) else [row]))
-        for row in _listed("inputs", inputs)
-    ]
-    count = max(map(len, table), default=0)
-    if not count or (names and len(names) != count):
-        raise lpn.InputError(
-            f"the inputs have {count} columns, and {len(names or ())} names"
-            if count
-            else "there are no inputs"
-        )
-    return [cells + [""] * (count - len(cells)) for cells in table], list(
-        names or (f"cell {n + 1}" for n in range(count))
-    )
+    if inputs.ndim == 1:
+        return inputs.to_frame()
+    if _from_pandas(outputs):
+        return inputs.drop(columns=[outputs.name], errors="ignore")
+    return inputs
+
+
+def _cells(row: object) -> list[str]:
+    if isinstance(row, Mapping):
+        raise lpn.InputError("a row must be a string or a list of them, not a dict")
+    if isinstance(row, str) or not isinstance(row, Iterable):
+        return [_text(row)]
+    return [_text(cell) for cell in row]
 
 
 def _text(value: object) -> str:
-    """pandas reads a column of whole numbers with gaps as floats."""
+    """A cell as text, which is empty for a missing value."""
     if isinstance(value, str):
         if CELL_END in value:
             raise lpn.InputError(f"text cannot hold the character U+0000, as {value!r:.40} does")
         return value
     if value is None or str(value) in ("nan", "<NA>", "NaT"):
         return ""
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    if isinstance(value, float | np.floating):
+        # pandas reads a column of whole numbers with gaps as floats.
+        return str(value).removesuffix(".0")
+    return str(value)
 
 
 def _from_pandas(values: object) -> bool:
     return type(values).__module__.partition(".")[0] == "pandas" and hasattr(values, "index")
 
 
-def _like(outputs: Any, inputs: Any, values: list[Any]) -> Any:
-    if not _from_pandas(outputs):
-        return values
-    index = (
-        inputs.index
-        if _from_pandas(inputs)
-        else outputs.index
-        if len(outputs) == len(values)
-        else None
-    )
+def _as_series(values: list[object], inputs: Any, outputs: Any) -> Any:
+    """The `values` as a pandas Series like the `outputs`, which may have ended early."""
+    index = None
+    if _from_pandas(inputs):
+        index = inputs.index
+    elif len(outputs) == len(values):
+        index = outputs.index
     return type(outputs)(values, index=index, name=outputs.name, dtype=object)
