@@ -38,6 +38,12 @@ def test_the_exact_tour_is_the_shortest_of_all(points):
     assert domain.cost(points, domain.reference(points)) == pytest.approx(shortest)
 
 
+def test_two_cities_have_a_tour_but_are_too_few_to_train_on():
+    assert Routing().reference(np.eye(2)).tolist() == [0, 1]
+    with pytest.raises(lpn.InputError, match="cities"):
+        lpn.read_config("routing", {"data.cities": 2})
+
+
 @pytest.mark.parametrize(
     ("metric", "far", "distance"),
     [

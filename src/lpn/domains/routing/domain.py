@@ -1,8 +1,9 @@
 """The `routing` domain."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
 
+import msgspec
 import numpy as np
 from jaxtyping import ArrayLike, Float
 
@@ -95,7 +96,7 @@ class RandomCities(lpn.Generator, frozen=True):
 
     domain: ClassVar[str | None] = "routing"
 
-    cities: int = CITIES
+    cities: Annotated[int, msgspec.Meta(ge=3)] = CITIES
 
     def draw(self, domain: lpn.Domain, rng: np.random.Generator, pairs: int) -> list[tuple]:
         return [(rng.random((self.cities, 2)), None)]

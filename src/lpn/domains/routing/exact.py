@@ -11,7 +11,10 @@ def shortest_tour(distances: Distances) -> Tour:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components, depth_first_order
 
-    one, other = np.triu_indices(count := len(distances), 1)
+    count = len(distances)
+    if count < 3:  # There is one tour, and no city can have two different edges.
+        return np.arange(count)
+    one, other = np.triu_indices(count, 1)
     city = np.arange(count)[:, None]
     constraints = [LinearConstraint((city == one) | (city == other), 2, 2)]
     while True:
