@@ -85,6 +85,13 @@ def test_each_list_task_has_one_program_of_as_many_steps_as_were_asked_for():
     assert share_with(1, longer) + share_with(2, longer) < 0.1  # A few have a shorter form.
 
 
+def test_a_row_may_be_a_list_of_numpy_integers():
+    DigitRows().check(list(np.arange(10)))
+    for row in ([np.int64(10)], [True], [1.0]):
+        with pytest.raises(ValueError, match="whole numbers from 0 to 9"):
+            DigitRows().check(row)
+
+
 def test_a_scan_with_certain_digits_is_a_rule_of_the_string_task():
     rng, scan = np.random.default_rng(0), jax.jit(_scanned)
     for rule, table in enumerate(_TABLES):

@@ -31,7 +31,7 @@ class DigitRows(Domain, frozen=True):
 
     def check(self, value: object) -> None:
         row = np.asarray(value, dtype=object)
-        if row.ndim != 1 or not all(type(digit) is int and 0 <= digit < END for digit in row):
+        if row.ndim != 1 or not all(map(_is_digit, row)):
             raise ValueError("expected a list of whole numbers from 0 to 9")
 
     def to_arrays(self, value: Digits) -> UInt8[np.ndarray, " longest"]:
@@ -47,3 +47,11 @@ class DigitRows(Domain, frozen=True):
 
     def to_text(self, value: Digits) -> str:
         return " ".join(map(str, value))
+
+
+def _is_digit(value: object) -> bool:
+    return (
+        isinstance(value, int | np.integer)
+        and not isinstance(value, bool)
+        and 0 <= int(value) < END
+    )
