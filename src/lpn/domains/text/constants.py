@@ -48,8 +48,9 @@ def find_constants(
     for text, rank in ranks.items():
         count = sum(text in output for output in outputs)
         if (count >= least or not WORD.search(text)) and copied.isdisjoint(_words(text)):
-            found.append((-count, rank, -len(text), Constant(text, count / len(outputs), not rank)))
-    return Constant(""), *(each[-1] for each in sorted(found)[: MOST_CONSTANTS - 1])
+            found.append(Constant(text, count / len(outputs), maximal=rank == 0))
+    found.sort(key=lambda each: (-each.share, ranks[each.text], -len(each.text), each.text))
+    return Constant(""), *found[: MOST_CONSTANTS - 1]
 
 
 def _candidates(examples: Sequence[tuple[str, str]]) -> Iterator[tuple[int, str]]:

@@ -60,7 +60,9 @@ class _Row(NamedTuple):
     open: Bool[Array, " gaps"]  # Whether a character follows.
 
 
-class _Context(NamedTuple):
+class _Conditioned(NamedTuple):
+    """All that does not depend on the latent: the row, and the `Lattice` unpacked."""
+
     row: _Row
     last: Int[Array, ""]
     pieces: Bool[Array, "2 pieces nodes"]
@@ -71,7 +73,18 @@ class _Context(NamedTuple):
 
 
 class _Slots(NamedTuple):
-    """Log-probabilities. A start is chosen among all gaps, and the rest gap by gap."""
+    """Log-probabilities. A start is chosen among all gaps, and the rest gap by gap.
+
+    Attributes:
+        options: of each option, within its choice.
+        start: that the piece starts at each gap.
+        missing: that it starts at none.
+        found: that it starts at one.
+        stop: that a span which reaches a gap stops there.
+        go_on: that it does not.
+        resume: that a repeated piece which is between spans starts its next one at a gap.
+        wait: that it does not.
+    """
 
     options: Float[Array, "slots options"]
     start: ByGap
@@ -85,6 +98,18 @@ class _Slots(NamedTuple):
     def of(self, choice: str) -> Float[Array, "slots _options"]:
         first = getattr(OFFSETS, choice)
         return self.options[:, first : first + getattr(COUNTS, choice)]
+
+
+class _SlotScores(NamedTuple):
+    """The log-probabilities that the forward algorithm needs of each slot."""
+
+    pieces: Float[Array, "*slots pieces"]
+    uses: Float[Array, "*slots uses"]
+    no_constant: Float[Array, "*slots"]
+    no_piece: Float[Array, "*slots"]
+    found: Float[Array, "*slots"]
+    missing: Float[Array, "*slots"]
+    condition: Float[Array, "*slots conditions"]
 
 
 class TextDecoder(lpn.Decoder):
@@ -117,8 +142,8 @@ class TextDecoder(lpn.Decoder):
     def explains(self, x: Gaps, y: Lattice, log_prob: Score) -> Bool[Array, ""]:
         return log_prob > -0.05
 
-    def condition(self, x: Gaps, y: Lattice) -> _Context:
-        return _Context(
+    def condition(self, x: Gaps, y: Lattice) -> _Conditioned:
+        return _Conditioned(
             self._read(x),
             jnp.asarray(y.last),
             incidence(y.pieces.nodes),
@@ -130,31 +155,32 @@ class TextDecoder(lpn.Decoder):
 
     @eqx.filter_jit  # A search calls it in several places, and traces it once.
     @jax.default_matmul_precision("highest")
-    def conditioned_log_prob(self, context: _Context, z: Latent) -> Score:
+    def conditioned_log_prob(self, context: _Conditioned, z: Latent) -> Score:
         slots = self._slots(context.row, z)
         condition, constant = slots.of("condition"), slots.of("constant")
 
-        def one_slot(reached: Reached, slot: tuple[Array, ...]) -> tuple[Reached, None]:
-            pieces, uses, no_constant, no_piece, found, missing, when = slot
-            written = jnp.logaddexp(follow(reached, context.uses, uses), reached + no_constant)
+        def one_slot(reached: Reached, slot: _SlotScores) -> tuple[Reached, None]:
+            written = jnp.logaddexp(
+                follow(reached, context.uses, slot.uses), reached + slot.no_constant
+            )
 
-            def begun(unless: int, other: int) -> Reached:
-                writes = jnp.logaddexp(when[choices.ALWAYS], when[other])
-                return jnp.logaddexp(written + writes, reached + when[unless])
+            def after_constant(write_if: int, skip_if: int) -> Reached:
+                writes = jnp.logaddexp(slot.condition[choices.ALWAYS], slot.condition[write_if])
+                return jnp.logaddexp(written + writes, reached + slot.condition[skip_if])
 
-            if_found = begun(choices.IF_MISSING, choices.IF_FOUND)
-            if_missing = begun(choices.IF_FOUND, choices.IF_MISSING)
-            empty = jnp.logaddexp(if_found + found + no_piece, if_missing + missing)
-            return jnp.logaddexp(follow(if_found, context.pieces, pieces), empty), None
+            if_found = after_constant(write_if=choices.IF_FOUND, skip_if=choices.IF_MISSING)
+            if_missing = after_constant(write_if=choices.IF_MISSING, skip_if=choices.IF_FOUND)
+            empty = jnp.logaddexp(if_found + slot.found + slot.no_piece, if_missing + slot.missing)
+            return jnp.logaddexp(follow(if_found, context.pieces, slot.pieces), empty), None
 
-        by_slot = (
-            _piece_log_probs(slots, context),
-            constant @ context.constants.T,
-            constant[:, 0],
-            slots.of("mode")[:, choices.NOTHING],
-            slots.found,
-            slots.missing,
-            condition,
+        by_slot = _SlotScores(
+            pieces=_piece_log_probs(slots, context),
+            uses=constant @ context.constants.T,
+            no_constant=constant[:, 0],
+            no_piece=slots.of("mode")[:, choices.NOTHING],
+            found=slots.found,
+            missing=slots.missing,
+            condition=condition,
         )
         reached, _ = jax.lax.scan(one_slot, at_start().astype(slots.found.dtype), by_slot)
         score = reached[context.last]
@@ -222,7 +248,7 @@ def _before(values: ByGap) -> ByGap:
     return jnp.cumsum(values, 1) - values
 
 
-def _piece_log_probs(slots: _Slots, context: _Context) -> Float[Array, "slots pieces"]:
+def _piece_log_probs(slots: _Slots, context: _Conditioned) -> Float[Array, "slots pieces"]:
     """Of each slot finding its start, and writing each piece."""
     pointers, starts, stops = context.gaps
     modes = context.options[:, : COUNTS.mode]

@@ -73,7 +73,8 @@ def _search(
 ) -> Generator[list[lpn.Request], list, tuple[Latents, list[lpn.Result]]]:
     """The latents that would answer without a search, and the result of each search."""
     # Each has a random key, and so a start, of its own.
-    readings = [reading._replace(content=(*reading[:3], number)) for number in numbers]
+    arrays = reading.inputs, reading.outputs, reading.mask
+    readings = [reading._replace(content=(*arrays, number)) for number in numbers]
     if from_encoder:
         latents = np.array((yield [lpn.Request(each, search=False) for each in readings]))
         starts = zip(readings, _scattered(latents) if budget else latents, strict=True)

@@ -80,13 +80,15 @@ class TextEncoder(lpn.Encoder):
         ended = jnp.arange(NODES) == y.last
 
         def one_slot(reached: Reached, weights: tuple[Array, Array]) -> tuple[Reached, None]:
-            written = follow(reached, use_edges, weights[1])
-            with_piece = follow(jnp.logaddexp(reached, written), piece_edges, weights[0])
+            piece_weights, use_weights = weights
+            written = follow(reached, use_edges, use_weights)
+            with_piece = follow(jnp.logaddexp(reached, written), piece_edges, piece_weights)
             without = jnp.where(ended, jnp.logaddexp(reached, written), written + _NO_PIECE)
             return jnp.logaddexp(with_piece, without), None
 
         def log_total(weights: tuple[Array, Array]) -> Float[Array, ""]:
-            total = jax.lax.scan(one_slot, at_start().astype(weights[0].dtype), weights)[0][y.last]
+            reached, _ = jax.lax.scan(one_slot, at_start().astype(weights[0].dtype), weights)
+            total = reached[y.last]
             return jnp.where(total > NEVER / 2, total, 0)
 
         pieces = jax.vmap(self.weigh_piece)(jnp.concatenate([y.pieces.traits, modes], 1))

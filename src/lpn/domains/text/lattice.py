@@ -13,7 +13,7 @@ from jaxtyping import Array, Float, Int, UInt8
 from lpn.domains.text.choices import PIECE_OPTIONS
 from lpn.domains.text.constants import Constant
 from lpn.domains.text.features import WORD
-from lpn.domains.text.pieces import Piece, find_pieces, token_edges
+from lpn.domains.text.pieces import Piece, find_pieces, occurrences, token_edges
 
 NODES, MOST_PIECES, MOST_USES = 32, 64, 32
 TRAITS = 8
@@ -67,7 +67,9 @@ def build_lattice(
     """For a row of `size` gaps, and `constants` that were found in as many `examples`."""
     edges = token_edges(output)
     pieces, uses = likeliest_edges(row, output, constants, examples)
-    places = {0, len(output), *(place for each in (*pieces, *uses) for place in each[:2])}
+    places = {0, len(output)}
+    for each in (*pieces, *uses):
+        places |= {each.start, each.end}
     nodes = {place: node for node, place in enumerate(sorted(places))}
     row_edges = sum(1 << edge for edge in token_edges(row))
 
@@ -76,8 +78,14 @@ def build_lattice(
         if some:
             ends[: len(some)] = [(nodes[each.start], nodes[each.end]) for each in some]
             traits[: len(some)] = [
-                (cost, math.log(end - start), start in edges, end in edges, *more)
-                for (start, end, cost, *_), more in zip(some, facts, strict=True)
+                (
+                    each.cost,
+                    math.log(each.end - each.start),
+                    each.start in edges,
+                    each.end in edges,
+                    *more,
+                )
+                for each, more in zip(some, facts, strict=True)
             ]
         return Edges(ends, traits)
 
@@ -95,13 +103,12 @@ def build_lattice(
         (each.share * (examples > 1), each.maximal, each.text in row, not WORD.search(each.text))
         for each in used
     ]
+    gaps = [bits for each in pieces for bits in (each.pointers, each.starts, each.stops)]
     return Lattice(
         np.array(nodes[len(output)], np.int32),
         arrays(pieces, piece_facts, MOST_PIECES),
         _packed([each.options for each in pieces], PIECE_OPTIONS, MOST_PIECES),
-        _packed([bits for each in pieces for bits in each[4:]], size, 3 * MOST_PIECES).reshape(
-            MOST_PIECES, 3, -1
-        ),
+        _packed(gaps, size, 3 * MOST_PIECES).reshape(MOST_PIECES, 3, -1),
         arrays(uses, use_facts, MOST_USES),
         np.array([each.number for each in uses] + [0] * (MOST_USES - len(uses)), np.int32),
     )
@@ -142,18 +149,19 @@ def cheapest_costs(edges: Sequence[Piece | Use], length: int) -> tuple[list[floa
 
 
 def find_uses(output: str, constants: Sequence[Constant], examples: int) -> list[Use]:
+    """Every place in the `output` at which one of the `constants` could be written."""
     uses, edges = [], token_edges(output)
-    for number, (text, share, _) in enumerate(constants[1:], 1):
-        cost, start = 0.3 + 1.5 * (share < 1), -1
-        if words := len(WORD.findall(text)):
+    for number, constant in enumerate(constants[1:], 1):
+        cost = 0.3 + 1.5 * (constant.share < 1)
+        if words := len(WORD.findall(constant.text)):
             cost += 1.0 if examples > 1 else 0.5 + 1.5 * words
-        while (start := output.find(text, start + 1)) >= 0:
-            end = start + len(text)
-            uses.append(Use(start, end, cost + 0.6 * (len({start, end} - edges)), number))
+        for start in occurrences(constant.text, output):
+            end = start + len(constant.text)
+            uses.append(Use(start, end, cost + 0.6 * len({start, end} - edges), number))
     return uses
 
 
 def _packed(sets: Sequence[int], bits: int, rows: int) -> UInt8[np.ndarray, "rows width"]:
-    width = -(-bits // 8)
+    width = math.ceil(bits / 8)
     data = b"".join(each.to_bytes(width, "little") for each in sets).ljust(rows * width, b"\0")
     return np.frombuffer(data, np.uint8).reshape(rows, width)

@@ -107,14 +107,28 @@ def written_in(text: str) -> Iterator[tuple[int, int]]:
 _DIGITS = re.compile(r"(?<![0-9])[0-9]{1,18}(?![0-9])")
 
 
-def styles(text: str, source: Number) -> tuple[int, int, int]:
-    """Bits for the decimals, widths and groupings that write this value as `text`."""
+class Styles(NamedTuple):
+    """Sets of `DECIMALS`, `WIDTHS` and `GROUPINGS`, with a bit for each option."""
+
+    decimals: int
+    widths: int
+    groupings: int
+
+
+def styles(text: str, source: Number) -> Styles:
+    """Those that write this value as `text`."""
     whole, _, after = text.lstrip("-").partition(".")
     least = len(after) if after.endswith("0") else 0
     padded = len(whole) if whole[0] == "0" and whole != "0" else 1
     counts = (source.decimals if each is None else each for each in DECIMALS)
-    return (
+    if "," in whole:
+        groupings = 0b10
+    elif len(whole.lstrip("0")) > 3:
+        groupings = 0b01
+    else:  # It is too short to tell.
+        groupings = 0b11
+    return Styles(
         sum((least <= count <= len(after)) << bit for bit, count in enumerate(counts)),
         sum((padded <= width <= len(whole)) << bit for bit, width in enumerate(WIDTHS)),
-        2 if "," in whole else 1 if len(whole.lstrip("0")) > 3 else 3,
+        groupings,
     )

@@ -60,11 +60,20 @@ def find_pieces(row: str, output: str, constants: Sequence[str]) -> list[Piece]:
 
 
 def token_edges(text: str) -> set[int]:
+    """The gaps at which a token starts or ends."""
     return {0, *(token.end() for token in _TOKEN.finditer(symbols_of(text)))}
 
 
-def readable(pattern: re.Pattern[str], row: str) -> Iterator[tuple[int, int, range]]:
-    """Each number or date: its span, and the gaps of its cell that lead to it."""
+def occurrences(part: str, text: str) -> Iterator[int]:
+    """Each place at which a `part` starts in the `text`, overlapping ones too."""
+    start = text.find(part)
+    while start >= 0:
+        yield start
+        start = text.find(part, start + 1)
+
+
+def find_values(pattern: re.Pattern[str], row: str) -> Iterator[tuple[int, int, range]]:
+    """Each number or date: its span, and the gaps of its cell that point to it."""
     offset = 0
     for cell in row.split(CELL_END):
         spans = [match.span() for match in pattern.finditer(cell)]
@@ -103,11 +112,6 @@ class _Pair:
     def _split(self, start: int, end: int) -> int:
         """How many of these two places are inside a token of the output."""
         return (start not in self.edges) + (end not in self.edges)
-
-    def _places(self, text: str) -> Iterator[int]:
-        start = -1
-        while (start := self.folded.find(text, start + 1)) >= 0:
-            yield start
 
     def _matches(self) -> Iterator[tuple[int, int, int]]:
         """Each longest match: its start in the row and in the output, and its length."""
@@ -161,7 +165,7 @@ class _Pair:
                     continue
                 for number, separator in separators:
                     between = separator.lower()
-                    for start in self._places(text + between + following):
+                    for start in occurrences(text + between + following, output):
                         last, end = first, start + len(text)
                         for later in texts[first + 1 :]:
                             if not output.startswith(between + later, end):
@@ -186,21 +190,25 @@ class _Pair:
     def numbers(self) -> Iterator[Piece]:
         written = [(*span, self.output[slice(*span)]) for span in numbers.written_in(self.output)]
         values = [numbers.read(text).units for *_, text in written]
-        found = list(readable(numbers.NUMBER, self.row))[:_MOST_READ] if written else []
+        found = list(find_values(numbers.NUMBER, self.row))[:_MOST_READ] if written else []
         sources = [numbers.read(self.row[low:high]) for low, high, _ in found]
         all_copied = {source.units for source in sources}.issuperset(values)
         for (low, high, pointers), source in zip(found, sources, strict=True):
             results = {} if all_copied and source.units not in values else numbers.results(source)
             for (start, end, text), value in zip(written, values, strict=True):
-                if value in results and all(styles := numbers.styles(text, source)):
+                if value not in results:
+                    continue
+                styles = numbers.styles(text, source)
+                if all(styles):
                     options = 1 << NUMBER | results[value] << OFFSETS.operation
-                    options |= styles[0] << OFFSETS.decimals | styles[1] << OFFSETS.width
-                    options |= styles[2] << OFFSETS.grouping
+                    options |= styles.decimals << OFFSETS.decimals
+                    options |= styles.widths << OFFSETS.width
+                    options |= styles.groupings << OFFSETS.grouping
                     cost = 1.3 if value == source.units else 1.6 + 0.4 * (len(text) == 1)
                     yield Piece(start, end, cost, options, _bits(pointers), 1 << low, 1 << high)
 
     def dates(self) -> Iterator[Piece]:
-        for low, high, pointers in list(readable(dates.MOMENT, self.row))[:_MOST_READ]:
+        for low, high, pointers in list(find_values(dates.MOMENT, self.row))[:_MOST_READ]:
             orders, merged = defaultdict(int), defaultdict(int)
             for order in range(len(dates.ORDERS)):
                 if moment := dates.read(self.row[low:high], bool(order)):
@@ -214,7 +222,7 @@ class _Pair:
             for (text, roundings, bits), fields in merged.items():
                 options = 1 << DATE | bits << OFFSETS.order | fields << OFFSETS.field
                 options |= roundings << OFFSETS.rounding
-                for start in self._places(text.lower()):
+                for start in occurrences(text.lower(), self.folded):
                     end = start + len(text)
                     if cases := _cases([text], "", self.output[start:end]):
                         cost = 1 + 0.6 * self._split(start, end) + 0.2 * (len(text) == 1)

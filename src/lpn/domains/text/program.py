@@ -16,7 +16,7 @@ from lpn.domains.text.choices import CASES, Choices
 from lpn.domains.text.context import Context, size_for
 from lpn.domains.text.decoder import Plan, TextDecoder
 from lpn.domains.text.features import gap_features, shape_of
-from lpn.domains.text.pieces import readable
+from lpn.domains.text.pieces import find_values
 
 Latents = Float[np.ndarray, "latents latent"]
 
@@ -173,15 +173,15 @@ def _next_bit(bits: int, least: int) -> int:
 
 
 @lru_cache(256)
-def _readable(pattern: re.Pattern[str], row: str) -> list[tuple[int, int, range]]:
-    return list(readable(pattern, row))
+def _values_in(pattern: re.Pattern[str], row: str) -> list[tuple[int, int, range]]:
+    return list(find_values(pattern, row))
 
 
 @lru_cache(256)  # Latents that differ elsewhere often share this step.
 def _rewritten(row: str, pointer: int, chosen: Choices) -> Part:
     """The number or date that the `pointer` leads to."""
     is_number = chosen.mode == choices.NUMBER
-    for low, high, pointers in _readable(numbers.NUMBER if is_number else dates.MOMENT, row):
+    for low, high, pointers in _values_in(numbers.NUMBER if is_number else dates.MOMENT, row):
         if pointer not in pointers:
             continue
         if is_number:

@@ -24,6 +24,7 @@ def find_sources(examples: Sequence[tuple[Sequence[str], str]]) -> list[int]:
     pieces = [
         [find_pieces(cell[:LONGEST], output, texts) for cell in cells] for cells, output in examples
     ]
+    # The edges that need no column.
     others = [
         [*find_uses(output, constants, len(examples))]
         + [Piece(at, at + 1, _UNEXPLAINED, 0, 0, 0, 0) for at in range(len(output))]
@@ -31,12 +32,13 @@ def find_sources(examples: Sequence[tuple[Sequence[str], str]]) -> list[int]:
     ]
 
     def cost(chosen: Sequence[int]) -> float:
-        return sum(
-            cheapest_costs([*other, *(edge for n in chosen for edge in by_column[n])], len(output))[
-                0
-            ][-1]
-            for (_, output), by_column, other in zip(examples, pieces, others, strict=True)
-        ) / len(examples)
+        """The mean cost of the cheapest way to write an output from these columns."""
+        costs = []
+        for (_, output), by_column, other in zip(examples, pieces, others, strict=True):
+            edges = [*other, *(edge for n in chosen for edge in by_column[n])]
+            from_start, _ = cheapest_costs(edges, len(output))
+            costs.append(from_start[-1])
+        return sum(costs) / len(costs)
 
     chosen: list[int] = []
     while len(chosen) < _MOST_COLUMNS:

@@ -27,6 +27,14 @@ class Record(NamedTuple):
     text: str
 
 
+class _Header(NamedTuple):
+    """A `row` that may be the header, and its `cells` under a `separator`."""
+
+    separator: str
+    row: int
+    cells: list[str]
+
+
 class Table:
     """The file at `path`, whose header is the first row that names the `column`.
 
@@ -42,18 +50,18 @@ class Table:
         text, self._encoding = _read_text(path)
         self._mark = "\ufeff" if text.startswith("\ufeff") else ""
         lines = io.StringIO(text.removeprefix(self._mark), newline="").readlines()
-        self._separator, header = self._find_header(lines, column)
+        header = self._find_header(lines, column)
+        self._separator = header.separator
         try:
             self._records = list(_records(lines, self._separator, strict=True))
         except csv.Error as error:
             raise lpn.InputError(f"{path}: {error}") from None
-        self.names, self.first_row = (
-            [each.strip() for each in self._records[header].cells],
-            header + 2,
-        )
-        self.column, count = self.place_of(column), len(self.names)
-        self.rows = [(cells + [""] * count)[:count] for cells, _ in self._records[header + 1 :]]
-        for number, (cells, _) in enumerate(self._records[header + 1 :], self.first_row):
+        self.names = [each.strip() for each in self._records[header.row].cells]
+        self.first_row = header.row + 2
+        self.column = self.place_of(column)
+        count, body = len(self.names), [each.cells for each in self._records[header.row + 1 :]]
+        self.rows = [(cells + [""] * count)[:count] for cells in body]
+        for number, cells in enumerate(body, self.first_row):
             if any(cell.strip() for cell in cells[count:]):
                 cause = f"has {len(cells)} cells, and the header {count}: is a quote missing?"
                 raise lpn.InputError(f"{path}: row {number} {cause}")
@@ -74,36 +82,39 @@ class Table:
 
     def with_cells(self, cells: Mapping[int, str]) -> bytes:
         """The file, with these `cells` of the column, by their place in `rows`."""
-        separator, texts = self._separator, [text for _, text in self._records]
+        separator, texts = self._separator, [record.text for record in self._records]
         cell = rf'(?:"(?:[^"]|"")*"|(?!")[^{separator}\r\n]*)'
-        place = re.compile(rf"((?:{cell}[{separator}]){{{self.column}}})({cell})")
+        pattern = re.compile(
+            rf"(?P<before>(?:{cell}[{separator}]){{{self.column}}})(?P<old>{cell})"
+        )
         for row, value in cells.items():
-            present, text = self._records[row + self.first_row - 1]
-            body = text.rstrip("\r\n")
-            padded = body + separator * (self.column + 1 - max(len(present), 1))
-            match = place.match(padded)
+            place = row + self.first_row - 1
+            record = self._records[place]
+            line = record.text.rstrip("\r\n")
+            line_end = record.text[len(line) :]
+            # A short row is padded up to the column.
+            line += separator * (self.column + 1 - max(len(record.cells), 1))
+            match = pattern.match(line)
             assert match
-            if match[2].startswith('"') or re.search(rf'["\r\n{separator}]', value):
+            if match["old"].startswith('"') or re.search(rf'["\r\n{separator}]', value):
                 value = '"' + value.replace('"', '""') + '"'
-            texts[row + self.first_row - 1] = (
-                match[1] + value + padded[match.end() :] + text[len(body) :]
-            )
+            texts[place] = match["before"] + value + line[match.end() :] + line_end
         return (self._mark + "".join(texts)).encode(self._encoding)
 
-    def _find_header(self, lines: Sequence[str], column: str) -> tuple[str, int]:
-        """The separator under which a row has the most cells and names the column, and that row."""
+    def _find_header(self, lines: Sequence[str], column: str) -> _Header:
+        """Of the first rows under each separator, the widest one that names the column."""
         top = [
-            (separator, row, cells)
+            _Header(separator, row, record.cells)
             for separator in _SEPARATORS
-            for row, (cells, _) in enumerate(_records(lines[:_MOST_TITLE_ROWS], separator))
+            for row, record in enumerate(_records(lines[:_MOST_TITLE_ROWS], separator))
         ]
-        naming = [each for each in top if _key(column) in map(_key, each[2])]
-        widest = max(naming or top, key=lambda each: len(each[2]), default=None)
+        naming = [each for each in top if _key(column) in map(_key, each.cells)]
+        widest = max(naming or top, key=lambda each: len(each.cells), default=None)
         if widest is None:
             raise lpn.InputError(f"{self.path}: is empty")
         if not naming:
-            raise _no_column(self.path, column, [each.strip() for each in widest[2]])
-        return widest[:2]
+            raise _no_column(self.path, column, [each.strip() for each in widest.cells])
+        return widest
 
 
 def as_text(value: str, examples: Sequence[str]) -> str:
