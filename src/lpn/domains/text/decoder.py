@@ -116,8 +116,8 @@ class TextDecoder(lpn.Decoder):
     """Its score is log p(output | row, z), summed over the paths of the output's lattice."""
 
     reader: Reader
-    ask: eqx.nn.MLP
-    shortcut: eqx.nn.Linear  # It keeps a slope for search where `ask` is flat.
+    ask: eqx.nn.MLP  # From a slot's latent to its options' logits, and its queries of the gaps.
+    shortcut: eqx.nn.Linear  # Gives search a gradient where that of `ask` vanishes.
 
     def __init__(self, slot_size: int, width: int, hidden: int, key: PRNGKeyArray) -> None:
         first, second, third = jax.random.split(key, 3)
@@ -192,9 +192,9 @@ class TextDecoder(lpn.Decoder):
         slots = self._slots(self._read(x), z)
         start, found = slots.start.argmax(1), slots.found > slots.missing
         later = jnp.arange(len(x)) > start[:, None]
-        ends = jnp.where(later, slots.stop + _before(slots.go_on * later), NEVER)
+        ends = jnp.where(later, slots.stop + _sum_before(slots.go_on * later), NEVER)
         # Past the cell's end, a stop is certain but too late.
-        ends = jnp.where(_before((later & (slots.stop == 0)) * 1.0) > 0, NEVER, ends)
+        ends = jnp.where(_sum_before((later & (slots.stop == 0)) * 1.0) > 0, NEVER, ends)
         chosen = _by_choice(slots.options).argmax(2) - np.array(OFFSETS)
         copies = jnp.isin(chosen[:, 0], jnp.array([choices.SPAN, choices.REPEAT]))
         certainty = jnp.where(copies, slots.start.max(1) + ends.max(1), 0)
@@ -244,7 +244,8 @@ def _log_softmax_by_choice(logits: Float[Array, "slots options"]) -> Float[Array
     return logits - jnp.log(jnp.exp(logits) @ _IS_OF_CHOICE.T) @ _IS_OF_CHOICE
 
 
-def _before(values: ByGap) -> ByGap:
+def _sum_before(values: ByGap) -> ByGap:
+    """The exclusive cumulative sum over gaps."""
     return jnp.cumsum(values, 1) - values
 
 
@@ -259,7 +260,7 @@ def _piece_log_probs(slots: _Slots, context: _Conditioned) -> Float[Array, "slot
         allowed = context.options[:, first:end]
         total += jnp.log(chances[:, first:end] @ allowed.T + ~allowed.any(1) + _TINY)
 
-    gone, waited = _before(slots.go_on), _before(slots.wait)
+    gone, waited = _sum_before(slots.go_on), _sum_before(slots.wait)
     spans = (slots.stop + gone) @ stops.T - (gone + slots.go_on) @ starts.T
     again = (slots.resume + waited) @ (starts * (1 - pointers)).T - waited @ stops.T
     again += slots.wait.sum(1, keepdims=True) + slots.of("mode")[:, choices.REPEAT, None]

@@ -15,24 +15,26 @@ from lpn.domains.text.voting import Vote, form_of
 _FIRST_EXAMPLES, _MOST_EXAMPLES = 4, 16  # A later round adds examples that did not fit.
 _RESTARTS = 2  # Rounds from fresh starts, while some example does not fit.
 _COUNTS = ("evaluations", "gradients", "revisits", "hessian_products", "jacobian_products")
-_SHRINK, _NOISE = 0.3, 0.7  # Of the farthest starts. Chosen on the development tasks.
+_SHRINK, _NOISE = 0.3, 0.7  # How far `_scattered` moves a start. Chosen on the development tasks.
 
 
 def deliberate(
     decoder: TextDecoder, searches: int, task: lpn.Task, views: int, budget: int, from_encoder: bool
 ) -> Generator[list[lpn.Request], list, lpn.Answer]:
+    """Searches in rounds until every example fits, and answers from the round that fits most."""
     examples, rows = examples_of(task.demonstrations), list(map(joined, task.queries))
     size_for([*rows, *(row for row, _ in examples)])  # Refuses a row that is too long, at once.
-    context, searched, spent = Context.of(examples, rows), [], []
-    waiting, most, restarts = _varied_first(examples), _FIRST_EXAMPLES, 0
-    unsearched, rounds = None, []
+    context = Context.of(examples, rows)
+    searched, waiting = [], _varied_first(examples)  # Examples that the searches see, and do not.
+    most, restarts = _FIRST_EXAMPLES, 0
+    unsearched = None  # The vote of the first round's starts.
+    rounds: list[tuple[Vote, list[lpn.Result]]] = []
     while True:
         searched += waiting[: most - len(searched)]
         numbers = range(restarts * searches, (restarts + 1) * searches)
         starts, results = yield from _search(
             context.reading(searched), numbers, budget, from_encoder
         )
-        spent += results
         unsearched = unsearched or Vote(decoder, examples, rows, starts)
         vote = Vote(decoder, examples, rows, np.array([each.z for each in results]))
         rounds.append((vote, results))
@@ -45,12 +47,13 @@ def deliberate(
         else:
             break
     vote, results = min(rounds, key=lambda each: len(each[0].misfits))
-    cells, won, fits = vote.cells(rows), results[vote.winner], not vote.misfits
+    predictions, won, fits = vote.predict(rows), results[vote.winner], not vote.misfits
+    spent = [result for _, some in rounds for result in some]
     counts: dict = {name: sum(int(getattr(each, name)) for each in spent) for name in _COUNTS}
     return lpn.Answer(
         task.id,
-        tuple((cell.output.text, cell.second.text) for cell in cells),
-        tuple(cell.output.text for cell in unsearched.cells(rows)),
+        tuple((each.output.text, each.second.text) for each in predictions),
+        tuple(each.output.text for each in unsearched.predict(rows)),
         score=float(won.score),
         initial_score=float(spent[0].initial_score),
         trace=np.max([each.trace for each in results], 0),
@@ -59,10 +62,10 @@ def deliberate(
         diagnostics={name: np.array(each) for name, each in won.diagnostics.items()},
         explanations=tuple(
             (
-                lpn.Explanation("\n".join(explain(cell.output, row)), fits, cell.doubt),
-                lpn.Explanation("\n".join(explain(cell.second, row)), fits and cell.dissent > 0),
+                lpn.Explanation("\n".join(explain(each.output, row)), fits, each.doubt),
+                lpn.Explanation("\n".join(explain(each.second, row)), fits and each.dissent > 0),
             )
-            for cell, row in zip(cells, rows, strict=True)
+            for each, row in zip(predictions, rows, strict=True)
         ),
         **counts,
     )
@@ -86,6 +89,7 @@ def _search(
 
 
 def _could_fit(results: Sequence[lpn.Result]) -> bool:
+    """False if an example has no path through its lattice, so that a restart cannot help."""
     return max(float(each.score) for each in results) > UNREACHABLE
 
 

@@ -40,7 +40,7 @@ Flags = Bool[np.ndarray, " gaps"]
 
 
 class _SymbolTable(dict[int, str]):
-    """For `str.translate`; it fills itself."""
+    """A table for `str.translate`, which works out a character's symbol on first use."""
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
@@ -49,9 +49,11 @@ class _SymbolTable(dict[int, str]):
             symbol = OTHER + 1 + _PUNCTUATION.index("$" if category == "Sc" else character)
         elif category[0] in "LM":
             symbol = UPPER if character.isupper() else LOWER
+        elif character == CELL_END:
+            symbol = EDGE
         else:
-            symbol = EDGE if character == CELL_END else {"Nd": DIGIT, "Zs": SPACE}.get(category)
-        self[code] = chr(OTHER if symbol is None else symbol)
+            symbol = {"Nd": DIGIT, "Zs": SPACE}.get(category, OTHER)
+        self[code] = chr(symbol)
         return self[code]
 
 
@@ -95,10 +97,10 @@ def gap_features(
         for part in zip(*shapes, strict=True)
     )
     left, index = np.roll(right, 1), np.arange(len(right))
-    cells = _Stretches(left == EDGE)
+    cells = _Segments(left == EDGE)
     kind = np.minimum(right, OTHER)
     run = np.where(kind == UPPER, LOWER, kind)
-    tokens = _Stretches((run != np.roll(run, 1)) | (kind == OTHER) | (kind == EDGE))
+    tokens = _Segments((run != np.roll(run, 1)) | (kind == OTHER) | (kind == EDGE))
     alphanumeric = (run == LOWER) | (run == DIGIT)
     words = alphanumeric & ~np.roll(alphanumeric, 1)
     solid = (kind != SPACE) & (kind != EDGE)
@@ -107,10 +109,10 @@ def gap_features(
     for _ in range(3):
         back.append(np.where(right[back[-1]] == EDGE, back[-1], tokens.first[back[-1] - 1]))
         ahead.append(np.where(right[ahead[-1]] == EDGE, ahead[-1], tokens.last[ahead[-1]] + 1))
-    phrases = _Stretches((left >= OTHER) | (left == EDGE))
+    phrases = _Segments((left >= OTHER) | (left == EDGE))
     length = tokens.last - tokens.first + 1
     lengths = [len(symbols) + 1 for symbols, _ in shapes]
-    rows = _Stretches(np.isin(index, np.cumsum([0, *lengths])))
+    rows = _Segments(np.isin(index, np.cumsum([0, *lengths])))
     landmark = np.where(alphanumeric, marks + 1, 0)
     wordy = alphanumeric | (right == EDGE)
 
@@ -132,8 +134,8 @@ def gap_features(
         *cells.count(right != EDGE),
         *phrases.count(words),
         rows.count(right == EDGE)[0],
-        np.roll(landmark, 1)[_Stretches(np.roll(wordy, 1)).first],
-        landmark[_Stretches(np.roll(wordy, 1)).last],
+        np.roll(landmark, 1)[_Segments(np.roll(wordy, 1)).first],
+        landmark[_Segments(np.roll(wordy, 1)).last],
     ]
     capped = np.minimum(np.stack(facts, 1), np.array(SIZES) - 1)
     padded = np.zeros((len(shapes), size, len(SIZES)), np.uint8)
@@ -141,8 +143,14 @@ def gap_features(
     return padded
 
 
-class _Stretches:
-    """Consecutive stretches of gaps, each of which begins where `opens` is true."""
+class _Segments:
+    """Consecutive segments of gaps, each of which begins where `opens` is true.
+
+    Attributes:
+        number: for each gap, that of its segment.
+        first: for each gap, the first of its segment.
+        last: likewise, the last.
+    """
 
     def __init__(self, opens: Flags) -> None:
         self.opens, self.number = opens, np.cumsum(opens) - 1
@@ -151,14 +159,14 @@ class _Stretches:
         self.last = np.append(starts[1:], len(opens))[self.number] - 1
 
     def count(self, flags: Flags) -> tuple[Flat, Flat]:
-        """How many are flagged in its stretch before each gap, and from it on."""
+        """How many are flagged in its segment before each gap, and from it on."""
         total = np.cumsum(flags)
         before = total - flags
         return before - before[self.first], total[self.last] - before
 
     def rank(self, kinds: Flat) -> tuple[Flat, Flat]:
-        """How many gaps of its own kind its stretch has before each, and after it."""
+        """How many gaps of its own kind its segment has before each, and after it."""
         keys = self.number * _SYMBOLS + kinds
         order = np.argsort(keys, kind="stable")
-        alike, place = _Stretches(np.diff(keys[order], prepend=-1) > 0), np.argsort(order)
+        alike, place = _Segments(np.diff(keys[order], prepend=-1) > 0), np.argsort(order)
         return place - alike.first[place], alike.last[place] - place

@@ -16,7 +16,7 @@ from lpn.domains.text.voting import Vote, form_of
 
 _ROWS_SEARCHED = 64  # Unfilled rows that the vote sees.
 _ROWS_AT_ONCE = 2048
-_MOST_LEFT_OUT = 8
+_MOST_LEFT_OUT = 8  # With more examples, leaving each out in turn takes too long.
 
 
 class NothingFits(lpn.InputError):
@@ -51,8 +51,8 @@ class Filled:
 
     def explain(self, row: int) -> str:
         """A line for each part of that `row`'s value, which says where it came from."""
-        (cell,) = self._vote.cells([self._rows[row]])
-        return "\n".join(explain(cell.output, self._rows[row], self.sources))
+        (prediction,) = self._vote.predict([self._rows[row]])
+        return "\n".join(explain(prediction.output, self._rows[row], self.sources))
 
     def __repr__(self) -> str:
         return f"Filled(values={self.values!r}, unsure={self.unsure!r}, ask={self.ask})"
@@ -111,7 +111,7 @@ def fill(
         if len(rows[n]) > LONGEST
     }
     blank = [n for n in blank if n not in unsure]
-    sample = _varied(blank, rows)
+    sample = _sample(blank, rows)
     queries = [rows[n] for n in sample]
 
     def search(some: Sequence[Sequence[Example]]) -> list[tuple[lpn.Answer, Vote]]:
@@ -133,24 +133,21 @@ def fill(
     dissents = {}
     for first in range(0, len(blank), _ROWS_AT_ONCE):
         some = blank[first : first + _ROWS_AT_ONCE]
-        for n, cell in zip(some, vote.cells([rows[n] for n in some]), strict=True):
-            values[n] = cell.output.text
-            if cell.doubt:
-                unsure[n], dissents[n] = cell.doubt, cell.dissent
+        for n, prediction in zip(some, vote.predict([rows[n] for n in some]), strict=True):
+            values[n] = prediction.output.text
+            if prediction.doubt:
+                unsure[n], dissents[n] = prediction.doubt, prediction.dissent
         if on_rows:
             on_rows(len(some))
-    before = dict(zip(sample, answer.before_search, strict=True))
-    sources = tuple(names[n] for n in used)
-    column = _as_series(values, inputs, outputs) if _from_pandas(outputs) else values
     return Filled(
-        column,
-        dict(sorted(unsure.items())),
-        _most_telling(dissents, rows),
-        sources,
-        before,
-        answer,
-        vote,
-        rows,
+        values=_as_series(values, inputs, outputs) if _from_pandas(outputs) else values,
+        unsure=dict(sorted(unsure.items())),
+        ask=_row_to_ask(dissents, rows),
+        sources=tuple(names[n] for n in used),
+        before_search=dict(zip(sample, answer.before_search, strict=True)),
+        answer=answer,
+        _vote=vote,
+        _rows=rows,
     )
 
 
@@ -159,13 +156,13 @@ def _task(name: str, examples: Sequence[Example], queries: Sequence[str]) -> lpn
     return lpn.Task(name, pairs, tuple(row.split(CELL_END) for row in queries))
 
 
-def _varied(places: Sequence[int], rows: Sequence[str]) -> list[int]:
+def _sample(places: Sequence[int], rows: Sequence[str]) -> list[int]:
     """A sample from all over the table, which has the first rows too."""
     spread = places[:: max(1, 2 * len(places) // _ROWS_SEARCHED)]
     return sorted({*places[: _ROWS_SEARCHED // 2], *spread})
 
 
-def _most_telling(dissents: dict[int, float], rows: Sequence[str]) -> int | None:
+def _row_to_ask(dissents: dict[int, float], rows: Sequence[str]) -> int | None:
     """Of the commonest form among the unsure rows, the row on which the searches differ most."""
     alike: dict[bytes, list[int]] = {}
     for n in dissents:
@@ -179,7 +176,11 @@ def _nothing_fits(
     vote: Vote,
     search: Callable[[Sequence[Sequence[Example]]], list[tuple[lpn.Answer, Vote]]],
 ) -> NothingFits:
-    """In fitting a wrong example a search may fail a right one, so each is left out in turn."""
+    """The error, which names the examples to blame.
+
+    A search that fits a wrong example may miss a right one. So if there are few, each is left out
+    in turn, to see which one the others fit without.
+    """
     places = list(examples)
     rows = [places[n] for n in vote.misfits]
     if 2 < len(places) <= _MOST_LEFT_OUT:
@@ -192,7 +193,7 @@ def _nothing_fits(
     row, output = examples[rows[0]]
     message = f'"{output}" does not fit "{row.replace(CELL_END, " | ")}"'
     if len(rows) < len(places) / 2:
-        message += f': the other examples give "{vote.cells([row])[0].output.text}"'
+        message += f': the other examples give "{vote.predict([row])[0].output.text}"'
     return NothingFits(f"nothing reproduces the examples. {message}", rows)
 
 

@@ -12,7 +12,7 @@ from lpn.domains.text.lattice import NODES
 Gaps = UInt8[Array | np.ndarray, "gaps facts"]
 Reached = Float[Array, " nodes"]  # The log-weight of having written the output up to each node.
 
-NEVER = -1e9  # Finite, so that no gradient is NaN.
+NEVER = -1e9  # Stands for log 0. It is finite, so that no gradient is NaN.
 
 _FACT_OF = np.repeat(np.eye(len(SIZES), dtype=np.float32), SIZES, 1)
 _VALUE_OF = np.concatenate([np.arange(size, dtype=np.float32) for size in SIZES])
@@ -32,13 +32,8 @@ class Reader(eqx.Module):
     def __call__(self, gaps: Gaps) -> Float[Array, "gaps width"]:
         one_hot = (jnp.asarray(gaps, jnp.float32) @ _FACT_OF == _VALUE_OF).astype(jnp.float32)
         hidden = 3 * jax.vmap(self.embed)(one_hot)
-        return normalised(
-            jax.vmap(self.mix)(jax.nn.silu(hidden)) + hidden[:, : self.mix.out_features]
-        )
-
-
-def normalised(values: Float[Array, "*rows width"]) -> Float[Array, "*rows width"]:
-    return values * jax.lax.rsqrt((values**2).mean(-1, keepdims=True) + 1e-6)
+        mixed = jax.vmap(self.mix)(jax.nn.silu(hidden)) + hidden[:, : self.mix.out_features]
+        return mixed * jax.lax.rsqrt((mixed**2).mean(-1, keepdims=True) + 1e-6)  # RMS norm
 
 
 def unpacked(
@@ -62,6 +57,7 @@ def follow(
     """One step of the forward algorithm, along every edge."""
     leaves, enters = edges
     along = jnp.where(leaves, reached, 0).sum(1) + weights
+    # A log-sum-exp over the edges that enter each node.
     best = jax.lax.stop_gradient(jnp.where(enters, along[:, None], NEVER).max(0))
     shares = jnp.exp(jnp.minimum(along - jnp.where(enters, best, 0).sum(1), 1))
     return best + jnp.log(jnp.maximum(jnp.where(enters, shares[:, None], 0).sum(0), 0.5))

@@ -20,8 +20,15 @@ _LEAST_CERTAINTY = math.log(0.7)
 _RUN = re.compile(rb"(.)\1+", re.DOTALL)
 
 
-class Cell(NamedTuple):
-    """The `output` for a row, the next likeliest, and why it is a guess; "" if it is none."""
+class Prediction(NamedTuple):
+    """The vote's answer for one row.
+
+    Attributes:
+        output: the winner's.
+        second: the other output with the most votes, or else the same.
+        doubt: why it is only a guess, or "".
+        dissent: the share of the vote for other outputs.
+    """
 
     output: Output
     second: Output
@@ -63,9 +70,9 @@ class Vote:
         self.winner = int(np.argmax(np.where(votes, agreement, -1)))
         self.misfits = np.flatnonzero(~right[:, self.winner]).tolist()
 
-    def cells(self, rows: Sequence[str]) -> list[Cell]:
+    def predict(self, rows: Sequence[str]) -> list[Prediction]:
         """The winner's answer for each of any `rows`."""
-        return list(map(self._cell, rows, self._run(rows)))
+        return list(map(self._prediction, rows, self._run(rows)))
 
     def _run(self, rows: Sequence[str]) -> list[list[Output]]:
         return run_latents(self.decoder, self.context, self.latents, rows)
@@ -76,7 +83,7 @@ class Vote:
             shares[output.text] += weight
         return shares
 
-    def _cell(self, row: str, outputs: Sequence[Output]) -> Cell:
+    def _prediction(self, row: str, outputs: Sequence[Output]) -> Prediction:
         output, shares = outputs[self.winner], self._shares(outputs)
         others = [each for each in outputs if each.text != output.text]
         second = max(others, key=lambda each: shares[each.text], default=output)
@@ -95,16 +102,18 @@ class Vote:
             doubt = "it has another form than the examples"
         elif self._breaks_a_fixed_pattern(row, output.text):
             doubt = "its input and its length are both unlike the examples'"
-        return Cell(output, second, doubt, dissent)
+        return Prediction(output, second, doubt, dissent)
 
     def _breaks_a_fixed_pattern(self, row: str, text: str) -> bool:
-        """As a country's code does, among phone numbers that have none."""
-        fixed = len(self._patterns) == len(self._row_forms) == 1 < self.context.examples
-        return (
-            fixed and symbols_of(text) not in self._patterns and form_of(row) not in self._row_forms
-        )
+        """Whether all examples have one layout, and both this row and its output have another.
+
+        An example is a phone number with a country's code, among numbers that have none.
+        """
+        if self.context.examples < 2 or len(self._patterns) > 1 or len(self._row_forms) > 1:
+            return False
+        return symbols_of(text) not in self._patterns and form_of(row) not in self._row_forms
 
 
 def form_of(text: str) -> bytes:
-    """Its symbols, with each run of one as a single one."""
+    """Its symbols with each run collapsed, so that "Ann 12" and "Robert 3" have one form."""
     return _RUN.sub(rb"\1", symbols_of(text))

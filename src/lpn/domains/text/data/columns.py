@@ -105,7 +105,8 @@ _THINGS = {
         "{date}\0{time}",
     ),
 }
-_USUAL = {
+# How often each kind of thing is drawn. "" is a random template.
+_WEIGHTS = {
     "name": 5,
     "place": 2.5,
     "contact": 3,
@@ -116,6 +117,7 @@ _USUAL = {
     "date": 0.7,
     "": 5,
 }
+# A random template's fields, the text between two of them, and the text between two things.
 _ANY = (
     "first_name last_name word Word words words city capitals digits digits count count code "
     "label amount"
@@ -149,7 +151,7 @@ class Columns:
 
     def __init__(self, r: random.Random, things: int, kind: str = "") -> None:
         self.r, self.parts, self.chances = r, [], [1.0]
-        kinds = r.choices(list(_USUAL), list(_USUAL.values()), k=things)
+        kinds = r.choices(list(_WEIGHTS), list(_WEIGHTS.values()), k=things)
         if kind:
             kinds[r.randrange(things)] = kind
         usual = r.choice(_BETWEEN)

@@ -18,7 +18,7 @@ from lpn.domains.text.features import CELL_END, Cells
 _SIZES, _SHARES = (32, 64, 128), (0.5, 0.33, 0.17)
 _THINGS = {32: (1, 1, 1, 1, 2), 64: (1, 1, 2, 2, 3), 128: (2, 3, 4, 5)}
 _READ_SHARE = {32: 0.5, 64: 0.12, 128: 0.08}  # Of programs that read a number or a date.
-_WINDOW = 300
+_WINDOW = 300  # Batches that are kept, to be used again.
 
 
 class TextPrograms(lpn.Generator, frozen=True):
@@ -52,7 +52,7 @@ class TextPrograms(lpn.Generator, frozen=True):
 
 
 class _Echoed(lpn.Source):
-    """Goes through each window of batches several times."""
+    """Data echoing: goes through each window of batches several times."""
 
     def __init__(self, fresh: lpn.Source, echoes: int) -> None:
         self.fresh, self.echoes = fresh, echoes

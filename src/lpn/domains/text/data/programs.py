@@ -248,7 +248,7 @@ class _Drawer:
     def moment(self) -> Program:
         r, part = self.r, self._part("date", "time", "moment")
         name = self.parts[part].name
-        day_first = r.random() < 0.4  # An order that does not suit the column is soon refused.
+        day_first = r.random() < 0.4  # If the column has the other order, the caller draws again.
 
         def written(name: str, rounding: dates.Rounding = dates.ROUNDINGS[0]) -> Program:
             def run(row: Sequence[str]) -> str:
