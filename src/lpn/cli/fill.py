@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from lpn.domains.text.filling import Filled
     from lpn.domains.text.tables import Table
 
-_ROWS_SHOWN, _ROWS_EXPLAINED, _UNSURE_SHOWN = 10, 3, 20
+_EXAMPLES_SHOWN, _ROWS_SHOWN, _ROWS_EXPLAINED, _UNSURE_SHOWN = 3, 10, 3, 20
 
 
 def command(
@@ -82,8 +82,8 @@ def command(
                 )
         except NothingFits as error:
             rows = ", ".join(str(n + table.first_row) for n in error.rows[:_UNSURE_SHOWN])
-            place = f"row{'s' * (len(error.rows) > 1)} {rows}"
-            raise InputError(f"{path}: {place}: {error}. Nothing is filled") from None
+            noun = "rows" if len(error.rows) > 1 else "row"
+            raise InputError(f"{path}: {noun} {rows}: {error}. Nothing is filled") from None
         except InputError as error:
             raise InputError(f"{path}: column '{column}': ", *error.args) from None
         cells, doubts = _cells(table, given, filled)
@@ -94,8 +94,14 @@ def command(
                 {"row": n + table.first_row, "value": cells.get(n, ""), "why": why}
                 for n, why in doubts.items()
             ]
-            write_csv(unsure, listed) if listed else write_atomically(unsure, "row,value,why\n")
-    _show(table, filled, cells, doubts, explain=explain)
+            if listed:
+                write_csv(unsure, listed)
+            else:
+                write_atomically(unsure, "row,value,why\n")
+    _show_rows(table, filled, cells, doubts)
+    if explain:
+        _show_explanations(table, filled)
+    _show_summary(table, filled, cells, doubts)
     stdout.print(
         plain(f"Wrote {output}" if output else "To save them, give --output"), soft_wrap=True
     )
@@ -125,13 +131,12 @@ def _cells(
     return cells, dict(sorted(doubts.items()))
 
 
-def _show(
-    table: "Table",
-    filled: "Filled",
-    cells: dict[int, str],
-    doubts: dict[int, str],
-    *,
-    explain: bool,
+def _example_rows(table: "Table") -> list[int]:
+    return [n for n, row in enumerate(table.rows) if row[table.column].strip()]
+
+
+def _show_rows(
+    table: "Table", filled: "Filled", cells: dict[int, str], doubts: dict[int, str]
 ) -> None:
     places = [table.names.index(name) for name in filled.sources]
     grid = Grid(box=None, pad_edge=False, header_style="bold")
@@ -139,12 +144,12 @@ def _show(
         grid.add_column(
             plain(heading), justify="right" if heading == "row" else "left", overflow="fold"
         )
-    examples = [n for n, cells in enumerate(table.rows) if cells[table.column].strip()]
     first = list(filled.before_search)[:_ROWS_SHOWN]
-    for n in sorted([*examples[:_ROWS_EXPLAINED], *first]):
-        note = (
-            plain("unsure", "yellow") if n in doubts else plain("example" * (n not in first), "dim")
-        )
+    for n in sorted([*_example_rows(table)[:_EXAMPLES_SHOWN], *first]):
+        if n in doubts:
+            note = plain("unsure", "yellow")
+        else:
+            note = plain("" if n in first else "example", "dim")
         value = plain(cells.get(n, table.rows[n][table.column]), "green" if n in first else "")
         before = plain(filled.before_search.get(n, ""), "dim")
         grid.add_row(
@@ -155,12 +160,22 @@ def _show(
             note,
         )
     stdout.print(grid, "")
-    asked = [] if filled.ask is None else [filled.ask]
-    for n in dict.fromkeys(first[:_ROWS_EXPLAINED] + asked) if explain else ():
+
+
+def _show_explanations(table: "Table", filled: "Filled") -> None:
+    rows = list(filled.before_search)[:_ROWS_EXPLAINED]
+    if filled.ask is not None and filled.ask not in rows:
+        rows.append(filled.ask)
+    for n in rows:
         stdout.print(plain(f"Row {n + table.first_row}:", "bold"))
         for line in filled.explain(n).splitlines():
             stdout.print(plain(f"  {line}"), soft_wrap=True)
-    answer = filled.answer
+
+
+def _show_summary(
+    table: "Table", filled: "Filled", cells: dict[int, str], doubts: dict[int, str]
+) -> None:
+    answer, examples = filled.answer, _example_rows(table)
     lines = [
         f"Score of the examples: {answer.initial_score:z.2f} before search, {answer.score:z.2f} "
         f"after {answer.evaluations:,} evaluations",

@@ -109,4 +109,5 @@ def _cities(value: object) -> Cities:
 def _is_tour(value: object) -> bool:
     if isinstance(value, Cities):
         return False
-    return np.ndim(array := np.asarray(value)) == 1 and array.dtype.kind in "iu"
+    array = np.asarray(value)
+    return array.ndim == 1 and array.dtype.kind in "iu"

@@ -46,7 +46,8 @@ def _task(path: Path) -> lpn.Task:
 
 def _cities(path: Path) -> Cities:
     header, rows = _read(path, "NODE_COORD_SECTION")
-    for key, known in {"TYPE": ["TSP"], "EDGE_WEIGHT_TYPE": [*METRICS][1:]}.items():
+    metrics = [name for name in METRICS if name != "EXACT"]
+    for key, known in {"TYPE": ["TSP"], "EDGE_WEIGHT_TYPE": metrics}.items():
         if (given := header.get(key, known[0])) not in known:
             raise _OtherKindError(f"{path}: its {key} is {given}, and must be {' or '.join(known)}")
     points = {}

@@ -54,15 +54,18 @@ def find_constants(
 
 
 def _candidates(examples: Sequence[tuple[str, str]]) -> Iterator[tuple[int, str]]:
-    """Each with a rank, which is 0 for all that the outputs share at some place."""
+    """Each after its rank. The best, 0, is for a longest span that all outputs have."""
     outputs = [output for _, output in examples]
-    for start, end in _shared(outputs[0], outputs[1:]) if outputs else ():
+    if not outputs:
+        return
+    for start, end in _shared(outputs[0], outputs[1:]):
         if end - start > 1 or start == 0 or end == len(outputs[0]):
             yield 0, outputs[0][start:end]
         yield from _trimmed(outputs[0], start, end, 1)
-    for output, other in pairwise([*outputs, outputs[0]] if len(outputs) > 2 else ()):
-        for start, end in _shared(output, [other]):
-            yield from _trimmed(output, start, end, 3)
+    if len(outputs) > 2:
+        for output, other in pairwise([*outputs, outputs[0]]):
+            for start, end in _shared(output, [other]):
+                yield from _trimmed(output, start, end, 3)
     for row, output in examples:
         start, copied = 0, set(WORD.findall(row.lower()))
         for word in (each for each in WORD.finditer(output) if each[0].lower() in copied):

@@ -64,9 +64,8 @@ class Context(NamedTuple):
     @property
     def texts(self) -> list[str]:
         """The text of each constant that a slot could name."""
-        return [each.text for each in self.constants] + [""] * (
-            MOST_CONSTANTS - len(self.constants)
-        )
+        texts = [each.text for each in self.constants]
+        return texts + [""] * (MOST_CONSTANTS - len(texts))
 
     def gaps(self, rows: Sequence[str], size: int) -> UInt8[np.ndarray, "rows size facts"]:
         return gap_features([shape_of(row, self.landmarks) for row in rows], size)
@@ -82,7 +81,7 @@ class Context(NamedTuple):
 
     def reading(self, examples: Sequence[Example]) -> lpn.Reading:
         """`examples` as a search takes them, with no queries."""
-        count = max(4, 1 << (len(examples) - 1).bit_length())
+        count = max(4, 1 << (len(examples) - 1).bit_length())  # A power of two.
         size = size_for([row for row, _ in examples], least=64)
         return lpn.Reading(
             *self.arrays(examples, count, size), np.arange(count) < len(examples), ()

@@ -81,7 +81,9 @@ def read(text: str, day_first: bool) -> Moment | None:
 
 
 def _ordinal(day: int) -> str:
-    return f"{day}{'th' if 10 < day < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(day % 10, 'th')}"
+    if 11 <= day <= 13:
+        return f"{day}th"
+    return str(day) + {1: "st", 2: "nd", 3: "rd"}.get(day % 10, "th")
 
 
 _WHOLE = "year month day"
@@ -110,8 +112,9 @@ _CLOCK_FIELDS = (
     "H|HH|h|hh|m|mm|s|ss|p|hp|h p|H:mm|HH:mm|h:mm|hh:mm|h:mmp|h:mm p|hh:mm p"
     "|H:mm:ss|HH:mm:ss|h:mm:ssp|h:mm:ss p|hh:mm:ss p"
 ).split("|")
+# Each as a format string: "h:mmp" is "{h}:{m:02}{p}".
 _TEMPLATES = [
-    re.sub(r"(\w)\1?", lambda m: f"{{{m[1]}{':02' * (len(m[0]) > 1)}}}", field)
+    re.sub(r"(\w)(\1)?", lambda m: m.expand(r"{\1:02}" if m[2] else r"{\1}"), field)
     for field in _CLOCK_FIELDS
 ]
 FIELDS = (*_DAY_FIELDS, *_CLOCK_FIELDS)
@@ -126,8 +129,10 @@ class Rounding(NamedTuple):
     offset: int = 0
 
     def __str__(self) -> str:
-        band = f"at the {self.place} of its {self.minutes} minutes" * bool(self.minutes)
-        return band + f", which begin at {self.offset} past" * bool(self.offset)
+        if not self.minutes:
+            return ""
+        band = f"at the {self.place} of its {self.minutes} minutes"
+        return f"{band}, which begin at {self.offset} past" if self.offset else band
 
 
 _BANDS = [(each, 0) for each in (5, 10, 15, 20, 30, 45, 60, 90, 120, 180, 240, 360)]
@@ -140,8 +145,9 @@ def rounded(seconds: int, rounding: Rounding) -> int:
     if not (size := 60 * rounding.minutes):
         return seconds
     rest = (seconds - 60 * rounding.offset) % size
-    later = (0, size, size - 1, size * (2 * rest >= size))[_PLACES.index(rounding.place)]
-    return (seconds - rest + later) % 86400
+    nearer_end = size if 2 * rest >= size else 0
+    into_band = {"start": 0, "end": size, "last second": size - 1, "nearer end": nearer_end}
+    return (seconds - rest + into_band[rounding.place]) % 86400
 
 
 def write(moment: Moment, field: int, rounding: Rounding) -> str | None:
@@ -157,18 +163,25 @@ def write(moment: Moment, field: int, rounding: Rounding) -> str | None:
 @lru_cache(4096)
 def _clock_texts(seconds: int) -> tuple[str, ...]:
     hour, minute, second = seconds // 3600, seconds // 60 % 60, seconds % 60
-    parts = {"H": hour, "h": hour % 12 or 12, "m": minute, "s": second, "p": "AP"[hour > 11] + "M"}
+    half = "AM" if hour < 12 else "PM"
+    parts = {"H": hour, "h": hour % 12 or 12, "m": minute, "s": second, "p": half}
     return tuple(template.format_map(parts) for template in _TEMPLATES)
 
 
 def forms_in(moment: Moment, folded: str) -> dict[tuple[str, int], int]:
-    """Bits for the roundings, by each form of it in a lower-case text and the bit of its field."""
+    """The ways of writing a `moment` that occur in a lower-case text.
+
+    A key is what is written, and its field as a bit. Its value has a bit for each rounding that
+    gives it, or is 0 for a field of the day, which is never rounded.
+    """
     found, times = defaultdict(int), defaultdict(int)
     for field in range(FIRST_CLOCK_FIELD):
         if (text := write(moment, field, ROUNDINGS[0])) and text.lower() in folded:
             found[text, 1 << field] = 0
-    for bit, rounding in enumerate(ROUNDINGS) if moment.seconds is not None else ():
-        times[rounded(moment.seconds or 0, rounding)] |= 1 << bit
+    if moment.seconds is None:
+        return found
+    for bit, rounding in enumerate(ROUNDINGS):
+        times[rounded(moment.seconds, rounding)] |= 1 << bit
     for seconds, bits in times.items():
         for field, text in enumerate(_clock_texts(seconds), FIRST_CLOCK_FIELD):
             if text.lower() in folded:

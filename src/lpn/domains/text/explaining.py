@@ -28,23 +28,22 @@ def _origin(part: Part, row: str, names: Sequence[str]) -> str:
     places = defaultdict(list)
     for low, high in part.spans:
         offset = row.rfind(CELL_END, 0, low) + 1
-        place = f"{low - offset + 1}" + f"-{high - offset}" * (high - low > 1)
+        first, last = low - offset + 1, high - offset
+        place = f"{first}-{last}" if last > first else str(first)
         places[names[row.count(CELL_END, 0, low)]].append(place)
-    noun = "character" + "s" * (sum(high - low for low, high in part.spans) > 1)
-    words = [" and ".join(f"{noun} {', '.join(each)} of {name}" for name, each in places.items())]
     source = "".join(row[low:high] for low, high in part.spans)
+    noun = "characters" if len(source) > 1 else "character"
+    where = " and ".join(f"{noun} {', '.join(each)} of {name}" for name, each in places.items())
     if chosen.mode == choices.NUMBER:
-        words = [
-            f"the number {source}",
-            str(numbers.OPERATIONS[chosen.operation]),
-            f"from {words[0]}",
-        ]
+        words = [f"the number {source}", str(numbers.OPERATIONS[chosen.operation]), f"from {where}"]
     elif chosen.mode == choices.DATE:
-        clock = chosen.field >= dates.FIRST_CLOCK_FIELD
-        how = str(dates.ROUNDINGS[chosen.rounding]) if clock else ""
-        if not clock and dates.read(source, True) != dates.read(source, False):
+        how = ""
+        if chosen.field >= dates.FIRST_CLOCK_FIELD:
+            how = str(dates.ROUNDINGS[chosen.rounding])
+        elif dates.read(source, True) != dates.read(source, False):
             how = f"read {dates.ORDERS[chosen.order]}"
-        words = [f"the {dates.FIELDS[chosen.field]} of {source}", how, f"from {words[0]}"]
-    elif (case := list(CASES)[chosen.case]) and CASES[case](source) != source:
-        words.append(f"in {case}")
+        words = [f"the {dates.FIELDS[chosen.field]} of {source}", how, f"from {where}"]
+    else:
+        case = list(CASES)[chosen.case]
+        words = [where, f"in {case}" if CASES[case](source) != source else ""]
     return ", ".join(filter(None, words))

@@ -12,6 +12,7 @@ NUMBER = re.compile(
     r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,5}(?![0-9])|[0-9]{1,18}(?![0-9]))"
     r"(?:\.[0-9]{1,18}(?![0-9]))?(?:[eE][-+]0{0,2}[0-9](?![0-9]))?"
 )
+_DIGITS = re.compile(r"(?<![0-9])[0-9]{1,18}(?![0-9])")
 
 # Values are whole numbers of this unit, so that rounding is exact.
 _PLACES = 36
@@ -26,9 +27,11 @@ class Operation(NamedTuple):
     power: int = 0
 
     def __str__(self) -> str:
-        scaled = f"times {Decimal(10) ** self.power:f}" * bool(self.power)
+        if self == _UNSIGNED:
+            return "unsigned"
+        scaled = f"times {Decimal(10) ** self.power:f}" if self.power else ""
         rounded = f"{self.direction} {self.step}" if self.step != "0" else ""
-        return ", ".join(filter(None, [scaled, rounded, "unsigned" * (self == _UNSIGNED)]))
+        return ", ".join(filter(None, [scaled, rounded]))
 
 
 _UNSIGNED = Operation("unsigned")
@@ -76,18 +79,22 @@ def apply(operation: Operation, units: int) -> int:
         return abs(units) if operation == _UNSIGNED else units
     rest = units % size
     down = units - rest
+    up = down + size
     if direction == "to the nearest":  # A half goes away from zero, as in spreadsheets.
-        return down + size * (2 * rest + (units > 0) > size)
-    if direction in _BAND_ENDS:
-        return down + size - _ONE * (direction == _BAND_ENDS[1])
-    outwards = "away from zero to" if units > 0 else "towards zero to"
-    return down + size * (rest > 0 and direction in ("up to", outwards))
+        return up if 2 * rest > size or (2 * rest == size and units > 0) else down
+    if direction == "to the end of its band of":
+        return up
+    if direction == "to the last in its band of":
+        return up - _ONE
+    upwards = "away from zero to" if units > 0 else "towards zero to"
+    return up if rest and direction in ("up to", upwards) else down
 
 
 def write(units: int, decimals: int, width: int, grouping: str) -> str:
     whole, fraction = divmod(abs(units), _ONE)
     after = f"{fraction:0{_PLACES}}".rstrip("0").ljust(decimals, "0")
-    return "-" * (units < 0) + f"{whole:{grouping}}".zfill(width) + "." * bool(after) + after
+    sign, before = "-" if units < 0 else "", f"{whole:{grouping}}".zfill(width)
+    return f"{sign}{before}.{after}" if after else f"{sign}{before}"
 
 
 def results(number: Number) -> dict[int, int]:
@@ -102,9 +109,6 @@ def written_in(text: str) -> Iterator[tuple[int, int]]:
     """Where a number could have been written: each one whole, and each run of its digits."""
     spans = (match.span() for pattern in (NUMBER, _DIGITS) for match in pattern.finditer(text))
     return (span for span in dict.fromkeys(spans) if "e" not in text[slice(*span)].lower())
-
-
-_DIGITS = re.compile(r"(?<![0-9])[0-9]{1,18}(?![0-9])")
 
 
 class Styles(NamedTuple):

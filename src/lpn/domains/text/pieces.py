@@ -104,6 +104,8 @@ def _cases(parts: Sequence[str], separator: str, written: str) -> int:
 
 
 class _Pair:
+    """Finds the pieces of each mode that lead from a `row` to its `output`."""
+
     def __init__(self, row: str, output: str) -> None:
         self.row, self.output = row, output
         self.folded_row, self.folded = _folded(row), _folded(output)
@@ -136,19 +138,17 @@ class _Pair:
                 cuts |= {0, length}
             elif len(cuts) < 2 and not (cuts and length == 2):
                 continue
-            if (
-                length == 2 or at in row_edges
-            ):  # An initial, which the next letter may happen to follow.
+            # The output may take only an initial, and match the next letters by chance.
+            if length == 2 or at in row_edges:
                 cuts |= {0, 1, min(2, length), min(3, length)}
-            ordered = sorted(cuts)
-            for low, high in _spans_between(ordered):
+            for low, high in _spans_between(sorted(cuts)):
                 text = self.row[at + low : at + high]
                 if cases := _cases([text], "", self.output[start + low : start + high]):
                     inside = (at + low not in row_edges) + 0.6 * (at + high not in row_edges)
                     cost = 1 + 0.6 * inside + 0.3 * self._split(start + low, start + high)
-                    cost += 0.3 * (not cases >> OFFSETS.case & 1) + (len(text) == 1) * (
-                        0.2 if text.isalnum() else 0.8
-                    )
+                    same_case = cases >> OFFSETS.case & 1
+                    one_character = 0.2 if text.isalnum() else 0.8
+                    cost += 0.3 * (not same_case) + one_character * (len(text) == 1)
                     first, last = 1 << at + low, 1 << at + high
                     yield Piece(
                         start + low, start + high, cost, 1 << SPAN | cases, first, first, last
@@ -213,6 +213,7 @@ class _Pair:
             for order in range(len(dates.ORDERS)):
                 if moment := dates.read(self.row[low:high], bool(order)):
                     orders[moment] |= 1 << order
+            # Orders that write the same are merged into one piece, and then fields that do.
             forms = defaultdict(int)
             for moment, bits in orders.items():
                 for (text, field), roundings in dates.forms_in(moment, self.folded).items():

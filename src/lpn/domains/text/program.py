@@ -75,7 +75,8 @@ def run_latents(
         shapes = list(by_shape)
         for first in range(0, len(shapes), _ROWS_AT_ONCE):
             some = shapes[first : first + _ROWS_AT_ONCE]
-            gaps = np.resize(each := gap_features(some, size), (_ROWS_AT_ONCE, *each.shape[1:]))
+            gaps = gap_features(some, size)
+            gaps = np.resize(gaps, (_ROWS_AT_ONCE, *gaps.shape[1:]))  # One shape is compiled.
             plans = jax.device_get(_plans(decoder, gaps, latents))
             programs = [Program(Plan(*plan), context.texts) for plan in zip(*plans, strict=True)]
             for number, shape in enumerate(some):
@@ -112,7 +113,12 @@ class Program:
             if chosen.mode != choices.NOTHING or constants[chosen.constant]
         ]
         self.starts, self.stops = plan.start.tolist(), plan.stop.tolist()
-        matters = [slot for slot, chosen in self.slots if chosen.mode or chosen.condition]
+        # A slot that only writes a constant, and always does, is certain wherever it points.
+        matters = [
+            slot
+            for slot, chosen in self.slots
+            if chosen.mode != choices.NOTHING or chosen.condition != choices.ALWAYS
+        ]
         self.certainty = plan.certainty[:, matters].sum(1).tolist()
 
     def steps(self, number: int) -> tuple[Step, ...]:
@@ -126,8 +132,10 @@ class Program:
                 spans = ()
             elif chosen.mode == choices.REPEAT:
                 spans = tuple(self._repeated(number, slot))
-            else:
-                spans = ((start, self.stops[number][slot] if chosen.mode == choices.SPAN else 0),)
+            elif chosen.mode == choices.SPAN:
+                spans = ((start, self.stops[number][slot]),)
+            else:  # A number or a date, whose end is found when it is read.
+                spans = ((start, 0),)
             steps.append(Step(constant, chosen, self.constants[chosen.separator], spans))
         return tuple(steps)
 
@@ -164,10 +172,11 @@ def run_steps(steps: Sequence[Step], row: str) -> tuple[str, tuple[Part, ...]]:
 def _essential(chosen: Choices) -> Choices:
     """Without the choices that its mode ignores, so that equal steps compare equal."""
     kept = ("mode", "constant", "condition", *choices.USED_BY[chosen.mode])
-    return Choices(*(value * (name in kept) for name, value in chosen._asdict().items()))
+    return chosen._replace(**{name: 0 for name in Choices._fields if name not in kept})
 
 
 def _next_bit(bits: int, least: int) -> int:
+    """The place of the first set bit from `least` on, or -1."""
     later = bits >> least << least
     return (later & -later).bit_length() - 1
 

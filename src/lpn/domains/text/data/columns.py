@@ -158,9 +158,8 @@ class Columns:
         self._add(r.choice([""] * 40 + [" ", "«{spaces}»", "[", "(", '"', "#"]), -1)
         for thing, each in enumerate(kinds):
             if thing:
-                self._add(
-                    "« »" * (r.random() < 0.05) + r.choice([usual, usual, r.choice(_BETWEEN)]), -1
-                )
+                space = "« »" if r.random() < 0.05 else ""
+                self._add(space + r.choice([usual, usual, r.choice(_BETWEEN)]), -1)
             self._add(r.choice(_THINGS[each]) if each else self._any_template(), thing)
         if not kind:
             self._add(
@@ -184,20 +183,22 @@ class Columns:
     def _any_template(self) -> str:
         r, usual, template = self.r, self.r.choice(_GAPS), ""
         for place in range(r.choice([1, 2, 2, 2, 3, 3, 4, 5])):
-            text = r.choice(["{}"] * 20 + ["({})", "[{}]", "<{}>", '"{}"', "#{}"]).format(
-                "{" + r.choice(_ANY.split()) + "}"
-            )
-            text = r.choice([usual, r.choice(_GAPS)]) * (place > 0) + text
-            template += (
-                f"«{text}»" if place and CELL_END not in text and r.random() < 0.12 else text
-            )
+            wrapper = r.choice(["{}"] * 20 + ["({})", "[{}]", "<{}>", '"{}"', "#{}"])
+            text = wrapper.format("{" + r.choice(_ANY.split()) + "}")
+            gap = r.choice([usual, r.choice(_GAPS)])
+            if place > 0:
+                text = gap + text
+                if CELL_END not in text and r.random() < 0.12:
+                    text = f"«{text}»"
+            template += text
         return template
 
     def _add(self, template: str, thing: int) -> None:
         for place, group in enumerate(re.split("[«»]", template)):
+            option = 0
             if place % 2:
+                option = len(self.chances)
                 self.chances.append(self.r.choice([0.15, 0.3, 0.3, 0.5, 0.8]))
-            option = len(self.chances) - 1 if place % 2 else 0
             for index, text in enumerate(re.split("[{}]", group)):
                 if index % 2:
                     name = text if text != "spaces" else ""

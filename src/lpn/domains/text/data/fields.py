@@ -110,7 +110,8 @@ def field(name: str, r: random.Random) -> Draw:
         case "slug":
             return several(word, r.choice("-_."), 1, 3)
         case "folders" | "Folders":
-            return several(r.choice([word, field("Word", r)]), "/\\"[name == "Folders"], 1, 3)
+            separator = "/" if name == "folders" else "\\"
+            return several(r.choice([word, field("Word", r)]), separator, 1, 3)
         case "list":
             items = field(r.choice(["word", "count", "first_name", "words", "capitals"]), r)
             return several(items, r.choice([", ", ",", ";", " ", "|", "; "]), 1, 5)

@@ -67,16 +67,13 @@ class _Echoed(lpn.Source):
 
 def draw_pairs(r: random.Random, count: int, size: int) -> list[tuple[str, str]]:
     """As many (row, output) as `count`, whose rows are shorter than `size`."""
-    kind = (
-        r.choice(["number", "number", "date", "date", "date"])
-        if r.random() < _READ_SHARE[size]
-        else ""
-    )
+    kind = ""
+    if r.random() < _READ_SHARE[size]:
+        kind = r.choice(["number", "number", "date", "date", "date"])
     while True:
         columns = Columns(r, 1 if kind and size == _SIZES[0] else r.choice(_THINGS[size]), kind)
-        rows = [
-            row for _ in range(count + 1 + count // 4) if sum(map(len, row := columns.row())) < size
-        ]
+        drawn = [columns.row() for _ in range(count + 1 + count // 4)]
+        rows = [row for row in drawn if sum(map(len, row)) < size]
         if len(rows) < count:
             continue
         try:

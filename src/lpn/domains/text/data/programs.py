@@ -96,7 +96,7 @@ class _Drawer:
             return None
         part, wanted = self.r.choice(optional), self.r.random() < 0.3
         text = self.r.choice([self.words(), self.sample[part] or "?"])
-        return lambda row: text * (bool(row[part]) == wanted)
+        return lambda row: text if bool(row[part]) == wanted else ""
 
     def piece(self) -> Program:
         r, how = self.r, self.r.random()
@@ -212,15 +212,15 @@ class _Drawer:
             * (3 if each.step.strip("0.") == "1" else 1)
             for each in suitable
         ]
-        operation = r.choices(suitable, weights)[0] if how < 0.7 else numbers.OPERATIONS[how > 0.98]
-        needed = len(operation.step.partition(".")[2])
-        decimals = r.choice(
-            [needed] * 5 + [0, 0, 2, r.randint(0, 8)]
-            if how < 0.7
-            else [0, 0, None, None, 2, r.randint(1, 8)]
-        )
+        if how < 0.7:
+            operation = r.choices(suitable, weights)[0]
+            needed = len(operation.step.partition(".")[2])
+            decimals = r.choice([needed] * 5 + [0, 0, 2, r.randint(0, 8)])
+        else:  # Only the format changes, or rarely the sign.
+            operation = numbers.Operation("unsigned" if how > 0.98 else "exactly")
+            decimals = r.choice([0, 0, None, None, 2, r.randint(1, 8)])
         width = r.randint(2, 10) if r.random() < (0.04 if how < 0.7 else 0.45) else 1
-        grouping = "," * (width == 1 and r.random() < 0.15)
+        grouping = "," if width == 1 and r.random() < 0.15 else ""
 
         def written(operation: numbers.Operation) -> Program:
             def run(row: Sequence[str]) -> str:
