@@ -62,7 +62,7 @@ def fill(
     inputs: Iterable[Any],
     outputs: Iterable[Any],
     *,
-    columns: Sequence[str] | None = None,
+    columns: Iterable[str] | None = None,
     all_columns: bool = False,
     model: lpn.Model | None = None,
     strategy: lpn.Strategy | None = None,
@@ -206,7 +206,7 @@ def _listed(argument: str, values: object) -> list[object]:
 
 
 def _table(
-    inputs: Any, outputs: Any, columns: Sequence[str] | None
+    inputs: Any, outputs: Any, columns: Iterable[str] | None
 ) -> tuple[list[list[str]], list[str]]:
     """Each row's cells as text, and the columns' names."""
     names = [] if columns is None else list(columns)
