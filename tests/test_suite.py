@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
+import jaxtyping
 import msgspec
 import numpy as np
 import pytest
@@ -218,6 +219,28 @@ def test_a_test_task_cannot_be_a_tuning_task_under_another_id(bowl):
     copy = dataclasses.replace(bowl.tuning_tasks[0], id="copy")
     with pytest.raises(lpn.InputError, match="the test task copy is also a tuning task"):
         dataclasses.replace(bowl, test_tasks=[copy])
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"description": None},
+        {"model_name": Path("runs/mine")},
+        {"held_out": 1},
+        {"number": "one"},
+        {"best_score": None},
+        {"best_score": -np.inf},
+    ],
+)
+def test_a_problem_refuses_a_value_that_its_records_could_not_hold(bowl, wrong, monkeypatch):
+    monkeypatch.setattr(jaxtyping.config, "jaxtyping_disable", True)  # As in a user's process.
+    with pytest.raises(lpn.InputError, match=f"{next(iter(wrong))} must be"):
+        dataclasses.replace(bowl, **wrong)
+
+
+def test_a_gradient_cost_from_numpy_is_a_plain_number(bowl):
+    problem = dataclasses.replace(bowl, gradient_cost=np.float64(2))
+    assert msgspec.json.encode(problem.gradient_cost) == b"2.0"
 
 
 @pytest.mark.ci

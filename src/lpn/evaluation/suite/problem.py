@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from numbers import Real
 
 import equinox as eqx
 import jax
@@ -58,8 +59,14 @@ class SuiteProblem:
     number: int | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.name, str):
-            raise wrong_type("name", "a string", self.name)
+        # Records store these fields, and one with a value of the wrong type could not be read.
+        for argument in ("name", "model_name", "description"):
+            if not isinstance(text := getattr(self, argument), str):
+                raise wrong_type(argument, "a string", text)
+        if not isinstance(self.held_out, bool):
+            raise wrong_type("held_out", "True or False", self.held_out)
+        if self.number is not None:
+            object.__setattr__(self, "number", whole("number", self.number))
         require_model(self.model)
         if self.model.in_context:
             raise InputError(f"{self.name}: an in-context model has no latent to search")
@@ -71,6 +78,10 @@ class SuiteProblem:
         cost = self.gradient_cost
         if cost is not None and not (isinstance(cost, int | float) and 0 <= cost < math.inf):
             raise wrong_type("gradient_cost", "a number of 0 or more", cost)
+        if isinstance(cost, float):  # NumPy's float64 is one, but cannot be stored.
+            object.__setattr__(self, "gradient_cost", float(cost))
+        if not (isinstance(self.best_score, Real) and math.isfinite(self.best_score)):
+            raise wrong_type("best_score", "a finite number", self.best_score)
         for argument in ("tuning_tasks", "test_tasks"):
             self._check_tasks(argument, getattr(self, argument))
         tuned = set(map(_content, self.tuning_tasks))
