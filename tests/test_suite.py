@@ -12,6 +12,7 @@ import pytest
 import lpn
 from lpn.evaluation.suite import running, targets
 from lpn.evaluation.suite.entrants import entrants_of
+from lpn.evaluation.suite.iohprofiler import write_iohprofiler
 from lpn.evaluation.suite.records import read_records
 from lpn.evaluation.tuner import TRIALS
 
@@ -194,6 +195,17 @@ def test_the_export_gives_the_same_running_times(folder, results):
             ert = spent / successes if successes else None
             assert ours[index["algorithm"]["name"], target] == ert
     assert len(paths) == 2
+
+
+def test_the_export_numbers_problems_apart_that_share_a_digest(results, tmp_path):
+    (record,) = results.runs["bowl"]["gradient"]
+    runs = {}
+    for name in ("analytic(noise=0.1)", "analytic(noise=0.2)"):
+        problem = msgspec.structs.replace(record.problem, name=name)
+        runs[name] = {"gradient": [msgspec.structs.replace(record, problem=problem)]}
+    write_iohprofiler(runs, tmp_path)
+    numbers = {json.loads(path.read_text())["function_id"] for path in tmp_path.glob("*/*.json")}
+    assert len(numbers) == 2
 
 
 def test_a_strategy_that_cannot_run_counts_as_no_search():

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from lpn._support.files import write_together
+from lpn._support.fingerprints import fingerprint
 from lpn.evaluation.suite.records import ProblemFacts, Record, file_name
 
 _FIRST_OWN_NUMBER, _OWN_NUMBERS = 1000, 64_000  # iohinspector keeps a number in 16 bits.
@@ -42,4 +43,5 @@ def _files(problem: str, strategy: str, records: list[Record]) -> dict[str, str]
 
 
 def _number(facts: ProblemFacts) -> int:
-    return facts.number or _FIRST_OWN_NUMBER + int(facts.digest, 16) % _OWN_NUMBERS
+    """The name counts too: analytic problems that differ only in their noise share a digest."""
+    return facts.number or _FIRST_OWN_NUMBER + int(fingerprint(facts.key), 16) % _OWN_NUMBERS
