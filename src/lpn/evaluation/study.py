@@ -19,12 +19,13 @@ from lpn.core.reward_domain import RewardDomain
 from lpn.core.tasks import Task
 from lpn.evaluation.evaluate import require_solved_tasks
 from lpn.evaluation.study_results import Study, StudyRow, statistics
-from lpn.evaluation.workspace import Inference, Workspace
+from lpn.evaluation.workspace import Workspace
 from lpn.training import setup
 from lpn.training.config import TrainConfig
 from lpn.training.cost import flops_per_step
 
-_SEARCH = re.compile(r"(.+)@(\d+)(\*\*)?")
+_SEARCH = re.compile(r"(?P<strategy>.+)@(?P<budget>\d+)(?P<through>\*\*)?")
+_LONGEST_LABEL = 60  # It goes into a folder's name.
 _TEST_SEED = 100  # Clear of the tasks that commands draw by default, and options are tuned on.
 
 
@@ -61,9 +62,10 @@ def study(
     """
     if not isinstance(config, TrainConfig):
         raise wrong_type("config", "a TrainConfig, as from lpn.read_config", config)
-    untrained, seeds = setup.starting_model(config, None), whole("seeds", seeds, least=2)
+    untrained = setup.starting_model(config, None)
+    seeds = whole("seeds", seeds, least=2)
     config = setup.with_default_data(config, untrained)
-    searches = {text: Inference(*each[:2]) for text, each in _parsed("test", test).items()}
+    searches = _parsed("test", test)
     for search in searches.values():  # Before time is spent on training.
         untrained.strategy(search.strategy)
     configs = {text: _with_inner(config, each) for text, each in _parsed("inner", inner).items()}
@@ -71,24 +73,33 @@ def study(
     sets = _test_sets(config, untrained, tasks, seeds)
     measure = _measure(untrained, sets[0])
     say = on_progress or (lambda _: None)
-    space, rows = Workspace(out=require_path(out, "out"), command="lpn study", on_progress=say), []
+    space = Workspace(out=require_path(out, "out"), command="lpn study", on_progress=say)
+    costs_differ = len(set(flops.values())) > 1
+    rows = []
     with claim_folder(space.out):
-        for equal in ("steps", "FLOPs")[: 1 + (len(set(flops.values())) > 1)]:
-            baseline = None
-            for text, each in configs.items():
-                share = min(flops.values()) / flops[text] if equal == "FLOPs" else 1
+        for equal in ("steps", "FLOPs") if costs_differ else ("steps",):
+            baselines = {}  # By search, the values of the first way to train.
+            for training, varied in configs.items():
+                share = min(flops.values()) / flops[training] if equal == "FLOPs" else 1
                 steps = max(1, round(config.steps * share))
-                runs = (replace(each, steps=steps, seed=config.seed + n) for n in range(seeds))
-                models = [space.trained(text[:60], run) for run in runs]
-                cells = space.row(models, sets, searches.values(), measure)
-                baseline = baseline or cells
+                runs = (replace(varied, steps=steps, seed=config.seed + n) for n in range(seeds))
+                models = [space.trained(training[:_LONGEST_LABEL], run) for run in runs]
                 seconds = fmean(model.card.lineage[-1].cpu_seconds for model in models)
-                spent = {"steps": steps, "training_flops": steps * flops[text]}
-                head = {"equal": equal, "training": text, **spent, "training_cpu_seconds": seconds}
-                rows += [
-                    cast(StudyRow, head | {"search": name, "measure": measure} | statistics(*both))
-                    for name, *both in zip(searches, cells, baseline, strict=True)
-                ]
+                for name, search in searches.items():
+                    values = space.by_seed(
+                        models, sets, search.strategy, search.budget, measure=measure
+                    )
+                    row = {
+                        "equal": equal,
+                        "training": training,
+                        "steps": steps,
+                        "training_flops": steps * flops[training],
+                        "training_cpu_seconds": seconds,
+                        "search": name,
+                        "measure": measure,
+                        **statistics(values, baselines.setdefault(name, values)),
+                    }
+                    rows.append(cast(StudyRow, row))
         write_csv(space.out / "study.csv", rows)
     return Study(tuple(rows))
 
@@ -96,11 +107,13 @@ def study(
 def _parsed(argument: str, texts: Sequence[str]) -> dict[str, _Search]:
     require_list(argument, texts, str)
     searches = {}
-    for text in texts or [""]:
-        if (found := _SEARCH.fullmatch(text)) and not (found[3] and argument == "test"):
-            searches[text] = _Search(found[1], int(found[2]), bool(found[3]))
-        elif text == "none":
+    for text in texts or [""]:  # An empty list is refused as an empty text is.
+        found = _SEARCH.fullmatch(text)
+        if text == "none":
             searches[text] = _Search()
+        elif found and (argument == "inner" or not found["through"]):
+            through = bool(found["through"])
+            searches[text] = _Search(found["strategy"], int(found["budget"]), through)
         else:
             raise InputError(f"{argument} takes none or STRATEGY@BUDGET, as cmaes@16; not '{text}'")
     return searches

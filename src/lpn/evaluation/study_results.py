@@ -49,13 +49,16 @@ class Study(ShownAsTable):
 
     def _table(self) -> TextTable:
         searches = list(dict.fromkeys(row["search"] for row in self.rows))
-        title, equal = _TITLES[self.rows[0]["measure"]], None
-        table = TextTable(title, "Steps", "GFLOP", "CPU s", *searches)
-        form = ".1f" if self.rows[0]["measure"] == "top1" else ".3g"
+        measure = self.rows[0]["measure"]
+        table = TextTable(_TITLES[measure], "Steps", "GFLOP", "CPU s", *searches)
+        form = ".1f" if measure == "top1" else ".3g"
+        section = None
         for start in range(0, len(self.rows), len(searches)):
-            first = (cells := self.rows[start : start + len(searches)])[0]
-            if equal != (equal := first["equal"]):
-                table.add_row(f"Equal {equal}", style="bold")
+            cells = self.rows[start : start + len(searches)]
+            first = cells[0]
+            if first["equal"] != section:
+                section = first["equal"]
+                table.add_row(f"Equal {section}", style="bold")
             table.add_row(
                 f"  {first['training']}",
                 f"{first['steps']:,}",

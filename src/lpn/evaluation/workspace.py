@@ -2,10 +2,9 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
@@ -20,14 +19,6 @@ from lpn.training.loop import LogRow, train
 from lpn.training.run_folder import RunFolder
 
 
-class Inference(NamedTuple):
-    """A search at test time."""
-
-    strategy: str
-    budget: int
-    init: str = "encoder"
-
-
 @dataclass(kw_only=True)
 class Workspace:
     """`used` has its models by name, and `command` is what their cards record."""
@@ -38,7 +29,7 @@ class Workspace:
     used: dict[str, Model] = field(default_factory=dict)
 
     def folder(self, label: str, config: TrainConfig) -> Path:
-        """Named for people, and by every setting, so that no other run is taken for this one."""
+        """Its name is the label and a hash of the config, so no other run is taken for this one."""
         models = self.out / "models"
         stem = re.sub(r"\W+", "-", f"{label} seed {config.seed}").lower()
         settings = fingerprint(msgspec.json.encode(plain_config(config)))
@@ -82,32 +73,30 @@ class Workspace:
     ) -> Evaluation:
         name = next(name for name, known in self.used.items() if known is model)
         self.on_progress(f"{name}: {len(tasks)} tasks, {strategy} with a budget of {budget}")
-        journal = (
-            self.out / "answers" / f"{fingerprint(name, strategy, budget, init)[:16]}.progress"
-        )
+        digest = fingerprint(name, strategy, budget, init)[:16]
+        journal = self.out / "answers" / f"{digest}.progress"
         method = model.strategy(strategy)
         found = evaluate(model, tasks, method, budget, init=init, seed=seed, journal=journal)
-        for task, error in found.not_run.items():
+        if found.not_run:
+            task, error = next(iter(found.not_run.items()))
             raise InputError(f"{name} cannot run task {task}: {error}")
         return found
 
-    def row(
+    def by_seed(
         self,
         models: Sequence[Model],
         sets: Sequence[Sequence[Task]],
-        searches: Iterable[Inference],
+        strategy: str,
+        budget: int,
+        init: str = "encoder",
         measure: str = "top1",
-    ) -> list[list[float]]:
-        """For each search, a `measure` of Scores for each seed's model, on its set or the only one.
+    ) -> list[float]:
+        """A `measure` of Scores for each seed's model, on that seed's set or on the only one.
 
         Shares are in percent.
         """
-        seeds = list(enumerate(zip(models, itertools.cycle(sets))))
+        scale = 1 if measure == "cost" else 100
         return [
-            [
-                (1 if measure == "cost" else 100)
-                * getattr(self.evaluate(model, tasks, strategy, budget, seed, init), measure)
-                for seed, (model, tasks) in seeds
-            ]
-            for strategy, budget, init in searches
+            scale * getattr(self.evaluate(model, tasks, strategy, budget, seed, init), measure)
+            for seed, (model, tasks) in enumerate(zip(models, itertools.cycle(sets)))
         ]

@@ -77,7 +77,7 @@ def _table(
         in_context = label in BASELINES
         models = lab.models(preset, IN_CONTEXT if in_context else label)
         ours = [
-            lab.accuracies(models, sets, ttt if in_context else "gradient", steps)
+            lab.by_seed(models, sets, ttt if in_context else "gradient", steps)
             for steps in (_STEPS[:1] if label == IN_CONTEXT else _STEPS)
         ]
         rows.append(Row(label, ours, cells(printed)))

@@ -90,8 +90,7 @@ class _Contest:
             notes.append(f"{label}: {strategy} with {', '.join(map(str, budgets))} steps.")
             for split, (tasks, title) in sets.items():
                 ours = [
-                    self.lab.accuracies(models, [tasks], strategy, n, measure="top2")
-                    for n in budgets
+                    self.lab.by_seed(models, [tasks], strategy, n, measure="top2") for n in budgets
                 ]
                 rows.setdefault(title, []).append(Row(label, ours, cells(papers[split][label])))
         columns = [f"{level:,}x" for level in _LEVELS]
@@ -139,7 +138,7 @@ def searches(lab: Lab) -> Findings:
     (tasks, title), models = contest.tasks("evaluation"), contest.models["LPN"]
     for label, (strategy, init, printed) in chosen.items():
         budgets = _REDUCED_BUDGETS if lab.reduced else _BUDGETS
-        ours = [lab.accuracies(models, [tasks], strategy, n, init, "top2") for n in budgets]
+        ours = [lab.by_seed(models, [tasks], strategy, n, init, "top2") for n in budgets]
         rows.append(Row(label, ours, cells(printed)))
     note = "Encoder sampling draws from the posterior, as B.11 says."
     return Findings([Table(title, list(map(str, _BUDGETS)), rows, _UNIT)], [note])

@@ -50,7 +50,7 @@ def compositions(lab: Lab) -> Findings:
     for program, paper in _PROGRAMS.items():
         tasks = _tasks(program, lab.count(16))
         ours = [
-            lab.accuracies(models, [tasks], "gradient", _BUDGET, measure=measure)
+            lab.by_seed(models, [tasks], "gradient", _BUDGET, measure=measure)
             for measure in ("top1_before_search", "top1")
         ]
         rows.append(Row(_name(program), ours, paper))

@@ -33,7 +33,7 @@ def single_programs(lab: Lab) -> Findings:
         )
         original = [task for task in arc_tasks(1, "training") if task.id == name]
         ours = [
-            lab.accuracies(models, [tasks], "gradient", 0, measure="cell_accuracy")
+            lab.by_seed(models, [tasks], "gradient", 0, measure="cell_accuracy")
             for tasks in (fresh, original)
         ]
         rows.append(Row(name, ours, cells(printed)))

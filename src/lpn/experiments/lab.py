@@ -12,8 +12,7 @@ from lpn.core.checkpoint import load
 from lpn.core.model import Model
 from lpn.core.tasks import Task
 from lpn.domains.grids.data.config import PatternData, StringData
-from lpn.evaluation.tuner import Merit, Options, best_trial, run_trials
-from lpn.evaluation.workspace import Inference, Workspace
+from lpn.evaluation.workspace import Workspace
 from lpn.experiments.recipes import BASELINES, IN_CONTEXT, METHODS, PRESET, REDUCED
 from lpn.training.config import TrainConfig, read_config
 
@@ -87,32 +86,20 @@ class Lab(Workspace):
         """Fresh tasks for each seed, so that the spread over seeds includes the tasks' luck."""
         return [self.fresh_tasks(preset, seed=_TEST_SEED + seed, **options) for seed in self.seeds]
 
-    def accuracies(
-        self,
-        models: Sequence[Model],
-        sets: Sequence[Sequence[Task]],
-        strategy: str,
-        budget: int,
-        init: str = "encoder",
-        measure: str = "top1",
-    ) -> list[float]:
-        """A `measure` of Scores, in percent, for each seed's model on its set, or the only set."""
-        return self.row(models, sets, [Inference(strategy, budget, init)], measure)[0]
-
     def tuned_ttt(self, model: Model, papers_rate: float, draw: Callable[[], list[Task]]) -> str:
         """Test-time training at the paper's rate, which suits only the paper's models.
 
         Others get the rate that does best on the tasks that `draw` gives.
         """
         if not (self.reduced or self.given_in_context or self.given_preset):
-            return _ttt({"learning_rate": papers_rate})
-        tasks, grid = draw(), [{"learning_rate": rate} for rate in _TTT_RATES]
+            return _ttt(papers_rate)
+        tasks = draw()
 
-        def measure(options: Options) -> Merit:
-            found = self.evaluate(model, tasks, _ttt(options), _TTT_TUNING_STEPS)
-            return Merit(found.top1 or 0.0, found.cell_accuracy or 0.0)
+        def accuracies(strategy: str) -> tuple[float, float]:
+            found = self.evaluate(model, tasks, strategy, _TTT_TUNING_STEPS)
+            return found.top1 or 0.0, found.cell_accuracy or 0.0
 
-        return _ttt(best_trial(run_trials(grid, measure, len(grid))).options)
+        return max(map(_ttt, _TTT_RATES), key=accuracies)
 
     def _given(self, path: str | Path, *, in_context: bool) -> Model:
         if str(path) not in self.used:
@@ -122,5 +109,5 @@ class Lab(Workspace):
         return self.used[str(path)]
 
 
-def _ttt(options: Options) -> str:
-    return f"ttt(learning_rate={options['learning_rate']})"
+def _ttt(learning_rate: float) -> str:
+    return f"ttt(learning_rate={learning_rate})"

@@ -38,7 +38,7 @@ def plane(lab: Lab) -> Findings:
     ):
         raise InputError(f"{lab.given_model}: needs a latent of size 2, as pattern-tiny has")
     tasks = lab.fresh_tasks("pattern-tiny")
-    ours = [lab.accuracies(models, [tasks], "gradient", steps) for steps in _STEPS]
+    ours = [lab.by_seed(models, [tasks], "gradient", steps) for steps in _STEPS]
     task = pattern_tasks(1, density=1.0, side=_SIDE, size=_PATTERN)[0]
     x, y = (jnp.asarray(np.stack(grids)) for grids in zip(*task.demonstrations, strict=True))
     decoder, strategy = models[0].decoder, models[0].strategy("gradient")

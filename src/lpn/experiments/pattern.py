@@ -1,6 +1,7 @@
 """Training and inference methods on the Pattern task: Table 1 and Figure 2."""
 
-from lpn.evaluation.workspace import Inference
+from typing import NamedTuple
+
 from lpn.experiments.lab import Lab
 from lpn.experiments.recipes import SAMPLING
 from lpn.experiments.report import Findings, Row, Table, cells
@@ -15,9 +16,15 @@ _TABLE_1 = {
 }
 
 
+class _Search(NamedTuple):
+    strategy: str
+    budget: int
+    init: str = "encoder"
+
+
 def methods(lab: Lab) -> Findings:
-    searches = {f"Grad {steps}": Inference("gradient", steps) for steps in (0, 1, 5, 20, 100)}
-    searches["Sample 250"] = Inference(SAMPLING, 250)
+    searches = {f"Grad {steps}": _Search("gradient", steps) for steps in (0, 1, 5, 20, 100)}
+    searches["Sample 250"] = _Search(SAMPLING, 250)
     rows = [
         Row(method, _measure(lab, method, searches), cells(paper))
         for method, paper in lab.choose_methods(_TABLE_1).items()
@@ -27,9 +34,9 @@ def methods(lab: Lab) -> Findings:
 
 def starts(lab: Lab) -> Findings:
     searches = {
-        "Encoder, Grad 0": Inference("gradient", 0, "encoder"),
-        "Prior, Grad 100": Inference("gradient", 100, "prior"),
-        "Encoder, Grad 100": Inference("gradient", 100, "encoder"),
+        "Encoder, Grad 0": _Search("gradient", 0, "encoder"),
+        "Prior, Grad 100": _Search("gradient", 100, "prior"),
+        "Encoder, Grad 100": _Search("gradient", 100, "encoder"),
     }
     rows = [
         Row(method, _measure(lab, method, searches), [cells(paper)[0], "-", cells(paper)[4]])
@@ -39,6 +46,6 @@ def starts(lab: Lab) -> Findings:
     return Findings([Table("Training (rows) and start (columns)", list(searches), rows)], [note])
 
 
-def _measure(lab: Lab, method: str, searches: dict[str, Inference]) -> list[list[float]]:
+def _measure(lab: Lab, method: str, searches: dict[str, _Search]) -> list[list[float]]:
     sets, models = lab.test_sets(_PRESET), lab.models(_PRESET, method)
-    return lab.row(models, sets, searches.values())
+    return [lab.by_seed(models, sets, s.strategy, s.budget, s.init) for s in searches.values()]

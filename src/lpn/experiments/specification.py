@@ -63,7 +63,7 @@ def _table(lab: Lab, trained_on: int, density: float, ttt: str | None = None) ->
     for (label, (method, steps)), printed in zip(_ROWS.items(), paper, strict=True):
         if strategy := ttt if method == IN_CONTEXT else "gradient":
             models = lab.models(_PRESET, method, **{"data.pairs": trained_on + 1})
-            ours = [lab.accuracies(models, s, strategy, steps, measure=measure) for s in sets]
+            ours = [lab.by_seed(models, s, strategy, steps, measure=measure) for s in sets]
             rows.append(Row(label, ours, cells(printed)))
     opening = "Tested" if lab.given_model else f"Trained on {trained_on}, tested"
     title = f"{opening} at density {density}"
