@@ -39,6 +39,21 @@ def test_a_search_without_a_budget_is_refused_before_training(line, cli, tmp_pat
     assert not (tmp_path / "s").exists()
 
 
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        ({"test": ["ttt@3"]}, "in-context"),
+        ({"test": ["gradient@99999999999"]}, "budget must be at most"),
+        ({"tasks": lpn.pattern_tasks(1)}, "expected one finite number"),
+    ],
+)
+def test_a_test_that_cannot_run_is_refused_before_training(tmp_path, wrong, message):
+    config = lpn.read_config("suite-sinusoid", {"steps": 1})
+    with pytest.raises(lpn.InputError, match=message):
+        lpn.study(config, tmp_path / "s", inner=["none"], **wrong)
+    assert not (tmp_path / "s").exists()
+
+
 def test_tensorboard_reads_each_step_once_after_a_resume(line, tmp_path):
     def interrupt(row):
         if row["step"] == 6:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from lpn._support.errors import InputError, whole, wrong_type
 from lpn._support.files import require_path
 from lpn._support.locks import claim_folder
-from lpn.core.checks import require_list
+from lpn.core.checks import check_values, require_list
 from lpn.core.data import Generator
 from lpn.core.files.writing import write_csv
 from lpn.core.model import Model
@@ -20,6 +20,8 @@ from lpn.core.tasks import Task
 from lpn.evaluation.evaluate import require_solved_tasks
 from lpn.evaluation.study_results import Study, StudyRow, statistics
 from lpn.evaluation.workspace import Workspace
+from lpn.search.problem import MOST_EVALUATIONS
+from lpn.solving.solve import check_pairing
 from lpn.training import setup
 from lpn.training.config import TrainConfig
 from lpn.training.cost import flops_per_step
@@ -67,7 +69,8 @@ def study(
     config = setup.with_default_data(config, untrained)
     searches = _parsed("test", test)
     for search in searches.values():  # Before time is spent on training.
-        untrained.strategy(search.strategy)
+        check_pairing(untrained, untrained.strategy(search.strategy), "encoder")
+        whole("budget", search.budget, most=MOST_EVALUATIONS)
     configs = {text: _with_inner(config, each) for text, each in _parsed("inner", inner).items()}
     flops = {text: flops_per_step(each) for text, each in configs.items()}
     sets = _test_sets(config, untrained, tasks, seeds)
@@ -128,6 +131,8 @@ def _test_sets(
 ) -> list[Sequence[Task]]:
     if not isinstance(tasks, int):
         require_solved_tasks("a study", tasks, model.domain)
+        for task in tasks:
+            check_values(task, model.domain)
         return [tasks]
     if not isinstance(config.data, Generator):
         raise InputError("give tasks to test on, since this config does not train on random ones")
