@@ -7,7 +7,7 @@ import pytest
 import scipy.stats
 
 import lpn
-from lpn.experiments import composition
+from lpn.experiments import arc, composition
 from lpn.experiments.catalogue import EXPERIMENTS
 from lpn.experiments.claims import verdicts
 from lpn.experiments.lab import Lab
@@ -123,12 +123,19 @@ def test_the_composed_operations():
         (["latent-space", "--model", "pattern"], "needs a latent of size 2"),
         (["overlap", "--model", "arc", "--in-context", "pattern"], "not an in-context model"),
         (["arc", "--model", "arc"], "the TTT row needs a model too"),
+        (["arc", "--model", "rules", "--rows", "LPN"], "a model's largest grid"),
     ],
 )
 def test_a_wrong_call_is_refused_before_any_work(cli, tmp_path, arguments, message):
     finished = cli("reproduce", *arguments, "--out", tmp_path)
     assert finished.status == 2 and message in finished.err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_model_that_no_arc_task_fits_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(arc, "arc_tasks", lambda *_: lpn.pattern_tasks(2))
+    with pytest.raises(lpn.InputError, match="tasks fits the model, which takes 4x4"):
+        reproduce("arc-search", tmp_path, model="pattern-tiny")
 
 
 @pytest.mark.ci

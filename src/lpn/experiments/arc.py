@@ -1,6 +1,7 @@
 """ARC-AGI-1: Table 4, and appendices B.8, B.9 and B.11."""
 
 import itertools
+import sys
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
@@ -40,79 +41,72 @@ _TABLE_11 = {
 }
 
 
-class _Contest:
+class _EqualFlops:
     """Some methods on one scale of FLOPs, and on the tasks that all of them can run."""
 
     def __init__(self, lab: Lab, labels: Collection[str]) -> None:
         given = {"LPN": lab.given_model, "TTT": lab.given_in_context}
         for label in labels:
-            if any(given.values()) and not given.get(label, True):
+            if any(given.values()) and label in given and not given[label]:
                 raise InputError(f"the {label} row needs a model too: give both, or choose rows")
         methods = {"TTT": IN_CONTEXT, "Grad 0": "Grad 0"}
-        self.lab, self.levels = lab, _REDUCED_LEVELS if lab.reduced else _LEVELS
+        self.lab = lab
+        self.levels = _REDUCED_LEVELS if lab.reduced else _LEVELS
         self.models = {label: lab.models(_PRESET, methods.get(label, PRESET)) for label in labels}
-        self.firsts = [models[0] for models in self.models.values()]
-        self.side = min(grids_of(model).max_side for model in self.firsts)
+        first_seed = [models[0] for models in self.models.values()]
+        self.side = min(grids_of(model).max_side for model in first_seed)
+        if self.side == sys.maxsize:
+            raise InputError("FLOPs are counted on a model's largest grid, and this one has none")
         # Of an LPN, unless only TTT runs; without search the two cost about the same.
-        self.base = task_flops(self.firsts[0], self.side, pairs=3).total(0)
-
-    def tasks(self, split: Split) -> tuple[list[Task], str]:
-        """Evenly spaced where there are fewer than all, and a title that says how many."""
-        every = arc_tasks(1, split)
-        fitting = [
-            t
-            for t in every
-            if longest_side([*itertools.chain(*t.demonstrations), *t.queries]) <= self.side
-        ]
-        count = min(len(fitting), self.lab.count(len(fitting)))
-        chosen = [fitting[index * len(fitting) // count] for index in range(count)]
-        return chosen, f"{count} of the {len(every)} {split} tasks"
+        self.base = task_flops(first_seed[0], self.side).total(0)
 
     def steps(self, label: str, level: int) -> int:
-        flops = task_flops(self.models[label][0], self.side, pairs=3)
+        """As many as fit in `level` times the FLOPs of no search."""
+        flops = task_flops(self.models[label][0], self.side)
         return max(0, (level * self.base - flops.total(0)) // (flops.score + flops.gradient))
 
     def strategy(self, label: str) -> str:
         def held_out() -> list[Task]:
             return rearc_tasks(self.lab.count(64), programs="held-out", max_side=self.side)
 
-        return (
-            self.lab.tuned_ttt(self.models[label][0], 1e-4, held_out)
-            if label == "TTT"
-            else "gradient"
-        )
+        if label == "TTT":
+            return self.lab.tuned_ttt(self.models[label][0], 1e-4, held_out)
+        return "gradient"
 
     def against_flops(self, papers: dict[Split, dict[str, str]]) -> Findings:
-        notes, rows = [f"1x is {self.base:.2g} FLOPs here, and 2e+11 in the paper."], {}
-        sets: dict[Split, tuple[list[Task], str]] = {split: self.tasks(split) for split in papers}
+        notes = [f"1x is {self.base:.2g} FLOPs here, and 2e+11 in the paper."]
+        sets = [(paper, _tasks(self.lab, split, self.side)) for split, paper in papers.items()]
+        rows: dict[str, list[Row]] = {}
         for label, models in self.models.items():
-            strategy, budgets = self.strategy(label), [self.steps(label, n) for n in self.levels]
+            strategy = self.strategy(label)
+            budgets = [self.steps(label, level) for level in self.levels]
             notes.append(f"{label}: {strategy} with {', '.join(map(str, budgets))} steps.")
-            for split, (tasks, title) in sets.items():
+            for paper, (tasks, title) in sets:
                 ours = [
                     self.lab.by_seed(models, [tasks], strategy, n, measure="top2") for n in budgets
                 ]
-                rows.setdefault(title, []).append(Row(label, ours, cells(papers[split][label])))
+                rows.setdefault(title, []).append(Row(label, ours, cells(paper[label])))
         columns = [f"{level:,}x" for level in _LEVELS]
         return Findings([Table(title, columns, each, _UNIT) for title, each in rows.items()], notes)
 
 
 def against_flops(lab: Lab) -> Findings:
-    return _Contest(lab, lab.choose(_TABLE_4["training"])).against_flops(_TABLE_4)
+    return _EqualFlops(lab, lab.choose(_TABLE_4["training"])).against_flops(_TABLE_4)
 
 
 def fine_tuning(lab: Lab) -> Findings:
-    return _Contest(lab, _TABLE_10).against_flops({"evaluation": _TABLE_10})
+    return _EqualFlops(lab, _TABLE_10).against_flops({"evaluation": _TABLE_10})
 
 
 def overlap(lab: Lab) -> Findings:
-    contest = _Contest(lab, ("LPN", "TTT"))
-    (tasks, title), level = contest.tasks("evaluation"), min(1000, contest.levels[-1])
+    methods = _EqualFlops(lab, ("LPN", "TTT"))
+    tasks, title = _tasks(lab, "evaluation", methods.side)
+    level = min(1000, methods.levels[-1])
 
     def solved(label: str) -> np.ndarray:
         """By seed and query."""
-        search = tasks, contest.strategy(label), contest.steps(label, level)
-        runs = (lab.evaluate(m, *search, seed) for seed, m in enumerate(contest.models[label]))
+        search = tasks, methods.strategy(label), methods.steps(label, level)
+        runs = (lab.evaluate(m, *search, seed) for seed, m in enumerate(methods.models[label]))
         return np.array([list(_right_queries(tasks, run.answers)) for run in runs])
 
     lpn, ttt = solved("LPN"), solved("TTT")
@@ -120,7 +114,7 @@ def overlap(lab: Lab) -> Findings:
     owners = [task for task in tasks for _ in task.queries]
     shares = np.array([100 / len(tasks) / len(task.queries) for task in owners])
     notes = [
-        f"At {level * contest.base:.2g} FLOPs; the paper's are at 2e+14.",
+        f"At {level * methods.base:.2g} FLOPs; the paper's are at 2e+14.",
         "The paper prints only 22; the rest follow from it and Table 4.",
     ]
     for label in ("LPN only", "TTT only"):
@@ -133,15 +127,31 @@ def overlap(lab: Lab) -> Findings:
 
 
 def searches(lab: Lab) -> Findings:
-    chosen, rows = lab.choose(_TABLE_11), []
-    contest = _Contest(lab, ["LPN"])
-    (tasks, title), models = contest.tasks("evaluation"), contest.models["LPN"]
+    chosen = lab.choose(_TABLE_11)
+    models = lab.models(_PRESET)
+    tasks, title = _tasks(lab, "evaluation", grids_of(models[0]).max_side)
+    budgets = _REDUCED_BUDGETS if lab.reduced else _BUDGETS
+    rows = []
     for label, (strategy, init, printed) in chosen.items():
-        budgets = _REDUCED_BUDGETS if lab.reduced else _BUDGETS
         ours = [lab.by_seed(models, [tasks], strategy, n, init, "top2") for n in budgets]
         rows.append(Row(label, ours, cells(printed)))
     note = "Encoder sampling draws from the posterior, as B.11 says."
     return Findings([Table(title, list(map(str, _BUDGETS)), rows, _UNIT)], [note])
+
+
+def _tasks(lab: Lab, split: Split, side: int) -> tuple[list[Task], str]:
+    """Those that fit `side`, evenly spaced at a smaller scale, and a title that says how many."""
+    every = arc_tasks(1, split)
+    fitting = [
+        task
+        for task in every
+        if longest_side([*itertools.chain(*task.demonstrations), *task.queries]) <= side
+    ]
+    if not fitting:
+        raise InputError(f"none of the {split} tasks fits the model, which takes {side}x{side}")
+    count = min(len(fitting), lab.count(len(fitting)))
+    chosen = [fitting[index * len(fitting) // count] for index in range(count)]
+    return chosen, f"{count} of the {len(every)} {split} tasks"
 
 
 def _right_queries(tasks: list[Task], answers: Sequence[Answer]) -> Iterator[bool]:

@@ -13,15 +13,17 @@ from lpn.solving.cost import pair_flops
 _STEPS = (0, 1, 10, 100, 1000)
 
 
-def task_flops(model: Model, side: int, pairs: int) -> Flops:
-    canvas = np.zeros((side + -side % grids_of(model).canvas_multiple,) * 2, np.uint8)
-    return pair_flops(model, canvas, canvas, pairs)
+def task_flops(model: Model, side: int) -> Flops:
+    """For three demonstrations and one query, all of `side` by `side` cells."""
+    side += -side % grids_of(model).canvas_multiple
+    canvas = np.zeros((side, side), np.uint8)
+    return pair_flops(model, canvas, canvas, pairs=3)
 
 
 def costs(lab: Lab) -> Findings:
     configs = [lab.config("arc-paper", method).model for method in (PRESET, IN_CONTEXT)]
     models = [build_model(config) for config in configs if config]
-    lpn, ttt = (task_flops(model, grids_of(model).max_side, pairs=3) for model in models)
+    lpn, ttt = (task_flops(model, grids_of(model).max_side) for model in models)
     rows = [
         Row("LPN, sampling", [[lpn.total(steps, gradients=False)] for steps in _STEPS]),
         Row("LPN, gradient", [[lpn.total(steps)] for steps in _STEPS], ["2e+11"]),

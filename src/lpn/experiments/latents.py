@@ -88,11 +88,13 @@ def clusters(lab: Lab) -> Findings:
     models = lab.models("arc-paper")
     config, side = models[0].card.config, min(_LARGEST, grids_of(models[0]).max_side)
     assert config is not None
-    rng, count, pairs, programs = np.random.default_rng(0), lab.count(_PAIRS), [], []
+    rng, count = np.random.default_rng(0), lab.count(_PAIRS)
+    pairs, programs = [], []
     for name in map(str, rng.permutation(rearc.program_names("trained"))):
         drawn = rearc.draw_pairs(name, rng, 2 * count, 0.3, side)[:count]
         if len(drawn) == count:
-            pairs, programs = pairs + drawn, programs + [name] * count
+            pairs += drawn
+            programs += [name] * count
         if len(programs) == lab.count(_PROGRAMS) * count:
             break
     canvases = [
