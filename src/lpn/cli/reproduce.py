@@ -81,10 +81,6 @@ def _print_report(report: Report) -> None:
         stdout.print(f"\n{table.title} ({table.unit})")
         stdout.print(table.as_text())
     stdout.print()
-    for line in [
-        report.method,
-        *map(str, report.verdicts),
-        *report.notes,
-        f"Wrote {report.folder}",
-    ]:
+    for line in [report.method, *map(str, report.verdicts), *report.notes]:
         stdout.print(plain(line), soft_wrap=True)
+    stdout.print(plain(f"Wrote {report.folder}"), soft_wrap=True)

@@ -62,6 +62,7 @@ def out_of_distribution(lab: Lab) -> Findings:
 def _ttt(
     lab: Lab, rows: dict[str, str], preset: str, papers_rate: float, **options: float
 ) -> tuple[str, list[str]]:
+    """The strategy of the TTT row, and a note that names it."""
     if "TTT" not in rows:
         return "ttt", []
     model = lab.models(preset, IN_CONTEXT)[0]
@@ -72,7 +73,8 @@ def _ttt(
 def _table(
     lab: Lab, title: str, preset: str, paper: dict[str, str], ttt: str, **options: float
 ) -> Table:
-    sets, rows = lab.test_sets(preset, **options), []
+    sets = lab.test_sets(preset, **options)
+    rows = []
     for label, printed in paper.items():
         in_context = label in BASELINES
         models = lab.models(preset, IN_CONTEXT if in_context else label)

@@ -4,6 +4,7 @@ The paper has two tasks. These follow its description of them, and are drawn afr
 """
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,7 +15,10 @@ from lpn.experiments.lab import Lab
 from lpn.experiments.report import Findings, Row, Table
 from lpn.plot.answers import plot_answers
 
-_PINK, _GREY, _BUDGET = 6, 5, 100
+_PINK, _GREY = 6, 5
+_BUDGET = 100
+
+Program = tuple[Callable[[Grid], Grid], ...]
 
 
 def crop(grid: Grid) -> Grid:
@@ -61,11 +65,11 @@ def compositions(lab: Lab) -> Findings:
     return Findings([table], [note], lambda path: plot_answers(shown, answers, path, len(shown)))
 
 
-def _name(program: tuple) -> str:
+def _name(program: Program) -> str:
     return "+".join(operation.__name__ for operation in program)
 
 
-def _tasks(program: tuple, count: int) -> list[Task]:
+def _tasks(program: Program, count: int) -> list[Task]:
     def draw(rng: np.random.Generator) -> tuple:
         inputs = [_scene(rng) for _ in range(4)]
         outputs = [functools.reduce(lambda grid, step: step(grid), program, x) for x in inputs]

@@ -34,10 +34,13 @@ class Lab(Workspace):
     rows: Sequence[str]
     given_model: str | Path | None
     given_in_context: str | Path | None
-    given_preset: str | None = None
+    given_preset: str | None
 
     def config(self, preset: str, method: str = PRESET, **changes: object) -> TrainConfig:
-        preset, reduction = REDUCED[preset] if self.reduced else (self.given_preset or preset, {})
+        if self.reduced:
+            preset, reduction = REDUCED[preset]
+        else:
+            preset, reduction = self.given_preset or preset, {}
         config = read_config(preset, reduction | METHODS[method] | changes)
         return msgspec.structs.replace(config, steps=max(1, round(config.steps * self.scale)))
 
@@ -45,21 +48,25 @@ class Lab(Workspace):
         self, preset: str, method: str = PRESET, **changes: Any
     ) -> list[tuple[str, TrainConfig]]:
         """A label and a config for each seed."""
-        name, way = Path(self.given_preset or preset).stem, method.replace("**", " through")
-        label = " ".join([name, "reduced" * self.reduced, way, *changes.get("data.programs", ())])
+        words = [Path(self.given_preset or preset).stem, method.replace("**", " through")]
+        if self.reduced:
+            words.insert(1, "reduced")
+        label = " ".join([*words, *changes.get("data.programs", ())])
         return [(label, self.config(preset, method, seed=seed, **changes)) for seed in self.seeds]
 
     def models(self, preset: str, method: str = PRESET, **changes: object) -> list[Model]:
         """One for each seed."""
         in_context = method == IN_CONTEXT
-        if given := self.given_in_context if in_context else self.given_model:
+        given = self.given_in_context if in_context else self.given_model
+        if given:
             return [self._given(given, in_context=in_context) for _ in self.seeds]
         return [self.trained(*run) for run in self.runs(preset, method, **changes)]
 
     def choose(self, rows: Mapping[str, T]) -> dict[str, T]:
         """The rows that were asked for."""
-        for row in set(self.rows) - rows.keys():
-            raise unknown_name("row", row, rows)
+        for row in self.rows:
+            if row not in rows:
+                raise unknown_name("row", row, rows)
         return {row: value for row, value in rows.items() if row in self.rows or not self.rows}
 
     def choose_methods(self, rows: Mapping[str, T]) -> dict[str, T]:
@@ -72,6 +79,7 @@ class Lab(Workspace):
         return self.choose(ways) if self.rows else {"Grad 1": rows["Grad 1"]}
 
     def count(self, full: int) -> int:
+        """How many to take at this scale, of what the whole experiment has `full`."""
         return max(_FEWEST, round(full * self.scale))
 
     def fresh_tasks(self, preset: str, **options: object) -> list[Task]:

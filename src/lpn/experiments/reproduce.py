@@ -1,6 +1,5 @@
 """Runs an experiment by name, and writes its report."""
 
-import math
 import pkgutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -56,7 +55,7 @@ def reproduce(
         if value and option not in experiment.takes:
             takers = ", ".join(n for n, each in EXPERIMENTS.items() if option in each.takes)
             raise InputError(f"{name} takes no {option}; these do: {takers}")
-    if not (math.isfinite(scale) and 0 < scale <= 1):
+    if not 0 < scale <= 1:
         raise InputError(f"scale must be above 0 and at most 1, not {scale}")
     if seeds is not None and seeds < 1:
         raise InputError(f"seeds must be 1 or more, not {seeds}")
@@ -78,10 +77,17 @@ def reproduce(
         given_in_context=in_context,
         given_preset=preset,
     )
-    variant = [name, Path(preset or "").stem, "reduced" * reduced, f"scale-{scale:g}" * (scale < 1)]
-    if rows or seeds or model or in_context:  # Or a part of a table would replace the whole.
+    variant = [name]
+    if preset:
+        variant.append(Path(preset).stem)
+    if reduced:
+        variant.append("reduced")
+    if scale < 1:
+        variant.append(f"scale-{scale:g}")
+    if rows or seeds or model or in_context:  # Keeps the whole table's report in place.
         variant.append(fingerprint(sorted(rows), seeds, str(model), str(in_context))[:6])
-    with claim_folder(folder := Path(out, "-".join(filter(None, variant)))):
+    folder = Path(out, "-".join(variant))
+    with claim_folder(folder):
         findings = pkgutil.resolve_name(f"lpn.experiments.{experiment.function}")(lab)
         report = Report(
             name=name,
@@ -100,9 +106,9 @@ def reproduce(
         )
         save_report(report)
         if findings.draw:
-            findings.draw(Path(report.folder, "plot.png"))
+            findings.draw(folder / "plot.png")
         else:
-            plot_tables(report, Path(report.folder, "plot.png"))
+            plot_tables(report, folder / "plot.png")
     return report
 
 

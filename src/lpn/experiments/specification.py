@@ -61,7 +61,8 @@ def _table(lab: Lab, trained_on: int, density: float, ttt: str | None = None) ->
     sets = [lab.test_sets(_PRESET, density=density, demonstrations=size) for size in _SIZES]
     rows = []
     for (label, (method, steps)), printed in zip(_ROWS.items(), paper, strict=True):
-        if strategy := ttt if method == IN_CONTEXT else "gradient":
+        strategy = ttt if method == IN_CONTEXT else "gradient"
+        if strategy:
             models = lab.models(_PRESET, method, **{"data.pairs": trained_on + 1})
             ours = [lab.by_seed(models, s, strategy, steps, measure=measure) for s in sets]
             rows.append(Row(label, ours, cells(printed)))

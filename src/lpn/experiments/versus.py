@@ -34,7 +34,8 @@ from lpn.evaluation.bench import least_seconds, matmul_peak
 from lpn.experiments.papers_code import PapersModel
 from lpn.training.loss import Loss
 from lpn.training.optimizer import make_optimizer
-from lpn.training.step import TrainState, place, train_step
+from lpn.training.setup import fresh_state
+from lpn.training.step import place, train_step
 
 _COMPARED_PAIRS = 32
 
@@ -171,8 +172,7 @@ def _training(model: lpn.Model, batch: lpn.Batch, mesh: Mesh) -> _Job:
     """Ours includes AdamW's update, which theirs is spared."""
     optimizer = make_optimizer(lpn.OptimizerConfig(), 1)
     parts = len(batch.inputs) // mesh.size if backend() == "cpu" else 1
-    weights, key_data = (model, None), jax.random.key_data(jax.random.key(0))
-    state = TrainState(weights, optimizer.init(weights), key_data, jnp.zeros((), jnp.int32))  # pyright: ignore[reportArgumentType]
+    state = fresh_state(lpn.TrainConfig(steps=1), model, None, optimizer)
     loss = Loss(model.strategy("gradient"), budget=1)
     arguments = replicate(state, mesh), place(batch, mesh, parts), loss, optimizer, mesh, parts
     flops = count_flops(train_step, *arguments, needed_only=True) * mesh.size
