@@ -1,5 +1,6 @@
 """Which stored records may be merged, and how those of earlier code are shown."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,27 +8,29 @@ import msgspec
 
 from lpn._support.errors import InputError
 from lpn._support.fingerprints import fingerprint
-from lpn.evaluation.suite.records import Record, read_records, require_records
+from lpn.evaluation.suite.records import Identity, Key, Record, read_records, require_records
 
 
 def merged(folder: Path | None, others: Sequence[Path]) -> list[Record]:
     """The folder's records, with the others' added to it. A conflict is refused before that."""
     own = read_records(folder) if folder else []
-    known, added = {}, []
+    seen: dict[Identity, list[tuple[Record, Path | None]]] = defaultdict(list)
     for record in own:
-        known.setdefault(record.identity, []).append((record, folder))
+        seen[record.identity].append((record, folder))
+    added = []
     for other in others:
         for record in require_records(other):
-            twins = known.setdefault(record.identity, [])
-            rivals = [(twin, place) for twin, place in twins if place != other]
-            if rivals and all(twin.findings != record.findings for twin, _ in twins):
-                twin, place = rivals[0]
+            # One folder may hold several versions of a run. Between folders, one must match.
+            same_run = seen[record.identity]
+            elsewhere = [(known, place) for known, place in same_run if place != other]
+            if elsewhere and all(known.findings != record.findings for known, _ in same_run):
+                known, place = elsewhere[0]
                 raise InputError(
                     f"cannot merge {other}: it and {place} have different results for "
                     f"{record.strategy} on {record.problem.name} with seed {record.seed} "
-                    f"({_differences(twin, record)}). Delete one of the two from its records/"
+                    f"({_differences(known, record)}). Delete one of the two from its records/"
                 )
-            twins.append((record, other))
+            same_run.append((record, other))
             added.append(record)
     if folder:
         for record in added:
@@ -35,34 +38,42 @@ def merged(folder: Path | None, others: Sequence[Path]) -> list[Record]:
     return own + added
 
 
-def told_apart(current: Sequence[Record], others: Sequence[Record]) -> list[Record]:
+def separate_versions(current: Sequence[Record], others: Sequence[Record]) -> list[Record]:
     """One record for each identity, so that no row of a table mixes two versions of the code.
 
-    Records that contest a current one, or each other, get a hash after their strategy's name.
+    Records that conflict with a current one, or each other, get a hash after their strategy's name.
     Such a version is left out if it only repeats what the current one found.
     """
-    kept = {record.identity: record for record in reversed(current)}
-    taken, first = {(identity.problem, identity.strategy) for identity in kept}, {}
-    contested = {
-        record.strategy_key
-        for record in others
-        if (record.problem.key, record.strategy_key) in taken
-        or first.setdefault(record.identity, record).findings != record.findings
-    }
-    versions = {}
+    conflicting = _conflicting_strategies(current, others)
+    versions: dict[Key, list[Record]] = defaultdict(list)
     for record in others:
-        if record.strategy_key in contested:
+        if record.strategy_key in conflicting:
             past = record.provenance
-            code = past and (past.packages.get("lpn"), past.files)
+            code = (past.packages.get("lpn"), past.files) if past else None
             digest = fingerprint(record.code, record.environment, code)[:12]
             record = msgspec.structs.replace(record, code=digest)
-        versions.setdefault(record.strategy_key, []).append(record)
+        versions[record.strategy_key].append(record)
+
+    shown: dict[Identity, Record] = {}
+    for record in current:
+        shown.setdefault(record.identity, record)
     found = {(r.problem.key, r.strategy, r.seed, r.findings) for r in current}
-    shown = [kept[identity] for identity in dict.fromkeys(r.identity for r in current)]
     for records in versions.values():
         if any((r.problem.key, r.strategy, r.seed, r.findings) not in found for r in records):
-            shown += {record.identity: record for record in records}.values()
-    return shown
+            shown |= {record.identity: record for record in records}
+    return list(shown.values())
+
+
+def _conflicting_strategies(current: Sequence[Record], others: Sequence[Record]) -> set[Key]:
+    """Those of `others` with a current record of the same problem, or two results for one run."""
+    has_current = {(record.problem.key, record.strategy_key) for record in current}
+    first: dict[Identity, Record] = {}
+    conflicting = set()
+    for record in others:
+        differs = first.setdefault(record.identity, record).findings != record.findings
+        if differs or (record.problem.key, record.strategy_key) in has_current:
+            conflicting.add(record.strategy_key)
+    return conflicting
 
 
 def _differences(first: Record, second: Record) -> str:

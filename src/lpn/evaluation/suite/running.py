@@ -1,23 +1,29 @@
 """`lpn.run_suite`."""
 
-import functools
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from lpn._support.errors import InputError, whole, wrong_type
 from lpn._support.files import require_path
 from lpn._support.provenance import Provenance
 from lpn.core.checks import require_distinct
 from lpn.evaluation.suite.catalogue import problem_names, reference_entrants, suite_problem
-from lpn.evaluation.suite.contest import Contest, Entry
-from lpn.evaluation.suite.entrants import Strategies, entrants_of
+from lpn.evaluation.suite.entrants import Entrant, Strategies, entrants_of
+from lpn.evaluation.suite.measuring import PreparedProblem, StrategyRun
 from lpn.evaluation.suite.problem import VERSION, SuiteProblem
 from lpn.evaluation.suite.records import REFERENCE, Identity, Key, Record, read_records
 from lpn.evaluation.suite.results import SuiteResults
-from lpn.evaluation.suite.reuse import merged, told_apart
+from lpn.evaluation.suite.reuse import merged, separate_versions
 
 SEEDS = 3
+
+
+class _Job(NamedTuple):
+    problem: SuiteProblem
+    entrant: Entrant
+    provenance: Provenance
 
 
 def run_suite(
@@ -44,47 +50,66 @@ def run_suite(
             They are run on any problem that those do not cover.
         on_progress: called with how many runs are done and how many there are, from 0.
     """
-    entrants, seeds = entrants_of(strategies), whole("seeds", seeds, least=1)
+    entrants = entrants_of(strategies)
+    seeds = whole("seeds", seeds, least=1)
     chosen = _problems(problem_names() if problems is None else problems)
     folder = None if folder is None else require_path(folder, "folder")
     if not isinstance(merge, list | tuple):
         raise wrong_type("merge", "a list of folders", merge)
     stored = merged(folder, [require_path(other, "merge") for other in merge])
-    by_key = {Key(problem.name, problem.digest): problem for problem in chosen}
-    entered = {
-        (key, entrant.key): entrant
-        for key, problem in by_key.items()
-        for entrant in entrants + (reference_entrants(problem) if reference else [])
-    }
-    code = {
-        (key, name): Provenance.of(by_key[key].model, by_key[key].model.domain, entrant)
-        for (key, name), entrant in entered.items()
-    }
-    records, others = [], []
+
+    jobs: dict[tuple[Key, Key], _Job] = {}  # By the keys of their problem and strategy.
+    for problem in chosen:
+        for entrant in entrants + (reference_entrants(problem) if reference else []):
+            provenance = Provenance.of(problem.model, problem.model.domain, entrant)
+            jobs[_key(problem), entrant.key] = _Job(problem, entrant, provenance)
+
+    current, others = [], []  # Only a record of this call's code spares a run.
     for record in stored:
-        present, past = code.get((record.problem.key, record.strategy_key)), record.provenance
-        (records if present and past and not past.changes(present) else others).append(record)
+        job = jobs.get((record.problem.key, record.strategy_key))
+        if job and record.provenance and not record.provenance.changes(job.provenance):
+            current.append(record)
+        else:
+            others.append(record)
     if reference:
-        records += _reference(stored, chosen)
-    done = {record.identity for record in records}
-    wanted = (Identity(*pair, seed) for pair in entered for seed in range(seeds))
-    missing = [identity for identity in wanted if identity not in done]
-    contest = functools.lru_cache(1)(lambda key: Contest(by_key[key]))
-    entry = functools.lru_cache(1)(lambda pair: Entry(contest(pair[0]), entered[pair]))
-    for count, (problem, strategy, seed) in enumerate(missing):
+        current += _reference(stored, chosen)
+
+    done = {record.identity for record in current}
+    missing = [
+        (job, seed)
+        for (problem, strategy), job in jobs.items()
+        for seed in range(seeds)
+        if Identity(problem, strategy, seed) not in done
+    ]
+    if on_progress and missing:
+        on_progress(0, len(missing))
+    for count, record in enumerate(_run(missing), 1):
+        current.append(record)
+        if folder:
+            record.add_to(folder)
         if on_progress:
             on_progress(count, len(missing))
-        records.append(entry((problem, strategy)).record(seed, code[problem, strategy]))
-        if folder:
-            records[-1].add_to(folder)
-    if on_progress and missing:
-        on_progress(len(missing), len(missing))
-    shown = told_apart(records, others)
-    return SuiteResults(tuple(shown), _ranked(list(by_key), shown))
+    shown = separate_versions(current, others)
+    return SuiteResults(tuple(shown), _ranked(list(map(_key, chosen)), shown))
+
+
+def _run(missing: list[tuple[_Job, int]]) -> Iterator[Record]:
+    """Runs that follow each other share their problem's arrays, and their strategy's tuning."""
+    prepared = run = None
+    for job, seed in missing:
+        if prepared is None or prepared.problem is not job.problem:
+            prepared = PreparedProblem(job.problem)
+        if run is None or run.prepared is not prepared or run.entrant is not job.entrant:
+            run = StrategyRun(prepared, job.entrant)
+        yield run.record(seed, job.provenance)
+
+
+def _key(problem: SuiteProblem) -> Key:
+    return Key(problem.name, problem.digest)
 
 
 def _ranked(keys: list[Key], records: list[Record]) -> tuple[Key, ...]:
-    """These problems or, where all results are of an earlier suite, their namesakes there."""
+    """These problems or, if they lack results, those of the same names in an earlier suite."""
     if {record.problem.key for record in records}.issuperset(keys):
         return tuple(keys)
     earlier = {
@@ -96,9 +121,9 @@ def _ranked(keys: list[Key], records: list[Record]) -> tuple[Key, ...]:
 
 
 def _reference(records: list[Record], problems: list[SuiteProblem]) -> list[Record]:
-    """The results that come with lpn, which its tests hold to its code."""
-    known = {(each.name, each.digest) for each in problems} | {r.problem.key for r in records}
-    shipped = [record for key in sorted(known) for record in read_records(REFERENCE, Key(*key))]
+    """The results that come with lpn. They count as current, since its tests check them."""
+    keys = {*map(_key, problems), *(record.problem.key for record in records)}
+    shipped = [record for key in sorted(keys) for record in read_records(REFERENCE, key)]
     covered = {record.problem.digest for record in shipped}
     if changed := [each.name for each in problems if each.number and each.digest not in covered]:
         message = "differ from those of lpn's own results, so the built-in strategies are run again"

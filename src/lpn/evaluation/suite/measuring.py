@@ -1,6 +1,5 @@
 """Tuning and testing strategies on one problem."""
 
-import contextlib
 import functools
 import importlib.metadata
 import warnings
@@ -25,27 +24,27 @@ from lpn.search.registry import get_strategy
 from lpn.training.setup import source_commit
 
 _TUNING_SEED = 0
-_PRICING_TASKS = 4
+_COSTING_TASKS = 4
 
 
-class Contest:
-    """One problem, ready for any number of strategies."""
+class PreparedProblem:
+    """A problem's tasks as arrays, and the results of no search, which all strategies share."""
 
     def __init__(self, problem: SuiteProblem) -> None:
         self.problem = problem
         self.tuning = Split(problem, problem.tuning_tasks)
         self.test = Split(problem, problem.test_tasks)
-        self.pricing = Split(problem, problem.tuning_tasks[:_PRICING_TASKS])
+        self.costing = Split(problem, problem.tuning_tasks[:_COSTING_TASKS])
         self._starts: dict[tuple[Split, int], Searched] = {}
-        self._programs: Programs = {}
-        # Settings of one class share what was compiled. Only the last is kept, to save memory.
+        self._start_programs: Programs = {}
+        # Strategies of one class share what was compiled. Only the last is kept, to save memory.
         self.programs_of: Callable[[type], Programs] = functools.lru_cache(1)(lambda _: {})
 
     def start(self, split: Split, seed: int) -> Searched:
         """The result of no search."""
         if (split, seed) not in self._starts:
-            idle = get_strategy("mutation")
-            self._starts[split, seed] = split.search(idle, 0, seed, self._programs)
+            strategy = get_strategy("mutation")  # It takes no step, and suits any decoder.
+            self._starts[split, seed] = split.search(strategy, 0, seed, self._start_programs)
         return self._starts[split, seed]
 
     @functools.cached_property
@@ -69,30 +68,31 @@ class Contest:
         )
 
 
-class Entry:
-    """One strategy in a contest. It is tuned once, and then tested with any seed."""
+class StrategyRun:
+    """One strategy on one problem. It is tuned once, and then tested with any seed."""
 
-    def __init__(self, contest: Contest, entrant: Entrant) -> None:
-        self.contest, self.entrant, self.problem = contest, entrant, contest.problem
-        self._programs = contest.programs_of(type(entrant.strategy))
-        self._prices: dict[Hashable, float] = {}
+    def __init__(self, prepared: PreparedProblem, entrant: Entrant) -> None:
+        self.prepared, self.entrant, self.problem = prepared, entrant, prepared.problem
+        self._programs = prepared.programs_of(type(entrant.strategy))
+        self._costs: dict[Hashable, float] = {}
 
     def record(self, seed: int, provenance: Provenance) -> Record:
-        strategy, start = self.entrant.strategy, self.contest.start(self.contest.test, seed)
-        tuned = untuned = []
+        strategy, test = self.entrant.strategy, self.prepared.test
+        start = self.prepared.start(test, seed)
         trials, not_run = [], None
         try:
             with warnings.catch_warnings():
-                # Advice against a strategy is what the results are for.
+                # The suite runs every strategy, whether or not it suits the problem.
                 warnings.filterwarnings("ignore", "draws from the prior rarely")
-                tuned = untuned = self._at_each_budget(self.contest.test, strategy, seed)
-                if (trials := self._trials) and (best := best_trial(trials)) is not trials[0]:
-                    strategy = with_values(strategy, best.options)
-                    tuned = self._at_each_budget(self.contest.test, strategy, seed)
+                tuned = untuned = self._at_each_budget(test, strategy, seed)
+                trials = self._trials
+                if trials and best_trial(trials) is not trials[0]:
+                    strategy = with_values(strategy, best_trial(trials).options)
+                    tuned = self._at_each_budget(test, strategy, seed)
         except InputError as error:
             tuned, untuned, not_run = [], [], str(error)
         return Record(
-            problem=self.contest.facts,
+            problem=self.prepared.facts,
             strategy=self.entrant.key.name,
             code=self.entrant.key.digest,
             seed=seed,
@@ -110,7 +110,7 @@ class Entry:
     def _trials(self) -> list[Trial]:
         def measure(options: Options) -> Merit:
             varied = with_values(self.entrant.strategy, options)
-            found = self._at_each_budget(self.contest.tuning, varied, _TUNING_SEED)
+            found = self._at_each_budget(self.prepared.tuning, varied, _TUNING_SEED)
             scores = np.array([each.measured.score for each in found], float)
             return Merit(fmean(fmean(e.measured.accuracy) for e in found), float(scores.mean()))
 
@@ -119,30 +119,36 @@ class Entry:
 
     def _at_each_budget(self, split: Split, strategy: Strategy, seed: int) -> list[Searched]:
         """A budget that it refuses counts as no search. Raises if it refuses them all."""
-        searches, price = [], self._price(strategy)
+        cost = self._evaluation_cost(strategy)
+        searches = []
         for budget in self.problem.budgets:
             try:
-                found = split.search(strategy, round(budget / price), seed, self._programs)
+                found = split.search(strategy, round(budget / cost), seed, self._programs)
                 refused = None
             except InputError as error:
-                found, refused = self.contest.start(split, seed), str(error)
+                found, refused = self.prepared.start(split, seed), str(error)
             measured = msgspec.structs.replace(found.measured, budget=budget, refused=refused)
             searches.append(found._replace(measured=measured))
         if all(each.measured.refused for each in searches):
             raise InputError(searches[-1].measured.refused)
         return searches
 
-    def _price(self, strategy: Strategy) -> float:
+    def _evaluation_cost(self, strategy: Strategy) -> float:
         """What one of its evaluations costs, from a search at the smallest budget that it takes."""
         if self.problem.gradient_cost is None:
             return 1.0
-        key, pricing = structure_of(strategy), self.contest.pricing
+        key = structure_of(strategy)
+        if key in self._costs:
+            return self._costs[key]
         for budget in self.problem.budgets:
-            if key not in self._prices:
-                with contextlib.suppress(InputError):
-                    found = pricing.search(strategy, budget, _TUNING_SEED, self._programs).measured
-                    self._prices[key] = (found.cost or 1) / (fmean(found.evaluations) or 1)
-        return max(self._prices.get(key, 1.0), 1.0)
+            try:
+                found = self.prepared.costing.search(strategy, budget, _TUNING_SEED, self._programs)
+            except InputError:
+                continue
+            cost, evaluations = found.measured.cost, fmean(found.measured.evaluations)
+            self._costs[key] = max((cost or 1) / (evaluations or 1), 1.0)
+            return self._costs[key]
+        return 1.0
 
 
 @functools.cache
