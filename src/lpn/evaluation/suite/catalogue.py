@@ -23,7 +23,7 @@ _TUNING_SEED, _TEST_SEED = 1001, 1002
 _ANALYTIC_BUDGETS = (10, 30, 90, 270, 810)
 
 
-class _Entry(Settings, frozen=True):
+class _ProblemSettings(Settings, frozen=True):
     """Its tasks come from a `landscape`, the generator `data`, a `file`, or a `task_set` by id."""
 
     description: str
@@ -43,7 +43,8 @@ class _Entry(Settings, frozen=True):
     optional: bool = False
 
     def tasks(self, domain: Domain, split: str, seed: int) -> list[Task]:
-        if isinstance(chosen := getattr(self, split), list):
+        chosen = self.tuning if split == "tuning" else self.test  # Their ids, or how many.
+        if isinstance(chosen, list):
             by_id = {task.id: task for task in domain.task_sets()[self.task_set](None)}
             return [by_id[name] for name in chosen]
         if self.file:
@@ -60,7 +61,7 @@ class _Suite(Settings, frozen=True):
     strategies: list[str]
     on_optional_problems: list[str]
     classes: dict[str, str]
-    problems: dict[str, _Entry]
+    problems: dict[str, _ProblemSettings]
 
 
 @functools.cache
@@ -94,23 +95,22 @@ def suite_problem(name: str) -> SuiteProblem:
     if call.name == "analytic":
         if call.arguments:
             raise InputError(f"{name}: write options as name=value")
-        knobs = parse_settings(call.options, Landscape, "analytic")
-        description = "A rotated bowl with ripples, whose optimum is known."
-        entry = _Entry(
-            description,
+        landscape = parse_settings(call.options, Landscape, "analytic")
+        entry = _ProblemSettings(
+            "A rotated bowl with ripples, whose optimum is known.",
             init="prior",
-            landscape=knobs,
+            landscape=landscape,
             tuning=32,
             test=64,
             budgets=_ANALYTIC_BUDGETS,
         )
-        return _problem(knobs.name, entry, None)
+        return _problem(landscape.name, entry, None)
     if name not in entries:
         raise unknown_name("problem", name, [*entries, "analytic"])
     return _problem(name, entries[name], list(entries).index(name) + 1)
 
 
-def _problem(name: str, entry: _Entry, number: int | None) -> SuiteProblem:
+def _problem(name: str, entry: _ProblemSettings, number: int | None) -> SuiteProblem:
     model = entry.landscape.model() if entry.landscape else load(entry.model)
     return SuiteProblem(
         name,

@@ -16,7 +16,7 @@ Strategies = Sequence[str] | Mapping[str, Strategy | str]
 
 
 class Entrant(NamedTuple):
-    """Its key's digest is empty for the text of built-in strategies, which says all."""
+    """A strategy under its label. The key of a built-in one, given as text, needs no digest."""
 
     key: Key
     strategy: Strategy
@@ -39,14 +39,17 @@ def entrants_of(strategies: Strategies) -> list[Entrant]:
 
 
 def _build(given: Strategy | str) -> tuple[Strategy, bool]:
-    tuned, strategy = True, given
-    if isinstance(given, str):
-        call, text = parse_call(given), given
-        if call.name == "untuned":
-            if len(call.arguments) != 1 or call.options:
-                raise InputError("untuned takes one strategy, as in untuned(auto)")
-            tuned, (text,) = False, split_commas(given.strip().partition("(")[2][:-1])
-        strategy = build_latent_search(text, {})
+    """The strategy, and whether to tune it."""
+    if not isinstance(given, str):
+        require_strategy(given)
+        return given, True
+    call, text = parse_call(given), given
+    tuned = call.name != "untuned"
+    if not tuned:
+        if len(call.arguments) != 1 or call.options:
+            raise InputError("untuned takes one strategy, as in untuned(auto)")
+        (text,) = split_commas(given.strip().partition("(")[2].removesuffix(")"))
+    strategy = build_latent_search(text, {})
     require_strategy(strategy)
     assert isinstance(strategy, Strategy)
     return strategy, tuned

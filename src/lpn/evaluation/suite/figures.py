@@ -19,7 +19,8 @@ _COSTS = {"budget": "Budget", "evaluations": "Evaluations", "seconds": COSTS["se
 
 def plot_ranking(track: Track, strategies: Sequence[str], path: Path) -> None:
     """A strategy's place among all `strategies` gives it the same look in every figure."""
-    ranking, untuned = track.tuned, {row["strategy"]: row["accuracy"] for row in track.untuned}
+    ranking = track.tuned
+    untuned = {row["strategy"]: row["accuracy"] for row in track.untuned}
     figure = Figure(figsize=(7, 1 + 0.28 * len(ranking)), layout="constrained")
     axes = figure.subplots()
     for place, row in enumerate(ranking):
@@ -69,10 +70,11 @@ def plot_problem(problem: ProblemResults, strategies: Sequence[str], path: Path)
 
 
 def _style(index: int) -> dict[str, Any]:
-    lap = index // 10 % 3
+    """There are ten colours, so each ten strategies get another line and marker."""
+    group = index // 10 % 3
     return {
         "color": f"C{index}",
-        "linestyle": ("-", "--", ":")[lap],
-        "marker": "os^"[lap],
+        "linestyle": ("-", "--", ":")[group],
+        "marker": "os^"[group],
         "markersize": 4,
     }

@@ -19,7 +19,7 @@ from lpn.search import Decoder, Latent, Score
 
 
 class Landscape(Settings, frozen=True):
-    """The knobs of `analytic(...)`.
+    """The options of `analytic(...)`.
 
     Attributes:
         dimension: of the latent.
@@ -35,8 +35,10 @@ class Landscape(Settings, frozen=True):
 
     @property
     def name(self) -> str:
-        knobs = msgspec.structs.asdict(self).items()
-        return f"analytic({', '.join(f'{k}={v:g}' for k, v in knobs if v or k != 'noise')})"
+        options = msgspec.structs.asdict(self)
+        if not self.noise:
+            del options["noise"]
+        return f"analytic({', '.join(f'{name}={value:g}' for name, value in options.items())})"
 
     def model(self) -> Model:
         return _LandscapeModel(PriorEncoder(self.dimension), RippledBowl(self))
@@ -58,14 +60,15 @@ class RippledBowl(Decoder):
     ruggedness: Score
     noise: float = eqx.field(static=True)
 
-    def __init__(self, knobs: Landscape) -> None:
+    def __init__(self, landscape: Landscape) -> None:
+        size = landscape.dimension
         # The cosine transform of type IV is orthogonal, and mixes all dimensions.
-        places = np.arange(knobs.dimension) + 0.5
-        angles = np.pi / knobs.dimension * np.outer(places, places)
-        self.rotation = jnp.asarray(np.sqrt(2 / knobs.dimension) * np.cos(angles), jnp.float32)
-        self.curvatures = jnp.asarray(np.geomspace(1, knobs.conditioning, knobs.dimension), "f4")
-        self.ruggedness = jnp.asarray(knobs.ruggedness, jnp.float32)
-        self.noise = float(knobs.noise)
+        places = np.arange(size) + 0.5
+        angles = np.pi / size * np.outer(places, places)
+        self.rotation = jnp.asarray(np.sqrt(2 / size) * np.cos(angles), jnp.float32)
+        self.curvatures = jnp.asarray(np.geomspace(1, landscape.conditioning, size), jnp.float32)
+        self.ruggedness = jnp.asarray(landscape.ruggedness, jnp.float32)
+        self.noise = float(landscape.noise)
 
     def residuals(self, x: object, y: Latent, z: Latent) -> Float[Array, "2 latent"]:
         if self.noise:  # As a minibatch would, this disturbs both the score and its gradient.

@@ -93,11 +93,19 @@ class ProblemResults:
     def running_times(self, strategy: str) -> list[RunningTimeRow]:
         if self.runs[strategy][0].not_run:
             return []
-        rows, curves = [], self.curves(strategy)
-        for target, (ert, successes) in zip(TARGETS, expected_running_times(curves), strict=True):
-            row = {"problem": self.name, "strategy": strategy, "target": target}
-            rows.append(row | {"ert": _finite(ert), "successes": successes, "runs": len(curves)})
-        return rows
+        curves = self.curves(strategy)
+        times = expected_running_times(curves)
+        return [
+            RunningTimeRow(
+                problem=self.name,
+                strategy=strategy,
+                target=target,
+                ert=_finite(ert),
+                successes=successes,
+                runs=len(curves),
+            )
+            for target, (ert, successes) in zip(TARGETS, times, strict=True)
+        ]
 
     def task_rows(self, strategy: str) -> list[dict[str, object]]:
         return [

@@ -35,7 +35,9 @@ def write_report(
         figure = f"figures/ranking-{number}.svg"
         plot_ranking(track, strategies, folder / figure)
         parts += [f"### {markdown_text(track.title)}", track.table().to_markdown()]
-        parts += [*filter(None, [markdown_text(track.note)]), f"![The ranking]({figure})"]
+        if track.note:
+            parts.append(markdown_text(track.note))
+        parts.append(f"![The ranking]({figure})")
     if unranked:
         parts.append(markdown_text(unranked_text(unranked)))
     parts += ["## Problems", _COLUMNS]
@@ -73,8 +75,9 @@ def _introduction(problem: ProblemResults) -> str:
 
 def _problem_table(problem: ProblemResults) -> TextTable:
     rows = [problem.no_search(), *(row for each in problem.runs for row in problem.by_budget(each))]
-    errors = ["error"] * any(row["error"] is not None for row in rows)
-    titles = [*map(str, problem.facts.budgets), "Mean", "Untuned", *map(str.title, errors), "Score"]
+    has_error = any(row["error"] is not None for row in rows)
+    measures = ("error", "score") if has_error else ("score",)
+    titles = [*map(str, problem.facts.budgets), "Mean", "Untuned", *map(str.title, measures)]
     targets = (f"ERT {target:g}" for target in _TARGETS_SHOWN)
     table = TextTable("Rank", "Strategy", *titles, *targets, "Tuned options", labels=2)
     untuned = problem.accuracies(problem.runs, tuned=False)
@@ -87,7 +90,7 @@ def _problem_table(problem: ProblemResults) -> TextTable:
                 name,
                 *map(_accuracy, (*own, standing)),
                 f"{100 * untuned[name].mean():.1f}" if name in untuned else "-",
-                *(_number(own[-1][column]) for column in (*errors, "score")),
+                *(_number(own[-1][column]) for column in measures),
                 *(_number(erts[target]) for target in _TARGETS_SHOWN),
                 _chosen(problem.runs[name][0].trials),
             )
@@ -95,12 +98,18 @@ def _problem_table(problem: ProblemResults) -> TextTable:
 
 
 def _chosen(trials: list[Trial]) -> str:
-    options, stars = (best_trial(trials).options, edges(trials)) if trials else ({}, {})
-    return ", ".join(f"{name}={value:g}{'*' * (name in stars)}" for name, value in options.items())
+    if not trials:
+        return ""
+    at_edge = edges(trials)
+    return ", ".join(
+        f"{name}={value:g}{'*' if name in at_edge else ''}"
+        for name, value in best_trial(trials).options.items()
+    )
 
 
 def _listed(budgets: list[int]) -> str:
-    return f"budget{'s' * (len(budgets) > 1)} {', '.join(map(str, budgets))}"
+    noun = "budgets" if len(budgets) > 1 else "budget"
+    return f"{noun} {', '.join(map(str, budgets))}"
 
 
 def _environments(problems: Sequence[ProblemResults]) -> TextTable:
@@ -121,4 +130,6 @@ def _accuracy(row: SummaryRow | Standing) -> str:
 
 
 def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

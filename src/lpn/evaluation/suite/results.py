@@ -84,7 +84,9 @@ class SuiteResults(ShownAsTable):
             track = track_of([ProblemResults(problem, self.runs[problem])], only)
         else:
             raise unknown_name("problem", problem, self.runs)
-        return [] if track is None else track.tuned if tuned else track.untuned
+        if track is None:
+            return []
+        return track.tuned if tuned else track.untuned
 
     def rows(self) -> list[SummaryRow]:
         """Means for each problem, strategy and budget, with Wilson's interval for the accuracy.
@@ -115,10 +117,14 @@ class SuiteResults(ShownAsTable):
 
     def to_json(self) -> dict[str, Any]:
         """The rankings and `rows` as plain data."""
-        by_problem = {problem: self.ranking(problem) for problem in self.runs}
-        whole = {"version": 1, "problems": self.problems, "ranking": self.ranking()}
-        tracks = list(map(asdict, self.tracks))
-        return whole | {"tracks": tracks, "ranking_by_problem": by_problem, "rows": self.rows()}
+        return {
+            "version": 1,
+            "problems": self.problems,
+            "ranking": self.ranking(),
+            "tracks": list(map(asdict, self.tracks)),
+            "ranking_by_problem": {problem: self.ranking(problem) for problem in self.runs},
+            "rows": self.rows(),
+        }
 
     def save(self, folder: str | Path) -> None:
         """Writes the tables as CSV, report.md with its figures, and iohprofiler/ in `folder`."""

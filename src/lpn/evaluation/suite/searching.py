@@ -53,7 +53,7 @@ class Split:
         pair = jax.tree.map(lambda leaf: leaf[0], (first.inputs, first.outputs))
         return jax.eval_shape(lambda x, y: self.problem.model.encoder(x, y).mean, *pair).size
 
-    def require_room(self, strategy: Strategy, evaluations: int) -> None:
+    def require_memory(self, strategy: Strategy, evaluations: int) -> None:
         """Refuses, from shapes alone, a search such as one with a covariance of gigabytes."""
         if self.latent_size < _LARGE_LATENT:
             return
@@ -72,8 +72,9 @@ class Split:
     ) -> Searched:
         problem, allowed = self.problem, Budget(evaluations, jax.random.key(seed))
         runner = Runner(problem.model, strategy, allowed, problem.init, problem.budgets[-1])
-        if (key := (structure_of(strategy), runner.search.evaluations)) not in programs:
-            self.require_room(strategy, evaluations)
+        key = structure_of(strategy), runner.search.evaluations
+        if key not in programs:
+            self.require_memory(strategy, evaluations)
             programs[key] = Chunker(problem.model, serial=True)
         runner.chunker = programs[key]
         began, compiled = time.perf_counter(), runner.compile_seconds

@@ -35,10 +35,12 @@ def standings(problems: Sequence[ByTask]) -> list[Standing]:
     if not names:
         return []
     tables = [np.stack([each[name] for name in names]) for each in problems]
-    rng, tasks = np.random.default_rng(0), sum(table.shape[1] for table in tables)
+    tasks = sum(table.shape[1] for table in tables)
+    rng = np.random.default_rng(0)
     means = np.mean([table.mean(1) for table in tables], 0).round(12)
     resampled = np.mean([_resampled_means(table, rng) for table in tables], 0).round(12)
     ranks = 1 + (resampled[:, None] < resampled).sum(1)
+    # At [i, j], whether the interval of j's lead over i lies above 0.
     clearly_behind = np.quantile(resampled - resampled[:, None], _TAILS[0], -1) > 0
     rows: list[Standing] = []
     rank = 1

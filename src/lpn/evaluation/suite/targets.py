@@ -15,13 +15,14 @@ _PER_DECADE = 5
 _WORST = 1e30  # Stands in for the loss of a score that is not finite.
 
 
-def _ladder(highest: int, lowest: int) -> list[float]:
+def _log_spaced(highest: int, lowest: int) -> list[float]:
+    """From 10 to the power of `highest`, down to that of `lowest`."""
     steps = range(highest * _PER_DECADE, lowest * _PER_DECADE - 1, -1)
     return [10.0 ** (step / _PER_DECADE) for step in steps]
 
 
-TARGETS = _ladder(2, -3)
-_RECORDED = np.array(_ladder(4, -4))
+TARGETS = _log_spaced(2, -3)
+_RECORDED = np.array(_log_spaced(4, -4))
 
 
 def loss_curve(losses: Float[np.ndarray, " evaluations"]) -> LossCurve:

@@ -36,27 +36,31 @@ class Track:
     def title(self) -> str:
         """Its strategies and problems, in words."""
         strategies = "Gradient-free strategies" if self.gradient_free else "All strategies"
-        return f"{strategies} on {'held-out ' * self.held_out}{', '.join(self.problems)}"
+        kind = "held-out " if self.held_out else ""
+        return f"{strategies} on {kind}{', '.join(self.problems)}"
 
     @property
     def note(self) -> str:
         """What was `left_out`, as a sentence; empty if nothing was."""
         reasons = ", ".join(f"{name} ({reason})" for name, reason in self.left_out.items())
-        return reasons and f"Left out of the mean: {reasons}."
+        return f"Left out of the mean: {reasons}." if reasons else ""
 
     def table(self, marked: Collection[str] = ()) -> TextTable:
         """Both standings side by side, with an arrow at the `marked` strategies."""
         table = TextTable("Strategy", "Rank", "Tuned %", "Rank", "Untuned %")
         untuned = {row["strategy"]: row for row in self.untuned}
         for row in self.tuned:
-            name, is_marked = row["strategy"], row["strategy"] in marked
+            name = row["strategy"]
             cells = *_cells(row), *_cells(untuned.get(name))
-            table.add_row(name + " <" * is_marked, *cells, style="bold" * is_marked)
+            if name in marked:
+                table.add_row(f"{name} <", *cells, style="bold")
+            else:
+                table.add_row(name, *cells)
         return table
 
 
 def tracks_of(problems: Sequence[ProblemResults]) -> list[Track]:
-    """Each that has a problem and a strategy."""
+    """Up to four: those that have a problem and a strategy."""
     tracks, free = [], gradient_free_strategies(problems)
     for held_out, only in itertools.product((False, True), (None, free)):
         own = [problem for problem in problems if problem.facts.held_out == held_out]
@@ -68,7 +72,9 @@ def tracks_of(problems: Sequence[ProblemResults]) -> list[Track]:
 def track_of(problems: Sequence[ProblemResults], only: Collection[str] | None) -> Track | None:
     """With `only`, the gradient-free track of those strategies."""
     names = set.intersection(*(set(problem.runs) for problem in problems))
-    if not (names := names if only is None else names.intersection(only)):
+    if only is not None:
+        names &= set(only)
+    if not names:
         return None
     left_out = {
         problem.name: reason
