@@ -113,12 +113,15 @@ def command(
     tasks = options.choose_tasks(sources, network, every, limit)
     with_ttt = bool(baseline) or network.in_context
     start = init or choices.default_start(sources, network, in_context=with_ttt)
-    defaults = ["ttt"] if network.in_context else [_DEFAULT_STRATEGIES, *["ttt"] * with_ttt]
+    defaults = [] if network.in_context else [_DEFAULT_STRATEGIES]
+    if with_ttt:
+        defaults.append("ttt")
     names = split_commas(",".join(strategies or defaults))
     built = {
         n: (baseline if baseline and n.startswith("ttt") else network).strategy(n) for n in names
     }
-    repeats, counts = len(variants(network, built, swept)) * seeds, sorted(set(counts))
+    counts = sorted(set(counts))
+    repeats = len(variants(network, built, swept)) * seeds
     heading = f"Model {model}, {len(tasks)} tasks, starting from the {start}, {seeds} seed(s)"
     settings = model, in_context, [task.id for task in tasks], start, names, counts, seeds, swept
     journal = progress_file(out and out / "comparison", fingerprint(settings))
@@ -152,7 +155,8 @@ def command(
     if as_json:
         print_json(comparison.to_json())
     else:
-        stdout.print(comparison_table(rows := comparison.rows(best_only=True)))
+        rows = comparison.rows(best_only=True)
+        stdout.print(comparison_table(rows))
         _print_notes(rows)
     for name, error in comparison.runs[0].not_run.items():
         report(stderr, "error", f"task {name} was not run: {error}")
@@ -182,6 +186,6 @@ def _print_notes(rows: list[ComparisonRow]) -> None:
         before = f"a {measure} of {rows[0].get('value_before_search'):{form}}"
     stdout.print(f"Before search: {before}.", end=" ")
     stdout.print("Costs are for one task. In brackets: 95% intervals.")
-    for row in [row for row in rows if row["strategy"].startswith("ttt")][:1]:
-        before = percent(row["top1_before_search"])
+    if ttt_rows := [row for row in rows if row["strategy"].startswith("ttt")]:
+        before = percent(ttt_rows[0]["top1_before_search"])
         stdout.print(f"ttt starts at {before}. Its score predicts each pair from the others.")

@@ -98,7 +98,8 @@ def run_and_show(
         if entrant.key.digest and entrant.tuned and not tunable_options(entrant.strategy):
             message = f"{entrant.key.name} is not tuned: none of its options is a positive number"
             report(stderr, "warning", message)
-    failures, began, advance = LateFailures(), time.monotonic(), None
+    failures, began = LateFailures(), time.monotonic()
+    advance = None  # The bar opens at the first call, which says how many runs there are.
     with claimed(folder=folder):
         with ExitStack() as bars:
 
@@ -152,8 +153,9 @@ def _records_by_label(results: "SuiteResults", keys: "set[Key]") -> "dict[str, l
 
 
 def _report_refusals(label: str, records: "list[Record]") -> bool:
-    """Whether it ran nowhere, which is an error."""
-    nowhere, places = all(record.not_run for record in records), {}
+    """Prints where it was not run, and why. Returns whether it ran nowhere, which is an error."""
+    nowhere = all(record.not_run for record in records)
+    places: dict[str, list[str]] = {}
     for record in records:
         if record.not_run:
             places.setdefault(record.not_run, []).append(record.problem.name)
@@ -170,7 +172,8 @@ def _report_refusals(label: str, records: "list[Record]") -> bool:
 
 def _problems_table(results: "SuiteResults", given: list[str]) -> TextTable:
     """On each: the winner, and the strategies that were asked for."""
-    table, rows = TextTable("Problem", "Rank", "Strategy", "Accuracy %", labels=4), results.rows()
+    table = TextTable("Problem", "Rank", "Strategy", "Accuracy %", labels=4)
+    rows = results.rows()
     for problem in results.problems:
         start, *searches = (row for row in rows if row["problem"] == problem)
         for place, standing in enumerate(results.ranking(problem)):

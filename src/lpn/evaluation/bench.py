@@ -132,9 +132,10 @@ def _training_speed(
     (with_compiling,) = least_seconds(step, 1)
     (seconds,) = least_seconds(step, repeats)
     flops = count_flops(train_step, *arguments) * mesh.size
+    value_shape = jax.tree.leaves(chosen)[0].shape[2:]  # After the axes of tasks and pairs.
     return TrainingSpeed(
         compile_seconds=with_compiling - seconds,
-        side=next(iter(jax.tree.leaves(chosen)[0].shape[2:]), None),
+        side=value_shape[0] if value_shape else None,
         pairs_per_second=batch * _TRAINING_PAIRS / seconds,
         flops_per_second=flops / seconds,
         share_of_peak=flops / seconds / peak,

@@ -82,7 +82,8 @@ def diagnose(
     *errors, answer_error = _query_errors(runner, task, reading, latents[[*incumbents, answer]])
     moves = np.nan_to_num(latents - latents[0], posinf=0, neginf=0).astype(float)
     plane = _plane(moves, moves[answer])
-    axes = _axes_around(path := moves @ plane.T)
+    path = moves @ plane.T
+    axes = _axes_around(path)
     origin, directions, grid = (jnp.asarray(a, latents.dtype) for a in (latents[0], plane, axes))
     return Diagnosis(
         latents=latents,
@@ -125,7 +126,8 @@ def _query_errors(runner: Runner, task: Task, reading: Reading, latents: Latents
     if not task.solutions:
         return [math.nan] * len(latents)
     queries = [(x, z[None]) for z in latents for x in reading.queries]
-    decoded, domain = decode_queries(runner.chunker, runner.decoding, queries), runner.domain
+    decoded = decode_queries(runner.chunker, runner.decoding, queries)
+    domain = runner.domain
     errors = [
         _error(domain.judge(reading.restore(domain.from_arrays(output)), right))
         for (output,), right in zip(decoded, [*task.solutions] * len(latents), strict=True)
