@@ -53,6 +53,16 @@ def test_padding_changes_no_score_or_posterior(name, a, b, c, d, seed):
         np.testing.assert_allclose(first, second, rtol=1e-4, atol=1e-4)
 
 
+@pytest.mark.ci
+@pytest.mark.parametrize("name", CONFIGS)
+def test_a_canvas_may_be_larger_than_max_side(name):
+    rng = np.random.default_rng(0)
+    x, y = random_grid(rng, 6, 3), random_grid(rng, 2, 6)
+    fitting, large = (encode_and_score(MODELS[name], canvas(x, s), canvas(y, s)) for s in (6, 8))
+    for first, second in zip(jax.tree.leaves(fitting), jax.tree.leaves(large), strict=True):
+        np.testing.assert_allclose(first, second, rtol=1e-4, atol=1e-4)
+
+
 @pytest.mark.parametrize("name", ["paper", "rope"])
 @pytest.mark.parametrize("seed", range(3))
 def test_cached_generation_equals_a_full_pass_for_each_token(name, seed):

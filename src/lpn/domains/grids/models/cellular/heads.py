@@ -63,8 +63,9 @@ class ShapeHead(eqx.Module):
 
         marks, carried = jnp.split(linear(cells, self.to_window), [1], -1)
         window = window_around(jnp.where(layout.present, 2 * marks, NEVER)[..., 0])
-        nll = jnp.minimum(-window.log_sizes, _WORST_NLL)
-        nll = jnp.pad(nll, ((0, 0), (0, max_side - len(cells))), constant_values=_WORST_NLL)
+        # The window scores each size up to the canvas's side, which may be over or under max_side.
+        nll = jnp.minimum(-window.log_sizes[:, :max_side], _WORST_NLL)
+        nll = jnp.pad(nll, ((0, 0), (0, max_side - nll.shape[1])), constant_values=_WORST_NLL)
         # The logarithm weakens a confident box, so that the clues can overrule it.
         logits = logits_with_clues(outputs, guesses - 1) - 2 * jnp.log1p(nll)
         carried = jnp.concatenate([layout.colours, jnp.where(layout.present, carried, 0)], -1)
