@@ -54,6 +54,23 @@ def test_a_pattern_task_pastes_one_pattern_at_each_marker():
     assert np.mean(coloured) == pytest.approx(0.5, abs=0.03)
 
 
+@pytest.mark.parametrize(
+    ("generate", "wrong", "message"),
+    [
+        (lpn.pattern_tasks, {"density": 50.0}, "density must be a number from 0 to 1, not 50.0"),
+        (lpn.pattern_tasks, {"demonstrations": -1}, "demonstrations must be 0 or more"),
+        (lpn.pattern_tasks, {"side": 3}, "size 4 does not fit a grid of side 3"),
+        (lpn.string_tasks, {"demonstrations": -1}, "demonstrations must be 0 or more"),
+        (lpn.rearc_tasks, {"difficulty": 5.0}, "difficulty must be a number from 0 to 1"),
+        (lpn.rearc_tasks, {"seed": -1}, "seed must be 0 or more"),
+        (lpn.rearc_tasks, {"max_side": 0}, "max_side must be 1 or more"),
+    ],
+)
+def test_a_generator_names_its_wrong_argument(generate, wrong, message):
+    with pytest.raises(lpn.InputError, match=message):
+        generate(1, **wrong)
+
+
 def test_the_seed_and_the_step_reach_the_data():
     def outputs(seed, step):
         return PatternData(batch=2).source(Grids(), seed, 10).batch(step).outputs.tobytes()

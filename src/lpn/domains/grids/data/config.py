@@ -16,7 +16,7 @@ from lpn.domains.grids.data.generated import SquarePairs
 from lpn.domains.grids.data.guard import Guard, repeats_evaluation, touches_evaluation
 from lpn.domains.grids.data.pattern import draw_patterns, pattern_tasks
 from lpn.domains.grids.data.sources import FileSource, ReArcSource
-from lpn.domains.grids.data.strings import draw_strings, string_tasks, why_invalid
+from lpn.domains.grids.data.strings import draw_strings, require_valid_strings, string_tasks
 
 if TYPE_CHECKING:
     from lpn.domains.grids.domain import Grids
@@ -79,8 +79,7 @@ class StringData(_SquareData, frozen=True, tag="string"):
     rules: tuple[Count, Count] = (3, 5)
 
     def __post_init__(self) -> None:
-        if problem := why_invalid(self.length, self.rules):
-            raise ValueError(problem)
+        require_valid_strings(self.length, self.rules)
 
     @property
     def sides(self) -> tuple[int, ...]:

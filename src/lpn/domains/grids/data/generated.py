@@ -1,10 +1,12 @@
 """Test tasks from a generator of training batches."""
 
 from collections.abc import Callable
+from numbers import Real
 
 import numpy as np
 from jaxtyping import UInt8
 
+from lpn._support.errors import wrong_type
 from lpn.core import tasks
 from lpn.core.tasks import Pair, Task
 
@@ -22,3 +24,8 @@ def generated_tasks(
         return list(map(Pair, x, y))
 
     return tasks.generated_tasks(name, pairs, count, seed)
+
+
+def require_share(argument: str, value: object) -> None:
+    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+        raise wrong_type(argument, "a number from 0 to 1", value)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lpn._support.errors import InputError
+from lpn._support.errors import InputError, whole
 from lpn.core.tasks import Task
-from lpn.domains.grids.data.generated import SquarePairs, generated_tasks
+from lpn.domains.grids.data.generated import SquarePairs, generated_tasks, require_share
 from lpn.domains.grids.values import COLOURS
 
 _MARKER = 1
@@ -45,6 +45,9 @@ def pattern_tasks(
         size: the pattern is `(size, size)`.
         demonstrations: how many each task has.
     """
+    require_share("density", density)
+    side, size = whole("side", side), whole("size", size)
+    demonstrations = whole("demonstrations", demonstrations)
 
     def draw(rng: np.random.Generator) -> tuple:
         return draw_patterns(rng, 1, demonstrations + 1, density=density, side=side, size=size)

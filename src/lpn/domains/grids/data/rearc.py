@@ -10,10 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from lpn._support.errors import InputError, unknown_name
+from lpn._support.errors import InputError, unknown_name, whole
 from lpn.core.tasks import Pair, Task, solved_pairs
 from lpn.domains.grids.canvas import longest_side
 from lpn.domains.grids.data.arc_sets import arc_tasks
+from lpn.domains.grids.data.generated import require_share
 from lpn.domains.grids.data.guard import repeats_evaluation
 from lpn.domains.grids.values import COLOURS
 
@@ -37,8 +38,10 @@ def program_names(programs: str = "all") -> list[str]:
 
 
 def check_programs(names: Iterable[str]) -> None:
-    for name in set(names) - set(program_names()):
-        raise unknown_name("re-ARC program", name, program_names())
+    known = program_names()
+    for name in names:
+        if name not in known:
+            raise unknown_name("re-ARC program", name, known)
 
 
 def draw_pairs(
@@ -91,11 +94,16 @@ def rearc_tasks(
         max_side: the longest side of a grid. A program that draws too few grids within it is
             passed over.
     """
-    names, tasks = program_names(programs) if isinstance(programs, str) else programs, []
+    count, seed = whole("count", count), whole("seed", seed)
+    demonstrations = whole("demonstrations", demonstrations)
+    max_side = whole("max_side", max_side, least=1)
+    require_share("difficulty", difficulty)
+    names = program_names(programs) if isinstance(programs, str) else programs
     if not names:
         raise InputError("give at least one re-ARC program")
     check_programs(names)
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(0,)))
+    tasks = []
     while len(tasks) < count:
         before = len(tasks)
         rounds = [rng.permutation(names) for _ in range(1 + _PATIENCE // len(names))]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lpn._support.errors import InputError
+from lpn._support.errors import InputError, whole, wrong_type
 from lpn.core.tasks import Task
 from lpn.domains.grids.data.generated import SquarePairs, generated_tasks
 from lpn.domains.sequences.strings import draw_string_pairs
@@ -14,19 +14,20 @@ def draw_strings(
     rng: np.random.Generator, tasks: int, pairs: int, *, length: int, rules: tuple[int, int]
 ) -> SquarePairs:
     """Inputs and outputs, folded row by row into squares, where no cell is padding."""
-    if problem := why_invalid(length, rules):
-        raise InputError(problem)
     inputs, outputs = draw_string_pairs(rng, tasks, pairs, length, rules)
     folded = tasks, pairs, math.isqrt(length), math.isqrt(length)
     return inputs.reshape(folded), outputs.reshape(folded)
 
 
-def why_invalid(length: int, rules: tuple[int, int]) -> str | None:
+def require_valid_strings(length: int, rules: tuple[int, int]) -> None:
     if length < 4 or math.isqrt(length) ** 2 != length:
-        return f"a string's length must be a square of 4 or more, such as 9 or 16, not {length}"
+        raise InputError(
+            f"a string's length must be a square of 4 or more, such as 9 or 16, not {length}"
+        )
     if not 1 <= rules[0] <= rules[1]:
-        return f"rules must be the fewest and the most, from 1 up, not {rules[0]} and {rules[1]}"
-    return None
+        raise InputError(
+            f"rules must be the fewest and the most, from 1 up, not {rules[0]} and {rules[1]}"
+        )
 
 
 def string_tasks(
@@ -47,6 +48,13 @@ def string_tasks(
         rules: the fewest and the most rules in a program.
         demonstrations: how many each task has.
     """
+    length = whole("length", length, least=None)
+    demonstrations = whole("demonstrations", demonstrations)
+    if np.shape(rules) != (2,):
+        raise wrong_type("rules", "the fewest and the most, such as (3, 5)", rules)
+    for bound in rules:
+        whole("rules", bound, least=None)
+    require_valid_strings(length, rules)
     return generated_tasks(
         "string",
         lambda rng: draw_strings(rng, 1, demonstrations + 1, length=length, rules=rules),
