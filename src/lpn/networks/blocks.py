@@ -18,6 +18,7 @@ from lpn.search import Latent
 T = TypeVar("T")
 Tokens = Float[Array, "_tokens width"]
 Modulation = Float[Array, "2 2 width"] | None  # (attention, MLP) x (scale, shift)
+KeysAndValues = tuple[Heads, Heads]
 
 
 class Block(eqx.Module):
@@ -64,11 +65,22 @@ class Block(eqx.Module):
         first: int | None = None,
     ) -> Tokens:
         """Attends among the `present` tokens, and returns all of them or the `first` few."""
+        return self.outputs_and_cache(tokens, positions, present, z, first)[0]
 
-        def apply(tokens: Tokens, modulation: Modulation) -> Tokens:
+    def outputs_and_cache(
+        self,
+        tokens: Tokens,
+        positions: Positions,
+        present: Bool[Array, " tokens"],
+        z: Latent | None,
+        first: int | None,
+    ) -> tuple[Tokens, KeysAndValues]:
+        """What a call returns, and the keys and values that later tokens need."""
+
+        def apply(tokens: Tokens, modulation: Modulation) -> tuple[Tokens, KeysAndValues]:
             queries, keys, values = self.project(tokens, positions, modulation)
             attended = attend(queries[:, :first], keys, values, present[None], self.fused)
-            return self.finish(tokens[:first], attended, modulation, present)
+            return self.finish(tokens[:first], attended, modulation, present), (keys, values)
 
         return self.checkpointed(apply)(tokens, self.modulation(z))
 

@@ -31,13 +31,13 @@ from lpn.domains.grids.models.base import (
 )
 from lpn.domains.grids.models.config import AttentionModelConfig
 from lpn.domains.grids.values import COLOURS
-from lpn.networks.attention import Heads, Positions, attend
-from lpn.networks.blocks import Block, Modulation, Tokens, make_blocks
+from lpn.networks.attention import Positions, attend
+from lpn.networks.blocks import Block, KeysAndValues, Modulation, Tokens, make_blocks
 from lpn.networks.layers import linear, matrix, normalise, table
 from lpn.networks.tokens import LatentTokens, PairTokens
 from lpn.search import Latent, Posterior
 
-Cache = list[tuple[Heads, Heads]]  # each block's keys and values
+Cache = list[KeysAndValues]  # one for each block
 
 
 class SequenceEncoder(Encoder):
@@ -192,33 +192,20 @@ def _read(
     (tokens, positions, present), cache = prefix, []
     for block in blocks:
         first = 1 if block is blocks[-1] else None
-        step = block.checkpointed(_begin)
-        tokens, stored = step(block, tokens, positions, present, first, block.modulation(z))
+        tokens, stored = block.outputs_and_cache(tokens, positions, present, z, first)
         cache.append(stored)
     return normalise(tokens[0]).astype(jnp.float32), cache
-
-
-def _begin(
-    block: Block,
-    tokens: Tokens,
-    positions: Positions,
-    present: Bool[Array, " tokens"],
-    first: int | None,
-    modulation: Modulation,
-) -> tuple[Tokens, tuple[Heads, Heads]]:
-    queries, keys, values = block.project(tokens, positions, modulation)
-    attended = attend(queries[:, :first], keys, values, present[None], block.fused)
-    return block.finish(tokens[:first], attended, modulation), (keys, values)
 
 
 def _continue(
     block: Block,
     tokens: Tokens,
     positions: Positions,
-    prefix: tuple[Heads, Heads],
+    prefix: KeysAndValues,
     mask: Bool[Array, "tokens keys"],
     modulation: Modulation,
 ) -> Tokens:
+    """The block's outputs for the tokens that follow a cached `prefix`."""
     queries, *own = block.project(tokens, positions, modulation)
     keys, values = (jnp.concatenate(parts, 1) for parts in zip(prefix, own, strict=True))
     return block.finish(tokens, attend(queries, keys, values, mask, block.fused), modulation)
