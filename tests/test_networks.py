@@ -196,7 +196,7 @@ def test_rope_depends_on_the_offset_alone():
 @given(sides, sides, st.integers(0, 99))
 def test_clues_hold_each_symmetry_and_the_nearest_colours(rows, columns, seed):
     grid = random_grid(np.random.default_rng(seed), rows, columns) % 3
-    found = np.moveaxis(np.asarray(jax.jit(clues.input_clues)(canvas(grid, 4))), -1, 0)
+    found = np.moveaxis(np.asarray(jax.jit(clues.input_clues)(canvas(grid, 4)).stacked()), -1, 0)
     background = np.bincount(grid.ravel()).argmax()
     nearest_on_the_left = [
         [next((c for c in row[: i + 1][::-1] if c != background), OUTSIDE) for i in range(columns)]

@@ -5,9 +5,11 @@ to copy. Given clues such as "the colour to my left" or "the colour at my mirror
 only learn which one to trust where, and that carries over to any colours and any grid size.
 """
 
+from typing import NamedTuple
+
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int, Shaped
+from jaxtyping import Array, Bool, Float, Int, Shaped
 
 from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.models.base import Canvas, Shape, shape_of
@@ -16,40 +18,57 @@ from lpn.domains.grids.values import COLOURS
 Clues = Int[Array, "side side _clues"]  # OUTSIDE where a rule has nothing to say
 
 
-def input_clues(x: Canvas) -> Clues:
-    """The cell's own colour and the background first; then the rest."""
+class InputClues(NamedTuple):
+    """Each clue broadcasts to the canvas. Saved weights depend on their order."""
+
+    own: Canvas
+    background: Int[Array, ""]
+    commonest: Int[Array, ""]  # This and the next three leave out the background.
+    rarest: Int[Array, ""]
+    commonest_in_row: Int[Array, "side 1"]
+    commonest_in_column: Int[Array, " side"]
+    neighbours: list[Canvas]
+    nearest: list[Canvas]  # The nearest foreground colour above, below, left and right.
+    symmetries: list[Canvas]
+    cropped: Canvas  # The foreground's box, moved to the top left.
+
+    def stacked(self) -> Clues:
+        return jnp.stack(jnp.broadcast_arrays(*jax.tree.leaves(self)), -1)
+
+    def agreements(self) -> Bool[Array, "side side _pairs"]:
+        """For some pairs of clues, whether both guess the same colour."""
+        above, below, left, right = self.nearest
+        row, column = self.commonest_in_row, self.commonest_in_column
+        opposite_neighbours = zip(self.neighbours[:4], reversed(self.neighbours[4:]), strict=True)
+        pairs = [
+            *opposite_neighbours,
+            (above, below),
+            (left, right),
+            *((row, other) for other in (column, self.commonest, self.rarest, above, below)),
+            *((column, other) for other in (self.commonest, self.rarest, left, right)),
+        ]
+        agree = [(first == second) & (first != OUTSIDE) for first, second in pairs]
+        return jnp.stack(jnp.broadcast_arrays(*agree), -1)
+
+
+def input_clues(x: Canvas) -> InputClues:
     x = x.astype(int)
-    counts = colour_counts(x)
-    background = counts.argmax()
-    foreground = jnp.where(x == background, OUTSIDE, x)
-    others = counts.at[background].set(0)
-    rarest = jnp.where(others > 0, others, x.size).argmin()
-    rules = [
-        x,
-        background,
-        _commonest(others),
-        jnp.where(others.any(), rarest, OUTSIDE),
-        _commonest(jax.vmap(colour_counts)(foreground))[:, None],
-        _commonest(jax.vmap(colour_counts, 1)(foreground)),
-        *neighbours(x, OUTSIDE),
-        *_nearest_in_each_direction(foreground),
-        *_tiled_symmetries(x),
-        _read(x, *(coordinates(len(x)) + _foreground_box(x)[0][:, None, None])),
-    ]
-    return jnp.stack(jnp.broadcast_arrays(*rules), -1)
-
-
-# Places in `input_clues`.
-_COMMONEST, _RAREST, _OF_ROW, _OF_COLUMN, *_AROUND, _ABOVE, _BELOW, _LEFT, _RIGHT = range(2, 18)
-
-# Two clues whose agreement is worth telling.
-COMPARED = (
-    *zip(_AROUND[:4], reversed(_AROUND), strict=False),  # Opposite neighbours.
-    (_ABOVE, _BELOW),
-    (_LEFT, _RIGHT),
-    *((_OF_ROW, other) for other in (_OF_COLUMN, _COMMONEST, _RAREST, _ABOVE, _BELOW)),
-    *((_OF_COLUMN, other) for other in (_COMMONEST, _RAREST, _LEFT, _RIGHT)),
-)
+    foreground = jnp.where(is_foreground(x), x, OUTSIDE)
+    counts = colour_counts(foreground)
+    rarest = jnp.where(counts > 0, counts, x.size).argmin()
+    corner, _ = _foreground_box(x)
+    return InputClues(
+        own=x,
+        background=background(x),
+        commonest=_commonest(counts),
+        rarest=jnp.where(counts.any(), rarest, OUTSIDE),
+        commonest_in_row=_commonest(jax.vmap(colour_counts)(foreground))[:, None],
+        commonest_in_column=_commonest(jax.vmap(colour_counts, 1)(foreground)),
+        neighbours=neighbours(x, OUTSIDE),
+        nearest=_nearest_in_each_direction(foreground),
+        symmetries=_tiled_symmetries(x),
+        cropped=_read(x, *(coordinates(len(x)) + corner[:, None, None])),
+    )
 
 
 def resizing_clues(x: Canvas, output_shape: Shape) -> Clues:
@@ -63,7 +82,7 @@ def resizing_clues(x: Canvas, output_shape: Shape) -> Clues:
 def size_clues(x: Canvas) -> Int[Array, "2 _clues"]:
     """Guesses at the output's rows and columns."""
     shape = shape_of(x)
-    box = _foreground_box(x)[1]
+    _, box = _foreground_box(x)
     multiples = [shape * factor for factor in (1, 2, 3, 4)]
     parts = [shape // 2, shape // 3, shape - 2, shape + 2]
     return jnp.stack([*multiples, *parts, shape[::-1], shape**2, box, box - 2, box * 2], -1)
@@ -90,13 +109,21 @@ def colour_counts(cells: Array) -> Int[Array, " colours"]:
     return (cells.reshape(-1, 1) == jnp.arange(COLOURS)).sum(0)
 
 
+def background(x: Canvas) -> Int[Array, ""]:
+    return colour_counts(x).argmax()
+
+
+def is_foreground(x: Canvas) -> Bool[Array, "side side"]:
+    return (x != background(x)) & (x != OUTSIDE)
+
+
 def _commonest(counts: Int[Array, "*batch colours"]) -> Int[Array, "*batch"]:
     return jnp.where(counts.any(-1), counts.argmax(-1), OUTSIDE)
 
 
 def _foreground_box(x: Canvas) -> tuple[Shape, Shape]:
     """The corner and the shape of what is not background."""
-    foreground = (x != colour_counts(x).argmax()) & (x != OUTSIDE)
+    foreground = is_foreground(x)
     occupied = jnp.stack([foreground.any(1), foreground.any(0)])
     corner = occupied.argmax(-1)
     return corner, jnp.where(occupied, jnp.arange(len(x)) + 1, 0).max(-1) - corner

@@ -4,8 +4,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import jax
 import jax.numpy as jnp
-import numpy as np
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool, Float, Int
 
 from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.models import clues
@@ -33,39 +32,39 @@ class Description(NamedTuple):
     facts: Float[Array, " _facts"]  # About the whole grid.
 
 
-def describe_input(x: Canvas, config: ClueSettings) -> tuple[Description, Clues]:
-    found = clues.input_clues(x)[..., : None if config.clues else 2]
+def describe_input(
+    x: Canvas, config: ClueSettings, *, detailed: bool = False
+) -> tuple[Description, Clues]:
+    """`detailed` adds each colour's rank by count, and which clues agree with each other."""
+    named = clues.input_clues(x)
+    found = named.stacked()
+    if not config.clues:
+        found = found[..., :2]  # Only the cell's own colour and the background.
+    # Each of those two is compared with the clues after it.
     cells = [
         _colour_features(x),
         _place_features(shape_of(x), len(x)),
-        _agreement(found[..., 1:], x),
-        _agreement(found[..., 2:], found[..., 1]),
+        _agreement(found[..., 1:], named.own),
+        _agreement(found[..., 2:], named.background),
     ]
+    if detailed:
+        cells.append(_rank_features(x))
+    if detailed and config.clues:
+        cells.append(named.agreements())
     return Description(_joined(cells), _describe_shape(shape_of(x), config)), found
-
-
-def describe_fully(x: Canvas, config: ClueSettings) -> tuple[Description, Clues]:
-    """`describe_input`, and also each colour's rank by count, and which clues agree."""
-    described, found = describe_input(x, config)
-    counts = clues.colour_counts(x)
-    commoner = (counts > counts[:, None]).sum(1)
-    rarer = ((counts < counts[:, None]) & (counts > 0)).sum(1)
-    ranks = jnp.concatenate([one_hot(commoner, 5), one_hot(rarer, 3)], -1)
-    cells = [described.cells, lookup(ranks, x)]
-    if config.clues:
-        first, second = (found[..., each] for each in np.transpose(clues.COMPARED))
-        cells.append((first == second) & (first != OUTSIDE))
-    return Description(_joined(cells), described.facts), found
 
 
 def describe_frame(
     x: Canvas, shape: Shape, input_clues: Clues, config: ClueSettings
 ) -> tuple[Description, Clues]:
-    resized = clues.resizing_clues(x, shape)[..., : None if config.clues else 0]
+    """The frame is an empty output of this `shape`. Its clues are added to the input's."""
+    resized = clues.resizing_clues(x, shape)
+    if not config.clues:
+        resized = resized[..., :0]
     cells = [
         _place_features(shape, len(x)),
         _tile_features(x),
-        _agreement(resized, input_clues[..., 1]),
+        _agreement(resized, clues.background(x)),
     ]
     described = Description(_joined(cells), _describe_shape(shape, config))
     return described, jnp.concatenate([input_clues, resized], -1)
@@ -97,7 +96,7 @@ def _describe_shape(shape: Shape, config: ClueSettings) -> Float[Array, " _facts
     return one_hot(shape - 1, config.max_side).ravel()
 
 
-def _agreement(found: Clues, colours: Canvas) -> Bool[Array, "side side _clues"]:
+def _agreement(found: Clues, colours: Canvas | Int[Array, ""]) -> Bool[Array, "side side _clues"]:
     return (found == colours[..., None]) & (found != OUTSIDE)
 
 
@@ -106,6 +105,14 @@ def _colour_features(grid: Canvas) -> Features:
     colours = one_hot(grid, COLOURS)
     count = (colours * clues.colour_counts(grid)).sum(-1, keepdims=True)
     return jnp.concatenate([colours, jnp.log1p(count) / 3, count == 1], -1)
+
+
+def _rank_features(x: Canvas) -> Features:
+    """How many of the grid's colours are commoner than each cell's, and how many rarer."""
+    counts = clues.colour_counts(x)
+    commoner = (counts > counts[:, None]).sum(1)
+    rarer = ((counts < counts[:, None]) & (counts > 0)).sum(1)
+    return lookup(jnp.concatenate([one_hot(commoner, 5), one_hot(rarer, 3)], -1), x)
 
 
 def _place_features(shape: Shape, side: int) -> Features:

@@ -22,7 +22,7 @@ from lpn.domains.grids.models.cellular.layers import Layer, run
 from lpn.domains.grids.models.cellular.mixing import Cells, Layout
 from lpn.domains.grids.models.cellular.settings import CellularSettings
 from lpn.domains.grids.models.clues import Clues, size_clues
-from lpn.domains.grids.models.features import EXAMPLE, describe_frame, describe_fully
+from lpn.domains.grids.models.features import EXAMPLE, describe_frame, describe_input
 from lpn.networks.layers import compute_dtype, linear, matrix
 from lpn.search import Latent
 
@@ -61,7 +61,9 @@ class CellularDecoder(GridDecoder):
 
     def __init__(self, config: CellularSettings, rng: Generator) -> None:
         stack = config.decoder
-        described, input_clues = jax.eval_shape(lambda x: describe_fully(x, config), EXAMPLE)
+        described, input_clues = jax.eval_shape(
+            lambda x: describe_input(x, config, detailed=True), EXAMPLE
+        )
         frame, frame_clues = jax.eval_shape(
             lambda x, found: describe_frame(x, shape_of(x), found, config), EXAMPLE, input_clues
         )
@@ -93,7 +95,7 @@ class CellularDecoder(GridDecoder):
         return linear(features.astype(compute_dtype(self.config.precision)), embedding)
 
     def _embed_input(self, x: Canvas) -> _Input:
-        described, found = describe_fully(x, self.config)
+        described, found = describe_input(x, self.config, detailed=True)
         cells = self._embed(described.cells, self.input_embedding)
         embedded = _Embedded(cells, Layout.of(x, x != OUTSIDE), found)
         return _Input(embedded, described.facts, size_clues(x))

@@ -12,7 +12,7 @@ from lpn.domains.grids.models.base import Canvas
 from lpn.domains.grids.models.cellular.layers import Layer, run
 from lpn.domains.grids.models.cellular.mixing import Layout, means_over
 from lpn.domains.grids.models.cellular.settings import CellularSettings
-from lpn.domains.grids.models.clues import colour_counts
+from lpn.domains.grids.models.clues import is_foreground
 from lpn.domains.grids.models.features import EXAMPLE, describe_pair
 from lpn.networks.layers import compute_dtype, linear, matrix, rms_normalise, zeros
 from lpn.search import Posterior
@@ -51,7 +51,7 @@ class CellularEncoder(Encoder):
     def __call__(self, x: Canvas, y: Canvas) -> Posterior:
         described = describe_pair(x, y, self.config)
         present, changed = (x != OUTSIDE) | (y != OUTSIDE), (x != y) & (y != OUTSIDE)
-        foreground = (x != colour_counts(x).argmax()) & (x != OUTSIDE)
+        foreground = is_foreground(x)
         groups = jnp.stack([present, changed, foreground, changed & foreground], -1)
         features = described.cells.astype(compute_dtype(self.config.precision))
         cells = run(self.layers, linear(features, self.embedding), Layout.of(x, present))
