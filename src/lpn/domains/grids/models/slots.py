@@ -109,10 +109,10 @@ class SlotEncoder(Encoder):
         self.log_variance = jnp.full(config.latent_size, -4.0, jnp.float32)
 
     def __call__(self, x: Canvas, y: Canvas) -> Posterior:
-        places = jax.nn.softmax(self.trunk(x)[1], axis=0, where=(x != OUTSIDE).reshape(-1, 1))
-        return Posterior(
-            linear(places.T, lookup(self.colours, y.ravel())).ravel(), self.log_variance
-        )
+        _, slot_logits = self.trunk(x)
+        places = jax.nn.softmax(slot_logits, axis=0, where=(x != OUTSIDE).reshape(-1, 1))
+        slots = linear(places.T, lookup(self.colours, y.ravel()))
+        return Posterior(slots.ravel(), self.log_variance)
 
 
 class _Context(NamedTuple):

@@ -30,7 +30,7 @@ class FirstBlockCache(NamedTuple):
         """The block's results for `prefix`, which is `program` and the input, and for `output`."""
         queries, keys, values = block.project(program.tokens, program.positions, None)
         every = jnp.concatenate([keys, self.keys], 1), jnp.concatenate([values, self.values], 1)
-        own = attend(queries, *every, prefix.present[None], False)
+        own = attend(queries, *every, prefix.present[None], fused=False)
         latent = keys, values, program.present[None]
         attended = jnp.concatenate([own, self.input.completed(*latent)], 1)
         prefix = prefix._replace(tokens=block.finish(prefix.tokens, attended, None))

@@ -63,9 +63,8 @@ class SequenceEncoder(Encoder):
         )
         for block in self.blocks:
             # Of the last block's outputs only the summary is read.
-            tokens = block(
-                tokens, positions, present, first=1 if block is self.blocks[-1] else None
-            )
+            first = 1 if block is self.blocks[-1] else None
+            tokens = block(tokens, positions, present, first=first)
         summary = normalise(tokens[0]).astype(jnp.float32)
         mean, log_variance = jnp.split(linear(summary, self.head), 2)
         return Posterior(mean, log_variance)
@@ -112,7 +111,8 @@ class AutoregressiveDecoder(GridDecoder):
         return _Context(given, output, shape, cells, first_block)
 
     def predict(self, context: _Context, z: Latent) -> Prediction:
-        program, (tokens, positions, _) = self._program(z), context.output
+        program = self._program(z)
+        tokens, positions = context.output.tokens, context.output.positions
         blocks, start = self.blocks, join(program, context.input)
         if context.first_block is not None:
             blocks = self.blocks[1:]
@@ -131,13 +131,14 @@ class AutoregressiveDecoder(GridDecoder):
 
     def generate(self, x: Canvas, z: Latent) -> tuple[CellLogits, Shape]:
         prefix = join(self._program(z), self.embedding.grid(x, channel=0))
-        (first, cache), visible = _read(self.blocks, prefix, z), prefix.present
-        start, room = len(visible), x.size + 1
-        cache = jax.tree.map(lambda heads: jnp.pad(heads, ((0, 0), (0, room), (0, 0))), cache)
+        first, cache = _read(self.blocks, prefix, z)
+        start = len(prefix.present)
+        steps = x.size + 1  # The two sizes, and every cell but the last.
+        cache = jax.tree.map(lambda heads: jnp.pad(heads, ((0, 0), (0, steps), (0, 0))), cache)
         modulations = [block.modulation(z) for block in self.blocks]
 
         def advance(cache: Cache, token: Sequence, index: int | Int[Array, ""]) -> tuple:
-            mask = jnp.concatenate([visible, jnp.arange(room) <= index])[None]
+            mask = jnp.concatenate([prefix.present, jnp.arange(steps) <= index])[None]
             tokens, updated = token.tokens, []
             for block, modulation, stored in zip(self.blocks, modulations, cache, strict=True):
                 queries, *new = block.project(tokens, token.positions, modulation)
@@ -145,9 +146,8 @@ class AutoregressiveDecoder(GridDecoder):
                     jax.lax.dynamic_update_slice_in_dim(old, fresh, start + index, 1)
                     for old, fresh in zip(stored, new, strict=True)
                 )
-                tokens = block.finish(
-                    tokens, attend(queries, keys, values, mask, False), modulation
-                )
+                attended = attend(queries, keys, values, mask, fused=False)
+                tokens = block.finish(tokens, attended, modulation)
                 updated.append((keys, values))
             return updated, normalise(tokens[0]).astype(jnp.float32)
 
@@ -189,10 +189,10 @@ def _read(
     blocks: tuple[Block, ...], prefix: Sequence, z: Latent
 ) -> tuple[Float[Array, " width"], Cache]:
     """The first latent token's output, and the cache of the latent and the input."""
-    (tokens, positions, present), cache = prefix, []
+    tokens, cache = prefix.tokens, []
     for block in blocks:
         first = 1 if block is blocks[-1] else None
-        tokens, stored = block.outputs_and_cache(tokens, positions, present, z, first)
+        tokens, stored = block.outputs_and_cache(tokens, prefix.positions, prefix.present, z, first)
         cache.append(stored)
     return normalise(tokens[0]).astype(jnp.float32), cache
 

@@ -27,21 +27,23 @@ from lpn.networks.layers import compute_dtype, linear, matrix
 from lpn.search import Latent
 
 
-class _Embedded(NamedTuple):
+class _Input(NamedTuple):
+    cells: Cells
+    layout: Layout
+    clues: Clues
+    one_hot_shape: Float[Array, " two_sides"]
+    size_clues: Int[Array, "2 _clues"]
+
+
+class _Frame(NamedTuple):
     cells: Cells
     layout: Layout
     clues: Clues
 
 
-class _Input(NamedTuple):
-    embedded: _Embedded
-    shape: Float[Array, " two_sides"]
-    sizes: Int[Array, "2 _clues"]
-
-
 class _Context(NamedTuple):
     input: _Input
-    frame: _Embedded
+    frame: _Frame
     output: Canvas
 
 
@@ -97,20 +99,21 @@ class CellularDecoder(GridDecoder):
     def _embed_input(self, x: Canvas) -> _Input:
         described, found = describe_input(x, self.config, detailed=True)
         cells = self._embed(described.cells, self.input_embedding)
-        embedded = _Embedded(cells, Layout.of(x, x != OUTSIDE), found)
-        return _Input(embedded, described.facts, size_clues(x))
+        return _Input(cells, Layout.of(x, x != OUTSIDE), found, described.facts, size_clues(x))
 
-    def _embed_frame(self, x: Canvas, given: _Input, shape: Shape) -> _Embedded:
-        described, found = describe_frame(x, shape, given.embedded.clues, self.config)
+    def _embed_frame(self, x: Canvas, given: _Input, shape: Shape) -> _Frame:
+        described, found = describe_frame(x, shape, given.clues, self.config)
         layout = Layout.of(x, (x != OUTSIDE) | within(shape, len(x)))
-        return _Embedded(self._embed(described.cells, self.frame_embedding), layout, found)
+        return _Frame(self._embed(described.cells, self.frame_embedding), layout, found)
 
     def _read(self, given: _Input, z: Latent) -> tuple[Cells, Float[Array, "2 max_side"], Cells]:
-        cells, layout, _ = given.embedded
-        cells = run(self.layers[: len(self.layers) // 2], cells, layout, z)
-        return cells, *self.shape_head(cells, layout, given.shape, given.sizes, z)
+        cells = run(self.layers[: len(self.layers) // 2], given.cells, given.layout, z)
+        shape_logits, cropped = self.shape_head(
+            cells, given.layout, given.one_hot_shape, given.size_clues, z
+        )
+        return cells, shape_logits, cropped
 
-    def _fill(self, cells: Cells, cropped: Cells, frame: _Embedded, z: Latent) -> CellLogits:
+    def _fill(self, cells: Cells, cropped: Cells, frame: _Frame, z: Latent) -> CellLogits:
         cells += frame.cells + self._embed(cropped, self.crop_embedding)
         cells = run(self.layers[len(self.layers) // 2 :], cells, frame.layout, z)
         return self.colour_head(cells, frame.layout, frame.clues, cropped, z)

@@ -38,10 +38,9 @@ class PatchEmbedding(eqx.Module):
         self.config = config
 
     def __call__(self, description: Description, covered: Bool[Array, "side side"]) -> Patches:
-        cells, facts = description
         patch, dtype = self.config.patch, compute_dtype(self.config.precision)
-        tokens = linear(_to_patches(cells.astype(dtype), patch), self.cells)
-        registers = (self.registers + linear(facts, self.facts)).astype(dtype)
+        tokens = linear(_to_patches(description.cells.astype(dtype), patch), self.cells)
+        registers = (self.registers + linear(description.facts, self.facts)).astype(dtype)
         present = _to_patches(covered[..., None], patch).any(-1)
         return Patches(
             jnp.concatenate([registers, tokens]),
