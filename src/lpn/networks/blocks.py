@@ -117,9 +117,8 @@ class Block(eqx.Module):
             assert present is not None
             hidden += _convolve(jnp.where(present[:, None], hidden, 0), self.kernel, self.registers)
         hidden = linear(hidden, self.up)
-        return tokens + linear(
-            (gated_silu if self.config.gated else jax.nn.silu)(hidden), self.down
-        )
+        activation = gated_silu if self.config.gated else jax.nn.silu
+        return tokens + linear(activation(hidden), self.down)
 
 
 def make_blocks(

@@ -14,8 +14,11 @@ _DECODING_SIDES = (14, 30)
 def bucket_of(side: int, pairs: int, budget: int, max_side: int) -> tuple[int, int]:
     """On a CPU, a short search over many sizes of grid is mostly compiling, so it has fewer."""
     coarse = budget <= _SHORT_SEARCH and max_side > _COARSE[0][0] and backend() == "cpu"
-    fitting = (b for b in (_COARSE if coarse else _FINE) if b[0] >= side and b[1] >= pairs)
-    return next(fitting, (decoding_side(side), 1 << (pairs - 1).bit_length()))
+    for bucket_side, bucket_pairs in _COARSE if coarse else _FINE:
+        if bucket_side >= side and bucket_pairs >= pairs:
+            return bucket_side, bucket_pairs
+    next_power_of_two = 1 << (pairs - 1).bit_length()
+    return decoding_side(side), next_power_of_two
 
 
 def decoding_side(needed: int) -> int:

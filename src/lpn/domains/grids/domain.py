@@ -98,7 +98,8 @@ class Grids(Domain, frozen=True):
         if verdict.share is None:
             return verdict
         wrong = int(np.not_equal(output, solution).sum())
-        return verdict._replace(error=None, note=f"{wrong} cell{'s' * (wrong != 1)} wrong")
+        note = "1 cell wrong" if wrong == 1 else f"{wrong} cells wrong"
+        return verdict._replace(error=None, note=note)
 
     def batch(self, tasks: Sequence[Sequence[Pair]]) -> Batch:
         grids = [grid for pairs in tasks for pair in pairs for grid in pair]
@@ -160,12 +161,14 @@ class Grids(Domain, frozen=True):
 
     def _require_fit(self, grids: Sequence[Grid]) -> None:
         rows, columns = max((grid.shape for grid in grids), key=max)
-        if max(rows, columns) > (limit := self.max_side):
+        limit = self.max_side
+        if max(rows, columns) > limit:
             raise InputError(
                 f"it has a {rows}x{columns} grid, and the model takes up to {limit}x{limit}"
             )
 
     def _fit(self, side: int) -> int:
+        """Cut to `max_side`, and then rounded up to a multiple of `canvas_multiple`."""
         side = min(side, self.max_side)
         return side + -side % self.canvas_multiple
 
@@ -175,6 +178,7 @@ class Grids(Domain, frozen=True):
 
 def grids_of(model: Any) -> Grids:
     """The domain of a model that must be one of grids."""
-    if not isinstance(domain := model.domain, Grids):
+    domain = model.domain
+    if not isinstance(domain, Grids):
         raise InputError(f"this needs a model of grids, not of {model.architecture.domain}")
     return domain

@@ -11,7 +11,7 @@ from lpn.core.values import ValueReader
 from lpn.domains.grids.values import Grid
 
 Attempts = tuple[Grid | None, ...]
-_OUTPUT_ID = re.compile(r"(.+)_([0-9]{1,3})")
+_OUTPUT_ID = re.compile(r"(?P<task>.+)_(?P<query>[0-9]{1,3})")
 
 
 def read_csv_submission(path: Path, grids: ValueReader) -> dict[str, list[Attempts]]:
@@ -27,8 +27,11 @@ def read_csv_submission(path: Path, grids: ValueReader) -> dict[str, list[Attemp
             else None
             for n, text in enumerate(output.split(), 1)
         ]
-        if queries.setdefault(parts[1], {}).setdefault(int(parts[2]), attempts) is not attempts:
+        task = queries.setdefault(parts["task"], {})
+        index = int(parts["query"])
+        if index in task:
             raise InputError(f"{place}: '{output_id}' appears twice")
+        task[index] = attempts
     if any(len(attempts) > 2 for task in queries.values() for attempts in task.values()):
         warnings.warn(f"{path}: only the first two attempts at a query are scored", stacklevel=2)
     return {

@@ -15,8 +15,6 @@ _COLOUR_OF: dict[object, int] = {
     for colour in range(COLOURS)
     for spelling in (colour, f"{colour}", f"{colour}.0")
 }
-
-
 _MENDED_COLOUR_OF = _COLOUR_OF | {None: 0}
 _PAIR_LIST_SIDE = 30  # generators overshoot ARC's largest grid now and then
 
@@ -72,5 +70,6 @@ def _fault(value: object, place: str, colour_of: dict[object, int]) -> InputErro
 
 
 def _found(value: object) -> str:
-    hint = ". For strings, give --model text, or else --domain text"
-    return describe(value) + hint * isinstance(value, str)
+    if isinstance(value, str):
+        return f"{describe(value)}. For strings, give --model text, or else --domain text"
+    return describe(value)

@@ -67,22 +67,22 @@ class BucketedSource(Source):
         return True
 
     def batch(self, step: int) -> Batch:
-        return next(
-            itertools.islice(self._fill(step // self.block_steps), step % self.block_steps, None)
-        )
+        index, skipped = divmod(step, self.block_steps)
+        return next(itertools.islice(self._fill(index), skipped, None))
 
     def stream(self, start: int, stop: int) -> Iterator[Batch]:
         indices = range(start // self.block_steps, -(-stop // self.block_steps))
-        workers = self.config.workers
-        blocks = (
-            map_in_workers(self.block, indices, workers) if workers else map(self._fill, indices)
-        )
+        if self.config.workers:
+            blocks = map_in_workers(self.block, indices, self.config.workers)
+        else:
+            blocks = map(self._fill, indices)
         skipped = start % self.block_steps
         yield from itertools.islice(
             itertools.chain.from_iterable(blocks), skipped, skipped + stop - start
         )
 
     def block(self, index: int) -> list[Batch]:
+        """As a list, which a worker process can send back."""
         return list(self._fill(index))
 
     def _fill(self, index: int) -> Iterator[Batch]:
@@ -92,6 +92,7 @@ class BucketedSource(Source):
         rng, waiting = training_rng(self.seed, index), collections.defaultdict(list)
 
         def take(side: int) -> Batch:
+            """The tasks that wait for this canvas, repeated if they are too few for a batch."""
             chosen = itertools.cycle(waiting.pop(side))
             programs, tasks = zip(
                 *itertools.islice(chosen, self.config.tasks_per_batch(side)), strict=True

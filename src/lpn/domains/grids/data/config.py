@@ -64,8 +64,9 @@ class PatternData(_SquareData, frozen=True, tag="pattern"):
         return (self.side,)
 
     def grids(self, rng: np.random.Generator, tasks: int, pairs: int) -> SquarePairs:
-        shape = {"side": self.side, "size": self.size}
-        return draw_patterns(rng, tasks, pairs, density=self.density, **shape)
+        return draw_patterns(
+            rng, tasks, pairs, density=self.density, side=self.side, size=self.size
+        )
 
     def tasks(self, count: int, **changes: Any) -> list[Task]:
         shape = {"density": self.density, "side": self.side, "size": self.size}

@@ -1,7 +1,6 @@
 """Training batches from re-ARC and from users' files."""
 
 import hashlib
-import itertools
 import warnings
 from collections.abc import Sequence
 
@@ -121,6 +120,6 @@ class FileSource(BucketedSource):
 
 def _warn(tasks: list[Task], reason: str) -> None:
     if tasks:
-        names = ", ".join(task.id for task in itertools.islice(tasks, 5))
+        names = ", ".join(task.id for task in tasks[:5])
         more = ", ..." if len(tasks) > 5 else ""
         warnings.warn(f"left out {len(tasks)} task(s) {reason}: {names}{more}", stacklevel=2)

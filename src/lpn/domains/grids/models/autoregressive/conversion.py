@@ -75,7 +75,7 @@ def _stack(weights: _Weights, stack: Stack, part: str, channels: str) -> Arrays:
     def places(axis: str) -> np.ndarray:
         if stack.scaled_position_embeddings:
             multiples = table(f"pos_{axis}_embed", 1)
-            return np.arange(1, len(sizes[0]) + 1, dtype=np.float32)[:, None] * multiples
+            return np.arange(1, stack.max_rows + 1, dtype=np.float32)[:, None] * multiples
         return table(f"pos_{axis}_embed", stack.max_rows)
 
     sizes = [table(f"grid_shapes_{axis}_embed", stack.max_rows) for axis in ("row", "col")]

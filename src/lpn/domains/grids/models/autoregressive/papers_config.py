@@ -57,8 +57,8 @@ def read_papers_config(path: Path) -> PapersConfig:
     except (yaml.YAMLError, msgspec.ValidationError, ValueError, RecursionError) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"{path}: is no config of the paper's code: {cause}") from None
-    for option in _unsupported(config.encoder_transformer, config.decoder_transformer):
-        raise InputError(f"{path}: lpn cannot run a model with {option}")
+    if options := _unsupported(config.encoder_transformer, config.decoder_transformer):
+        raise InputError(f"{path}: lpn cannot run a model with {options[0]}")
     return config
 
 

@@ -63,9 +63,8 @@ class GridEmbedding(eqx.Module):
     ) -> Sequence:
         tokens = lookup(self.colours, colours) + self.channels[channel]
         if self.places is not None:
-            tokens += lookup(self.places[0], positions[:, 0]) + lookup(
-                self.places[1], positions[:, 1]
-            )
+            rows, columns = positions.T
+            tokens += lookup(self.places[0], rows) + lookup(self.places[1], columns)
         return Sequence(tokens.astype(compute_dtype(self.precision)), positions, colours != OUTSIDE)
 
     def placeless(self, tokens: Float[Array, "tokens width"]) -> Sequence:

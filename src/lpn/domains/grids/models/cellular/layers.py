@@ -19,7 +19,7 @@ _NEAR, _STRAIGHT, _COLOUR, _DIAGONAL, _WHOLE = 4, 4, 4, 1, 3
 
 
 class Steering(eqx.Module):
-    """A linear map of the latent, which starts at zero."""
+    """The scales or shifts of FiLM: a linear map of the latent, which starts at zero."""
 
     weight: Float[Array, "latent outputs"]
 
