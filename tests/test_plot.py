@@ -1,6 +1,7 @@
 """Pictures, notebook HTML and grids in the terminal."""
 
 import io
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import matplotlib
@@ -12,7 +13,7 @@ from rich.text import Text
 
 from lpn._support.errors import InputError
 from lpn.cli.answers import show_answers
-from lpn.core.tasks import Answer, Pair, Task
+from lpn.core.tasks import Answer, Explanation, Pair, Task
 from lpn.plot import plot_answers, plot_tasks, plot_training
 
 NAME = "[bold]x $x^$ <i>"
@@ -52,6 +53,14 @@ def test_answers_show_wrong_cells_the_trace_and_names_as_text(tmp_path):
     assert np.allclose([stroke.mean(0) for stroke in strokes], [[3, 0], [3, 0]])
     assert not panels["after search\nright"].collections[-1].get_segments()
     assert list(panels["best score so far"].lines[0].get_ydata()) == [-9, -9, -1]
+
+
+def test_a_programs_long_lines_are_drawn_whole(tmp_path):
+    words = [f"word{number}" for number in range(40)]
+    explanation = Explanation(" ".join(words), reproduces=True)
+    answer = replace(ANSWER, explanations=((explanation, explanation),))
+    (panel,) = plot_answers([TASK], [answer], tmp_path / "a.svg").subfigs
+    assert panel.get_supxlabel().split()[-40:] == words
 
 
 def test_training_curves_of_a_resumed_and_running_run(tmp_path):

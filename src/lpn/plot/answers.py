@@ -56,7 +56,7 @@ def plot_answers(
         else:
             _draw_row(panel, task, answer, domain)
         if lines:
-            text = "\n".join(map(literal, lines))
+            text = "\n".join(literal(line, LINE_LENGTH) for line in lines)
             panel.supxlabel(text, x=0.005, ha="left", fontsize=FONT_SIZE, family="monospace")
     save_figure(figure, path)
     return figure
@@ -65,7 +65,7 @@ def plot_answers(
 def _program_lines(answer: Answer) -> list[str]:
     if not answer.explanations:
         return []
-    (explanation, _), *_ = answer.explanations
+    explanation = answer.explanations[0][0]  # Of the first attempt at the first query.
     lines = [f"The program {explanation.standing}:"]
     for line in explanation.program.splitlines():
         lines += textwrap.wrap(line, LINE_LENGTH, initial_indent=" " * 2, subsequent_indent=" " * 6)
