@@ -9,6 +9,7 @@ import pytest
 from lpn.cli import main
 
 PAIR = {"input": [[1, 2]], "output": [[2, 1]]}
+TOO_LONG = "x" * 300  # Even asking whether it exists fails, as in a folder without permission.
 NAMES = ["$x^$", "=1+1", "[bold]x", "esc\x1b[2J"]
 
 
@@ -88,6 +89,9 @@ def test_plot_writes_pictures(lpn):
         ("plot tasks tasks.json -o tasks.doc", "tasks.doc: a picture's name ends in"),
         ("plot tasks tasks.json --task =1+2", "Did you mean =1+1"),
         ("plot training .", "metrics.jsonl: cannot read"),
+        (f"plot training {TOO_LONG}", "cannot read: File name too long"),
+        (f"train {TOO_LONG} --out run", "cannot read: File name too long"),
+        (f"data describe tasks.json --plugin {TOO_LONG}.py", "no such Python file"),
     ],
 )
 def test_wrong_calls_get_one_line(lpn, line, cause):

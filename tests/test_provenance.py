@@ -142,3 +142,8 @@ def test_another_process_reuses_a_result_until_a_file_a_global_or_a_package_chan
     install("1.1")
     assert names(run(3), "library")
     assert run(3) == ("30.0", "")
+
+
+def test_a_journal_that_cannot_be_read_starts_empty(tmp_path):
+    with pytest.warns(UserWarning, match="cannot read, so no saved result is used"):
+        assert Journal(tmp_path / ("x" * 300)).entries == {}

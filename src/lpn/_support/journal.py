@@ -30,10 +30,17 @@ class Journal:
             self.entries = json.loads(from_main_process(found.encode()))
 
     def _read(self, path: Path) -> dict[str, Any]:
+        try:
+            lines = path.read_bytes().splitlines() if path.is_file() else []
+        except OSError as error:
+            message = f"{path}: cannot read, so no saved result is used: {error.strerror}"
+            warnings.warn(message, stacklevel=2)
+            return {}
         entries, stale = {}, {}
-        for line in path.read_bytes().splitlines() if path.is_file() else ():
+        for line in lines:
             try:
-                if (entry := json.loads(line))["version"] != _VERSION:
+                entry = json.loads(line)
+                if entry["version"] != _VERSION:
                     stale[entry["key"]] = "lpn has changed"
                 elif changes := msgspec.convert(entry["code"], Provenance).changes(self.provenance):
                     stale[entry["key"]] = changes[0]

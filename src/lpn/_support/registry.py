@@ -4,6 +4,7 @@ import functools
 import importlib.metadata
 import importlib.util
 import logging
+import os
 import pkgutil
 import sys
 import traceback
@@ -84,7 +85,7 @@ def import_reference(reference: str) -> object:
 
 
 def import_file(path: Path) -> ModuleType:
-    if path.suffix != ".py" or not path.is_file():
+    if path.suffix != ".py" or not os.path.isfile(path):  # noqa: PTH113 (is_file can raise)
         raise InputError(f"{path}: no such Python file")
     try:
         PLUGINS.append(module := _run_file(path.resolve()))

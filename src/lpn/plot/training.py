@@ -45,8 +45,10 @@ def plot_training(runs: str | Path | Sequence[str | Path], path: str | Path) -> 
 
 def read_curves(run: str | Path) -> dict[str, Curve]:
     """Each numeric key's value by step. Where a resumed run repeats a step, the later one wins."""
-    path = Path(run, "metrics.jsonl") if Path(run).is_dir() else Path(run)
+    path = Path(run)
     try:
+        if path.is_dir():
+            path /= "metrics.jsonl"
         lines = path.read_bytes().splitlines(keepends=True)
     except OSError as error:
         raise InputError(f"{path}: cannot read: {error.strerror}") from error

@@ -222,25 +222,36 @@ def on_files(config: TrainConfig, paths: list[str], domain: str | None) -> dict[
 
 
 def _read(preset: str | Path) -> dict[str, Any]:
-    path = (
-        _PRESETS / f"{preset}.toml" if preset in preset_names() else require_path(preset, "preset")
-    )
+    path = require_path(preset, "preset")
+    if preset in preset_names():
+        path = _PRESETS / f"{preset}.toml"
     if preset in MODELS.names() and not path.is_file():
-        raw = copy.deepcopy(_PLAIN_RECIPE) | {"model": {"kind": preset}}
-        for key, value in copy.deepcopy(MODELS.find(str(preset)).recipe).items():
-            raw[key] = raw.get(key, {}) | value if isinstance(value, dict) else value
-        return raw
-    if not path.exists() and not path.suffix:
-        own = [name for name in MODELS.names() if name not in MODELS.built_in]
-        message = str(unknown_name("preset", str(preset), [*preset_names(), *own]))
-        advice = ". Your own kind of model needs ", Argument("plugin", "lpn.register")
-        raise InputError(message, *(() if message.endswith("?") else advice))
+        return _recipe_of(str(preset))
     try:
         return tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
+        if isinstance(error, FileNotFoundError | NotADirectoryError) and not path.suffix:
+            raise _unknown_preset(str(preset)) from None
         raise InputError(f"{path}: cannot read: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not TOML in UTF-8: {error}") from None
+
+
+def _recipe_of(kind: str) -> dict[str, Any]:
+    raw = copy.deepcopy(_PLAIN_RECIPE) | {"model": {"kind": kind}}
+    for key, value in copy.deepcopy(MODELS.find(kind).recipe).items():
+        raw[key] = raw.get(key, {}) | value if isinstance(value, dict) else value
+    return raw
+
+
+def _unknown_preset(name: str) -> InputError:
+    own = [kind for kind in MODELS.names() if kind not in MODELS.built_in]
+    message = str(unknown_name("preset", name, [*preset_names(), *own]))
+    if message.endswith("?"):  # It suggests a near match.
+        return InputError(message)
+    return InputError(
+        message, ". Your own kind of model needs ", Argument("plugin", "lpn.register")
+    )
 
 
 def _override(raw: dict[str, Any], key: str, value: object) -> None:
