@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lpn import read_tasks
+from lpn import Generator, read_tasks, register
 from lpn._support.errors import InputError
 from lpn.core.files import limits
 from lpn.core.files.submissions import read_solutions
@@ -297,6 +297,15 @@ def test_built_in_names():
     assert len(read_tasks("pattern")) == 64
     tasks = read_tasks("arc1:evaluation")
     assert (len(tasks), tasks[0].id) == (400, "00576224")
+
+
+def test_a_generator_with_a_required_setting_is_no_task_set(registries):
+    class Sized(Generator, frozen=True, kw_only=True):
+        size: int
+
+    register("sized", Sized)
+    with pytest.raises(InputError, match="sized: Object missing required field `size`"):
+        read_tasks("sized")
 
 
 def test_ids_cannot_lead_out_of_a_folder(tmp_path):

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePath
 
 from lpn._support.errors import InputError, unknown_name, wrong_type
+from lpn._support.settings import parse_settings
 from lpn.core.checks import check_values
 from lpn.core.data import Generator
 from lpn.core.domain import Domain
@@ -52,7 +53,8 @@ def named_set(source: object, domain: Domain, count: int | None = None) -> list[
     if source in DATA.names() and not os.path.lexists(source):
         kind = DATA.find(source)
         if issubclass(kind, Generator):
-            return kind().draw_tasks(domain_for(kind, domain), source, count or _GENERATED)
+            generator = parse_settings({}, kind, source)
+            return generator.draw_tasks(domain_for(kind, domain), source, count or _GENERATED)
     return None
 
 
