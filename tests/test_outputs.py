@@ -6,12 +6,15 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 import lpn
 from lpn._support import locks
+from lpn._support.errors import InputError
 from lpn._support.locks import claim_file, claim_folder
+from lpn.cli.outputs import claimed
 
 QUICK = "--limit", 1, "--budget", 0
 WRITERS = [
@@ -162,3 +165,9 @@ def test_a_csv_spells_out_an_ids_escapes(cli, tmp_path):
 
 def test_an_output_may_have_the_longest_name(cli, tmp_path):
     assert cli("search", *QUICK, "--output", tmp_path / f"{'a' * 250}.json").status == 0
+
+
+def test_one_file_under_two_spellings_cannot_be_two_outputs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="two outputs"), claimed(Path("a"), tmp_path / "a"):
+        pass

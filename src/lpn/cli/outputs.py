@@ -12,8 +12,10 @@ from lpn._support.locks import claim_file, claim_folder
 @contextlib.contextmanager
 def claimed(*files: Path | None, folder: Path | None = None) -> Iterator[None]:
     given = [file for file in files if file]
-    if len(set(given)) < len(given):
-        raise InputError(f"{given[0]}: is named for two outputs")
+    real_paths = [os.path.realpath(file) for file in given]
+    for file, real_path in zip(given, real_paths, strict=True):
+        if real_paths.count(real_path) > 1:
+            raise InputError(f"{file}: is named for two outputs")
     with contextlib.ExitStack() as claims:
         claims.enter_context(claim_folder(folder))
         for file in given:
@@ -23,8 +25,11 @@ def claimed(*files: Path | None, folder: Path | None = None) -> Iterator[None]:
 
 def refuse_existing(*files: Path) -> None:
     """Tasks and models may be a user's only copy, so no command replaces them."""
-    for file in filter(os.path.lexists, files):
-        raise InputError(f"{file}: exists, so it is not replaced. Remove it, or give another name")
+    for file in files:
+        if os.path.lexists(file):
+            raise InputError(
+                f"{file}: exists, so it is not replaced. Remove it, or give another name"
+            )
 
 
 class LateFailures(list[LpnError]):
