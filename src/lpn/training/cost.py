@@ -12,6 +12,7 @@ from lpn.training import setup
 from lpn.training.config import TrainConfig
 from lpn.training.loss import Loss
 from lpn.training.run_folder import VERSION
+from lpn.training.step import task_count
 
 
 def flops_per_step(config: TrainConfig) -> float:
@@ -21,7 +22,7 @@ def flops_per_step(config: TrainConfig) -> float:
     """
     model = setup.starting_model(config, None)
     batch = setup.open_source(setup.with_default_data(config, model), model, VERSION).batch(0)
-    task = Spec(*jax.tree.map(lambda leaf: jnp.asarray(leaf[0]), batch[:2]))
+    task = Spec(*jax.tree.map(lambda leaf: jnp.asarray(leaf[0]), (batch.inputs, batch.outputs)))
 
     @eqx.filter_grad
     def gradient(model: Model, loss: Loss) -> Score:
@@ -30,4 +31,4 @@ def flops_per_step(config: TrainConfig) -> float:
     losses = (setup.phase_loss(config, phase, model) for phase in config.phases)
     each = [count_flops(gradient, model, loss, needed_only=True) for loss in losses]
     shares = [phase.share for phase in config.phases]
-    return len(jax.tree.leaves(batch[:2])[0]) * float(np.average(each, weights=shares))
+    return task_count(batch) * float(np.average(each, weights=shares))

@@ -20,7 +20,7 @@ from lpn._support.errors import Argument, InputError, LpnError, whole, wrong_typ
 from lpn._support.files import require_path
 from lpn._support.locks import claim_folder
 from lpn._support.workers import until_stopped
-from lpn.core.batches import Batch, Source
+from lpn.core.batches import Source
 from lpn.core.model import Model, TrainingRecord
 from lpn.training import setup
 from lpn.training.config import TrainConfig, plain_config
@@ -28,7 +28,7 @@ from lpn.training.loss import Loss, Metrics
 from lpn.training.optimizer import make_optimizer
 from lpn.training.run_folder import RunFolder, RunIdentity
 from lpn.training.setup import card_under
-from lpn.training.step import place, train_step, validation_step
+from lpn.training.step import pair_count, place, task_count, train_step, validation_step
 
 _VALIDATION_TASKS_AT_ONCE = 8
 
@@ -119,7 +119,7 @@ class _Run:
                     self.state, placed, loss, self.optimizer, self.mesh, config.accumulate
                 )
                 self.step += 1
-                self.totals.pairs += _real_pairs(batch)
+                self.totals.pairs += pair_count(batch)
                 self.totals.data_hash = setup.checksum(batch, self.totals.data_hash)
                 # Reading the previous step's metrics keeps the device busy with this one.
                 stopping = bool(self.unlogged) and self._check(self.unlogged[-1])
@@ -181,8 +181,7 @@ class _Run:
     def _validate(self) -> Metrics:
         row = {}
         for name, batch in self.validation.items():
-            tasks = len(jax.tree.leaves(batch[:2])[0])
-            parts = math.ceil(tasks / (self.mesh.size * _VALIDATION_TASKS_AT_ONCE))
+            parts = math.ceil(task_count(batch) / (self.mesh.size * _VALIDATION_TASKS_AT_ONCE))
             placed = place(batch, self.mesh, parts)
             metrics = validation_step(self.state.model, placed, Loss(), self.mesh, parts)
             row |= {f"{name}_{key}": metrics[key] for key in metrics.keys() - {"loss", "kl"}}
@@ -200,12 +199,6 @@ class _Run:
         before, self.clocks = self.clocks, (time.monotonic(), time.process_time())
         self.totals.seconds += self.clocks[0] - before[0]
         self.totals.cpu_seconds += self.clocks[1] - before[1]
-
-
-def _real_pairs(batch: Batch) -> int:
-    if batch.mask is None:
-        return math.prod(jax.tree.leaves(batch[:2])[0].shape[:2])
-    return int(np.count_nonzero(batch.mask))
 
 
 def _local(leaf: object) -> object:

@@ -1,5 +1,6 @@
 """One update of the weights, over every device."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -47,11 +48,23 @@ class Placed(NamedTuple):
     mask: Bool[Array, "*tasks pairs"] | None = None
 
 
+def task_count(batch: Batch) -> int:
+    return len(_first_array(batch))
+
+
+def pair_count(batch: Batch) -> int:
+    """Over all tasks, without padding."""
+    if batch.mask is None:
+        return math.prod(_first_array(batch).shape[:2])
+    return int(np.count_nonzero(batch.mask))
+
+
 def place(batch: Batch, mesh: Mesh, parts: int, *, stop: bool = False) -> Placed:
     """Pads a batch until each device's share divides into `parts`."""
-    tasks = len(jax.tree.leaves(batch[:2])[0])
+    tasks = task_count(batch)
     programs = np.full(tasks, UNNAMED, np.int32) if batch.programs is None else batch.programs
-    indices = np.arange(tasks + -tasks % (mesh.size * parts), dtype=np.int32)
+    padding = -tasks % (mesh.size * parts)
+    indices = np.arange(tasks + padding, dtype=np.int32)
     inputs, outputs, mask, programs = pad_tasks((*_real_pairs_first(batch), programs), len(indices))
     weights = (indices < tasks).astype(np.float32) / tasks
     stop_requests = np.full_like(weights, stop)
@@ -116,6 +129,10 @@ def validation_step(model: Model, batch: Placed, loss: Loss, mesh: Mesh, parts: 
     return on_each_device(on_device, mesh, (model, loss), batch)
 
 
+def _first_array(batch: Batch) -> np.ndarray:
+    return jax.tree.leaves((batch.inputs, batch.outputs))[0]
+
+
 def _real_pairs_first(batch: Batch) -> tuple[PyTree, PyTree, np.ndarray | None]:
     """With copies of real pairs as padding, since a masked NaN would still spoil a gradient."""
     if batch.mask is None:
@@ -126,7 +143,9 @@ def _real_pairs_first(batch: Batch) -> tuple[PyTree, PyTree, np.ndarray | None]:
     counts, places = mask.sum(1, keepdims=True), np.arange(shape[1])
     order = np.take_along_axis(np.argsort(~mask, 1, kind="stable"), places % counts, 1)
     rows = np.arange(shape[0])[:, None]
-    inputs, outputs = jax.tree.map(lambda leaf: np.asarray(leaf)[rows, order], batch[:2])
+    inputs, outputs = jax.tree.map(
+        lambda leaf: np.asarray(leaf)[rows, order], (batch.inputs, batch.outputs)
+    )
     return inputs, outputs, places < counts
 
 
