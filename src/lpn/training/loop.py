@@ -27,7 +27,6 @@ from lpn.training.config import TrainConfig, plain_config
 from lpn.training.loss import Loss, Metrics
 from lpn.training.optimizer import make_optimizer
 from lpn.training.run_folder import RunFolder, RunIdentity
-from lpn.training.setup import card_under
 from lpn.training.step import pair_count, place, task_count, train_step, validation_step
 
 _VALIDATION_TASKS_AT_ONCE = 8
@@ -61,7 +60,8 @@ def train(
     if not isinstance(source, Source | None) and not hasattr(source, "stream"):
         raise wrong_type("source", "an lpn.Source", source)
     whole("steps", config.steps)
-    folder, model = RunFolder(require_path(out, "out")), setup.starting_model(config, start)
+    folder = RunFolder(require_path(out, "out"))
+    model = setup.starting_model(config, start)
     with claim_folder(folder.path if is_main_process() else None):
         if source is None:
             config = setup.with_default_data(config, model)
@@ -74,7 +74,7 @@ def train(
                 f"{out}: the hosts found different checkpoints; put it on a shared disk"
             )
         with folder.running(identity, run.step):
-            run.finish()
+            run.take_steps()
         model = run.model_with_card()
         folder.finish(model, half=config.half_precision_file)
     return model
@@ -105,14 +105,15 @@ class _Run:
         self.validation = source.validation()
         setup.check_networks(model, next(iter(self.validation.values()), None) or source.batch(0))
         self.unlogged: list[Metrics] = []
-        self.clocks = time.monotonic(), time.process_time()
+        self.wall_clock, self.cpu_clock = time.monotonic(), time.process_time()
 
-    def finish(self) -> None:
+    def take_steps(self) -> None:
+        """To the last step, unless a signal stops the run."""
         config = self.config
         with _deferred_signals() as signalled:
             # Several hosts must stop at the same step, which only a step can tell them.
-            alone = signalled if jax.process_count() == 1 else None
-            for batch in until_stopped(alone, self.source.stream(self.step, config.steps)):
+            stop_waiting = signalled if jax.process_count() == 1 else None
+            for batch in until_stopped(stop_waiting, self.source.stream(self.step, config.steps)):
                 placed = place(batch, self.mesh, config.accumulate, stop=signalled.is_set())
                 loss = self.losses[config.phase_at(self.step)]
                 self.state, metrics = train_step(
@@ -126,7 +127,11 @@ class _Run:
                 self.unlogged.append(metrics)
                 self._after_step(stopping)
             if signalled.is_set() and self.step < config.steps:
-                self._after_step(stopping=True, logged=True)
+                # The signal came while a worker was still making the next batch.
+                if self.unlogged:
+                    self._check(self.unlogged[-1])
+                self._save()
+                raise self._stopped_error()
 
     def model_with_card(self) -> Model:
         model = jax.tree.map(_local, self.state.model)
@@ -138,36 +143,43 @@ class _Run:
             hardware=describe_hardware(),
             **msgspec.structs.asdict(self.totals),
         )
-        card = card_under(self.config, model.card)
+        card = setup.card_under(self.config, model.card)
         card = msgspec.structs.replace(card, lineage=(*card.lineage, record))
         return Model(model.encoder, model.decoder, card)
 
-    def _after_step(self, stopping: bool, logged: bool = False) -> None:
-        def due(every: int) -> bool:
-            return not logged and (self.step % every == 0 or self.step == self.config.steps)
+    def _after_step(self, stopping: bool) -> None:
+        config = self.config
 
-        if self.unlogged and (
-            due(self.config.log_every) or due(self.config.checkpoint_every) or stopping
-        ):
+        def due(every: int) -> bool:
+            return self.step % every == 0 or self.step == config.steps
+
+        if due(config.log_every) or due(config.checkpoint_every) or stopping:
             stopping |= self._check(self.unlogged[-1])
-        if due(self.config.log_every):
-            rows, self.unlogged = jax.device_get(self.unlogged), []
-            if self.step == len(rows) and not any(row["gradient_norm"] for row in rows):
-                message = "every gradient so far is 0, so nothing is learned"
-                warnings.warn(f"{message}: see what lpn.testing.check_domain says", stacklevel=2)
-            names = [name for name in rows[0] if name != "stop_requests"]
-            self._log({name: np.mean([row[name] for row in rows]) for name in names})
-        if due(self.config.validate_every) and self.validation:
+        if due(config.log_every):
+            self._log_training()
+        if due(config.validate_every) and self.validation:
             self._log(self._validate())
-        if due(self.config.checkpoint_every) or stopping:
-            self._count_time()
-            self.folder.save(self.state, self.totals, self.model_with_card())
-        if stopping and self.step < self.config.steps:
-            raise LpnError(
-                f"stopped and saved at step {self.step}; ",
-                Argument("resume", "resume=True"),
-                " continues",
-            )
+        if due(config.checkpoint_every) or stopping:
+            self._save()
+        if stopping and self.step < config.steps:
+            raise self._stopped_error()
+
+    def _log_training(self) -> None:
+        """The mean of each metric since the last row."""
+        rows, self.unlogged = jax.device_get(self.unlogged), []
+        if self.step == len(rows) and not any(row["gradient_norm"] for row in rows):
+            message = "every gradient so far is 0, so nothing is learned"
+            warnings.warn(f"{message}: see what lpn.testing.check_domain says", stacklevel=2)
+        names = [name for name in rows[0] if name != "stop_requests"]
+        self._log({name: np.mean([row[name] for row in rows]) for name in names})
+
+    def _save(self) -> None:
+        self._count_time()
+        self.folder.save(self.state, self.totals, self.model_with_card())
+
+    def _stopped_error(self) -> LpnError:
+        resume = Argument("resume", "resume=True")
+        return LpnError(f"stopped and saved at step {self.step}; ", resume, " continues")
 
     def _check(self, metrics: Metrics) -> bool:
         """Raises if that step was not finite, and says whether a process asked to stop."""
@@ -196,9 +208,10 @@ class _Run:
             self.on_log(row)
 
     def _count_time(self) -> None:
-        before, self.clocks = self.clocks, (time.monotonic(), time.process_time())
-        self.totals.seconds += self.clocks[0] - before[0]
-        self.totals.cpu_seconds += self.clocks[1] - before[1]
+        wall_clock, cpu_clock = time.monotonic(), time.process_time()
+        self.totals.seconds += wall_clock - self.wall_clock
+        self.totals.cpu_seconds += cpu_clock - self.cpu_clock
+        self.wall_clock, self.cpu_clock = wall_clock, cpu_clock
 
 
 def _local(leaf: object) -> object:
