@@ -62,9 +62,9 @@ def command(
     run_plugins(plugins)
     weights = load(start) if start else None
     if tasks:
-        plan = read_config(
-            preset, {k: v for k, v in overrides.items() if k.split(".")[0] != "data"}
-        )
+        # The settings of data are meant for the files, and may not fit the preset's own kind.
+        others = {key: value for key, value in overrides.items() if key.split(".")[0] != "data"}
+        plan = read_config(preset, others)
         kind = plan.model or (weights.card.config if weights else None)
         overrides = {"data": on_files(plan, tasks, kind.domain if kind else None)} | overrides
     config = read_config(preset, overrides)
@@ -75,7 +75,8 @@ def command(
 
     def show(row: LogRow) -> None:
         if is_main_process():
-            values = [f"{name} {row[name]:.4g}" for name in list(row)[2:]]
+            metrics = [name for name in row if name not in ("step", "seconds")]
+            values = [f"{name} {row[name]:.4g}" for name in metrics]
             place = f"step {row['step']}/{config.steps}", f"{row['seconds']:.0f} s"
             stderr.print("  ".join([*place, *values]), soft_wrap=True)
 

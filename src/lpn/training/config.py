@@ -171,17 +171,17 @@ def read_config(preset: str | Path, overrides: Mapping[str, object] | None = Non
 
 def parse_config(raw: dict[str, Any], source: str) -> TrainConfig:
     """An optax transformation or a Strategy is no plain data, so it is put in after the check."""
-    own_optimizer = hasattr(raw.get("optimizer"), "update") and not isinstance(
-        raw["optimizer"], dict
-    )
+    given = raw.get("optimizer")
+    own_optimizer = hasattr(given, "update") and not isinstance(given, dict)
     plain, strategies = raw | {"model": None, "data": None}, {}
     if own_optimizer:
         del plain["optimizer"]
-    if isinstance(phases := copy.copy(raw.get("phases")), list):
-        for index, phase in enumerate(phases):
+    if isinstance(raw.get("phases"), list):
+        plain["phases"] = list(raw["phases"])
+        for index, phase in enumerate(raw["phases"]):
             if isinstance(phase, dict) and isinstance(phase.get("strategy"), Strategy):
-                strategies[index], phases[index] = phase["strategy"], phase | {"strategy": ""}
-        plain["phases"] = phases
+                strategies[index] = phase["strategy"]
+                plain["phases"][index] = phase | {"strategy": ""}
     config = parse_settings(plain, TrainConfig, source)
     model = parse_kind(raw.get("model"), MODELS, source, "model")
     data = parse_kind(raw.get("data"), DATA, source, "data")

@@ -3,6 +3,7 @@
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import jax
 import msgspec
@@ -19,28 +20,34 @@ _LONGEST_MEASUREMENT = 60.0
 _STEPS_A_READING = 5
 
 
+class _Reading(NamedTuple):
+    time: float
+    step: int
+
+
 class Stopwatch:
     """Times the steps since the last compilation. Each canvas size compiles when it first comes."""
 
     def __init__(self, began: float) -> None:
         self.began = began
-        self.readings: list[tuple[float, int]] = []
+        self.readings: list[_Reading] = []
 
     def compiled(self) -> None:
         self.readings.clear()
 
     def read(self, now: float, step: int) -> None:
-        self.readings.append((now, step))
+        self.readings.append(_Reading(now, step))
 
     @property
     def span(self) -> float:
-        return self.readings[-1][0] - self.readings[0][0] if self.readings else 0.0
+        return self.readings[-1].time - self.readings[0].time if self.readings else 0.0
 
     def steps_within(self, seconds: float) -> int:
         """For a run that begins now and starts as slowly, to end `seconds` after this one began."""
-        (start, first), (now, last) = self.readings[0], self.readings[-1]
-        left = seconds - (now - self.began) - (start - self.began)
-        return int(left * (1 - _MARGIN) * (last - first) / self.span)
+        first, last = self.readings[0], self.readings[-1]
+        spent, start_up = last.time - self.began, first.time - self.began
+        left = seconds - spent - start_up
+        return int(left * (1 - _MARGIN) * (last.step - first.step) / self.span)
 
 
 class _MeasuredError(Exception):

@@ -24,7 +24,8 @@ from lpn.training.events import event_writer
 from lpn.training.step import TrainState
 
 _CHECKPOINT = Format("lpn training checkpoint", 2)
-VERSION = 2  # In version 1, Muon took other weights, and the data's guard fewer pairs.
+# Of run folders. A run of version 1 resumes with the Muon weights and the batches that it had.
+VERSION = 2
 # These change how a run is watched, fed or fitted into memory, and its weights only by rounding.
 _FREE_TO_CHANGE = {
     "description",
@@ -109,7 +110,8 @@ class RunFolder:
             advice = Argument("resume", "resume=True"), ", or ", *_ANOTHER_FOLDER
             raise InputError(f"{self.path}: already holds a run; use ", *advice)
         earlier = self._stored_identity()
-        for key, stored, given in _differences(earlier, run):
+        if differences := _differences(earlier, run):
+            key, stored, given = differences[0]
             raise InputError(
                 f"{self.path}: cannot resume: the run has {key} = {stored}, not {given}. "
                 "To change settings, start a new run from it, with ",
@@ -196,11 +198,11 @@ class RunFolder:
         if run.version > VERSION:
             raise InputError(f"{self.config}: format version {run.version} needs a newer lpn")
         # Read and written again, so that settings which came later have their defaults.
-        own = {key: value for key, value in run.config.items() if value == OWN_OPTIMIZER}
-        config = parse_config(
-            {k: v for k, v in run.config.items() if k not in own}, str(self.config)
-        )
-        return msgspec.structs.replace(run, config=plain_config(config) | own)
+        stored, described = dict(run.config), {}
+        if stored.get("optimizer") == OWN_OPTIMIZER:  # A description, which does not parse.
+            described["optimizer"] = stored.pop("optimizer")
+        config = parse_config(stored, str(self.config))
+        return msgspec.structs.replace(run, config=plain_config(config) | described)
 
 
 def _differences(earlier: RunIdentity, run: RunIdentity) -> list[tuple[str, object, object]]:

@@ -56,7 +56,8 @@ class _TaskFileSource(Source):
             [each[i] for i in np.resize(rng.permutation(len(each)), size)] for each in programs
         ]
         mask = np.arange(size) < np.array(list(map(len, programs)))[:, None]
-        return Batch(*self.domain.batch(tasks)[:2], mask=mask)
+        batch = self.domain.batch(tasks)
+        return Batch(batch.inputs, batch.outputs, mask=mask)
 
     def _read(self, paths: Sequence[str]) -> list[list[Pair]]:
         programs, left_out = [], []
