@@ -11,7 +11,8 @@ from lpn.core.files.sources import Document, stem
 from lpn.core.tasks import Pair, Task
 from lpn.core.values import ValueReader, describe
 
-GLANCE = 20  # entries enough to tell what a list or an object holds, however long it is
+SAMPLE_SIZE = 20  # the first entries, by which a list or an object of any length is recognised
+ATTEMPT_KEYS = ("attempt_1", "attempt_2")
 ID_KEYS = ("id", "task_id", "name")
 TASK_COLUMNS = ("task_id", "task")  # A pair's "id" or "name" is its own.
 EXPECTED = 'a task ("train" and "test") or a list of pairs ("input" and "output")'
@@ -19,10 +20,12 @@ EXPECTED = 'a task ("train" and "test") or a list of pairs ("input" and "output"
 
 def holds_submission(value: object) -> bool:
     """Kaggle's {id: [{"attempt_1": output, "attempt_2": output}, ...]}."""
-    return any(
-        isinstance(entry, dict) and ("attempt_1" in entry or "attempt_2" in entry)
-        for entry in _first_entries(value)
-    )
+    return any(map(holds_attempts, _first_entries(value)))
+
+
+def holds_attempts(entry: object) -> bool:
+    """Whether it is a submission's entry for one query."""
+    return isinstance(entry, dict) and any(key in entry for key in ATTEMPT_KEYS)
 
 
 def valid_id(name: str) -> str:
@@ -43,7 +46,7 @@ class TaskReader:
         if not levels or not isinstance(value, list | dict):
             return False
         children = value.values() if isinstance(value, dict) else value
-        return any(self.holds_tasks(child, levels - 1) for child in islice(children, GLANCE))
+        return any(self.holds_tasks(child, levels - 1) for child in islice(children, SAMPLE_SIZE))
 
     def holds_solutions(self, value: object) -> bool:
         """Kaggle's {id: [output, ...]}."""
@@ -150,15 +153,17 @@ class TaskReader:
     def _pair_list(self, value: object) -> list[object] | None:
         if isinstance(value, dict) and isinstance(value.get("examples"), list):
             return value["examples"]
-        if isinstance(value, list) and any(map(self._is_pair, value[:GLANCE])):
+        if isinstance(value, list) and any(map(self._is_pair, value[:SAMPLE_SIZE])):
             return value
         return None
 
 
-def _pairs_by_task(rows: Any, place: str) -> dict[str, list[object]]:
+def _pairs_by_task(rows: object, place: str) -> dict[str, list[object]]:
     """Empty unless the rows have a column that names their task."""
+    if not isinstance(rows, list):
+        return {}
     groups: dict[str, list[object]] = {}
-    for column in TASK_COLUMNS if isinstance(rows, list) else ():
+    for column in TASK_COLUMNS:
         ids = [_own_id(row, [column]) for row in rows]
         if any(ids):
             for number, (task_id, row) in enumerate(zip(ids, rows, strict=True), 1):

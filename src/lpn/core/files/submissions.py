@@ -16,7 +16,6 @@ from lpn.core.kinds import get_domain
 from lpn.core.tasks import Task
 from lpn.core.values import ValueReader, describe
 
-ATTEMPT_KEYS = ("attempt_1", "attempt_2")
 _MOST_QUERIES = 1000
 
 
@@ -48,7 +47,8 @@ def read_submission(
 
 
 def _is_of_one_task(value: object) -> bool:
-    return isinstance(value, list) and layouts.holds_submission({"": list(filter(None, value))})
+    """Whether it is a list whose first entry that is not empty holds attempts."""
+    return isinstance(value, list) and layouts.holds_attempts(next(filter(None, value), None))
 
 
 def _file_for_each_task(documents: Iterable[Document], folder: Path) -> dict[str, tuple]:
@@ -69,17 +69,21 @@ def _queries(entries: object, place: str, reader: ValueReader) -> list[tuple[obj
         raise InputError(f"{place}: expected a list of queries, found {describe(entries)}")
     queries = {}
     for position, entry in enumerate(entries or ()):
-        attempts = _attempts(entry, at := f"{place}, query {position + 1}", reader)
+        if not entry:
+            continue
+        at = f"{place}, query {position + 1}"
+        attempts = _attempts(entry, at, reader)
         index = _own_index(entry, position)
-        if entry and queries.setdefault(index, attempts) is not attempts:
+        if index in queries:
             raise InputError(f"{at}: another entry has the pair_index {index} too")
+        queries[index] = attempts
     count = max(len(entries or ()), max(queries, default=-1) + 1)
     return [queries.get(index, (None, None)) for index in range(count)]
 
 
 def _own_index(entry: Any, position: int) -> int:
     """arc-agi-benchmarking leaves out a query that failed, and numbers the others."""
-    for attempt in entry.values() if entry else ():
+    for attempt in entry.values():
         match attempt:
             case {"answer": _, "metadata": {"pair_index": int(index)}} if (
                 0 <= index < _MOST_QUERIES
@@ -88,12 +92,12 @@ def _own_index(entry: Any, position: int) -> int:
     return position
 
 
-def _attempts(query: object, place: str, reader: ValueReader) -> tuple[object, ...]:
-    if not query:
-        return None, None
-    if not isinstance(query, dict) or not any(key in query for key in ATTEMPT_KEYS):
+def _attempts(query: Any, place: str, reader: ValueReader) -> tuple[object, ...]:
+    if not layouts.holds_attempts(query):
         raise InputError(f'{place}: expected "attempt_1" and "attempt_2", found {describe(query)}')
-    return tuple(_attempt(query.get(key), f"{place}, {key}", reader) for key in ATTEMPT_KEYS)
+    return tuple(
+        _attempt(query.get(key), f"{place}, {key}", reader) for key in layouts.ATTEMPT_KEYS
+    )
 
 
 def _attempt(plain: Any, place: str, reader: ValueReader) -> Any:
@@ -104,7 +108,7 @@ def _attempt(plain: Any, place: str, reader: ValueReader) -> Any:
     except InputError:
         if not wrapped:
             raise
-        # There it is whatever a language model wrote.
+        # In arc-agi-benchmarking's files, "answer" is whatever a language model wrote.
         reader.mended[f"answers that are no {reader.noun}, counted as wrong"] += 1
         return None
 
@@ -113,17 +117,18 @@ def read_solutions(
     source: str | Path, domain: Domain | None = None
 ) -> dict[str, tuple[object, ...]]:
     """The right outputs by task id, from a Kaggle solutions file or whatever `read_tasks` reads."""
-    gathered = TaskSet(domain := get_domain(domain))
+    domain = get_domain(domain)
     if (tasks := named_set(source, domain)) is not None:
         return _solutions_of(tasks, source)
-    if (tasks := own_format(path := source_path(source, domain), domain)) is not None:
+    path = source_path(source, domain)
+    if (tasks := own_format(path, domain)) is not None:
         return _solutions_of(tasks, source)
-    documents = documents_at(path)
+    gathered, documents = TaskSet(domain), documents_at(path)
     first = list(islice(documents, 2))
-    if len(first) == 1 and not gathered.reader.holds_tasks(value := first[0].value):
-        if layouts.holds_submission(value):
+    if len(first) == 1 and not gathered.reader.holds_tasks(first[0].value):
+        if layouts.holds_submission(first[0].value):
             raise InputError(f"{path}: holds a submission, not solutions")
-        if gathered.reader.holds_solutions(value):
+        if gathered.reader.holds_solutions(first[0].value):
             return solutions_in(first[0], gathered.reader.values)
     gathered.add_documents(chain(first, documents), path)
     return _solutions_of(gathered.finish(), source)

@@ -30,13 +30,16 @@ def read_tasks(*sources: str | Path, domain: Domain | str | None = None) -> list
         sources: a string such as "pattern" or "arc1:evaluation" names a set; a Path never does.
         domain: the kind of data, or its name; by default, grids.
     """
-    gathered = TaskSet(domain := get_domain(domain))
+    domain = get_domain(domain)
     if not sources:
-        names = "".join(f", {name}" for name in domain.task_sets())
-        raise InputError(f"give a task file, a folder or a named set{names.replace(',', ':', 1)}")
+        message, names = "give a task file, a folder or a named set", ", ".join(domain.task_sets())
+        raise InputError(f"{message}: {names}" if names else message)
+    gathered = TaskSet(domain)
     for source in sources:
-        if (tasks := named_set(source, domain)) is None:
-            tasks = own_format(path := source_path(source, domain), domain)
+        tasks = named_set(source, domain)
+        if tasks is None:
+            path = source_path(source, domain)
+            tasks = own_format(path, domain)
             if tasks is None:
                 gathered.add_documents(documents_at(path), path)
         for task in tasks or ():
@@ -144,13 +147,11 @@ class TaskSet:
         if not self._tasks and self.reader.skipped:
             raise InputError(self.reader.skipped[0])
         mended = self.reader.values.mended
-        notes = {
-            **{
-                f"{fault}: {mended[fault]}, in": at for fault, at in sorted(self._mended_in.items())
-            },
-            "files without tasks skipped:": self._without_tasks,
-            "tasks found more than once and read once:": self._repeated,
-        }
+        notes: dict[str, list] = {}
+        for fault, paths in sorted(self._mended_in.items()):
+            notes[f"{fault}: {mended[fault]}, in"] = paths
+        notes["files without tasks skipped:"] = self._without_tasks
+        notes["tasks found more than once and read once:"] = self._repeated
         for note, names in notes.items():
             if names:
                 more = f" and {len(names) - 1} more" if len(names) > 1 else ""

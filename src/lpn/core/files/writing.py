@@ -16,6 +16,7 @@ from lpn._support.files import require_path, write_atomically, write_together
 from lpn._support.text import printable
 from lpn.core.checks import answers_by_id, check_values, domain_of, require_list
 from lpn.core.domain import Domain
+from lpn.core.files.layouts import ATTEMPT_KEYS
 from lpn.core.files.limits import exceeded_limit
 from lpn.core.kinds import get_domain
 from lpn.core.tasks import Answer, Task
@@ -48,7 +49,7 @@ def write_submission(
         attempts = by_id[task.id].attempts if task.id in by_id else ()
         plain = [[_attempt_json(each, domain, task) for each in both] for both in attempts]
         submission[task.id] = [
-            dict(zip(("attempt_1", "attempt_2"), both, strict=True))
+            dict(zip(ATTEMPT_KEYS, both, strict=True))
             for both in plain or [[domain.no_answer] * 2] * len(task.queries)
         ]
     _write_json(path, _json_line(submission))
@@ -108,13 +109,15 @@ def _inert(value: object) -> object:
     """A spreadsheet would run text such as =1+1 as a formula, and a terminal obey its escapes."""
     if not isinstance(value, str):
         return value
-    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
+    is_formula = value.lstrip().startswith(("=", "+", "-", "@"))
+    return "'" + printable(value) if is_formula else printable(value)
 
 
 def _attempt_json(attempt: object, domain: Domain, task: Task) -> object:
     """One value that is not of the domain would make the whole file unreadable."""
     try:
-        domain.check(domain.from_json(plain := domain.to_json(attempt)))
+        plain = domain.to_json(attempt)
+        domain.check(domain.from_json(plain))
     except ValueError as error:
         warnings.warn(f"an attempt at task '{task.id}' is left out: {error}", stacklevel=2)
         return domain.no_answer
