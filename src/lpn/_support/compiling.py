@@ -36,14 +36,14 @@ def compile_program(
     If `vectorised`, a CPU compiles for longer, and runs elementwise loops several times as fast.
     From JAX 0.11 on it always does.
     """
-    # A program maps hundreds of pieces of memory, and by default Linux allows a process 65,530.
+    # A compiled program takes hundreds of memory mappings, and Linux by default allows 65,530.
     if sys.platform == "linux" and Path("/proc/self/maps").read_bytes().count(b"\n") > _MOST_MAPS:
         jax.clear_caches()
     return _jitted(function, serial, vectorised).lower(*arguments).compile()
 
 
 def queued_jit(function: F) -> F:
-    """As `eqx.filter_jit`, which waits for each result, while this lets the host go on."""
+    """Like `eqx.filter_jit`, but with asynchronous dispatch: it does not wait for the result."""
 
     def packed(tree: PyTree) -> tuple[list, _Constants]:
         leaves, structure = jax.tree.flatten(tree)

@@ -50,6 +50,7 @@ def from_main_process(data: bytes) -> bytes:
     if jax.process_count() == 1:
         return data
     size = int(multihost_utils.broadcast_one_to_all(np.int32(len(data))))
+    # Every process must pass an array of the same length. The extra byte keeps it from being empty.
     buffer = np.frombuffer(data[:size].ljust(size + 1), np.uint8)
     return np.asarray(multihost_utils.broadcast_one_to_all(buffer), np.uint8).tobytes()[:size]
 
@@ -99,8 +100,10 @@ def describe_processor() -> str:
     except OSError:
         text = ""
     name = re.search(r"^model name\s*: (.*)", text, re.MULTILINE)
-    vectors = " with AVX-512" if " avx512f" in text else " with AVX2" * (" avx2" in text)
-    return (name[1] if name else platform.processor() or platform.machine()) + vectors
+    processor = name[1] if name else platform.processor() or platform.machine()
+    if " avx512f" in text:
+        return f"{processor} with AVX-512"
+    return f"{processor} with AVX2" if " avx2" in text else processor
 
 
 def _place(tree: PyTree, sharding: NamedSharding) -> PyTree:

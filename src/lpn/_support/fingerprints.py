@@ -12,6 +12,10 @@ import jax
 import msgspec
 import numpy as np
 
+from lpn._support.keys import is_key
+
+OUR_PACKAGES = "lpn", "lpn_strategies"
+
 
 def fingerprint(*things: object, modules: set[str] | None = None) -> str:
     """A hash of arrays, plain values, and objects and functions with all that they hold.
@@ -27,8 +31,7 @@ def fingerprint(*things: object, modules: set[str] | None = None) -> str:
             for item in thing:
                 add(item)
         elif isinstance(thing, np.ndarray | jax.Array):
-            is_key = jax.numpy.issubdtype(thing.dtype, jax.dtypes.prng_key)
-            array = np.asarray(jax.random.key_data(thing) if is_key else thing)
+            array = np.asarray(jax.random.key_data(thing) if is_key(thing) else thing)
             digest.update(repr(thing.shape).encode() + array.tobytes())
         elif isinstance(thing, dict):
             add(sorted(thing.items(), key=lambda item: str(item[0])))
@@ -46,13 +49,14 @@ def fingerprint(*things: object, modules: set[str] | None = None) -> str:
 
 
 def _parts(thing: Any, modules: set[str]) -> object:
-    """None for a plain value."""
+    """What is hashed in an object's place. None for a plain value, whose repr is hashed."""
     if isinstance(thing, set | frozenset):
         return sorted(thing, key=repr)
     if inspect.ismodule(thing):
         return thing.__name__
     if inspect.isclass(thing):
-        modules |= {thing.__module__} | {b.__module__ for b in thing.__mro__} & sys.modules.keys()
+        modules.add(thing.__module__)
+        modules.update(base.__module__ for base in thing.__mro__ if base.__module__ in sys.modules)
         return thing.__module__, thing.__qualname__
     if isinstance(thing, msgspec.Struct):
         return type(thing), msgspec.structs.astuple(thing)
@@ -61,7 +65,8 @@ def _parts(thing: Any, modules: set[str]) -> object:
     if isinstance(thing, types.MethodType):
         return thing.__func__, thing.__self__
     if isinstance(thing, types.CellType):
-        return [] if thing == types.CellType() else [thing.cell_contents]
+        is_empty = thing == types.CellType()
+        return [] if is_empty else [thing.cell_contents]
     if inspect.isfunction(thing):
         modules.add(thing.__module__ or "")
         # Only its place in the file tells one lambda from the next.
@@ -75,4 +80,4 @@ def _parts(thing: Any, modules: set[str]) -> object:
 
 def is_users(kind: type) -> bool:
     """Whether a class is not lpn's."""
-    return kind.__module__.partition(".")[0] not in ("lpn", "lpn_strategies")
+    return kind.__module__.partition(".")[0] not in OUR_PACKAGES

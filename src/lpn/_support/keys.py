@@ -10,13 +10,14 @@ class _KeyData(eqx.Module):
     words: PyTree
 
 
-def without_keys(tree: PyTree) -> PyTree:
-    def plain(leaf: object) -> object:
-        if isinstance(leaf, jax.Array) and jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key):
-            return _KeyData(jax.random.key_data(leaf))
-        return leaf
+def is_key(leaf: object) -> bool:
+    return isinstance(leaf, jax.Array) and jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key)
 
-    return jax.tree.map(plain, tree)
+
+def without_keys(tree: PyTree) -> PyTree:
+    return jax.tree.map(
+        lambda leaf: _KeyData(jax.random.key_data(leaf)) if is_key(leaf) else leaf, tree
+    )
 
 
 def with_keys(tree: PyTree) -> PyTree:

@@ -48,12 +48,12 @@ def claim_folder(path: Path | None) -> Iterator[None]:
 def _locked(output: Path, file: Path) -> Iterator[None]:
     import filelock
 
-    made = list(itertools.takewhile(lambda folder: not folder.exists(), file.parents))
+    new_folders = list(itertools.takewhile(lambda folder: not folder.exists(), file.parents))
     lock = filelock.FileLock(file, timeout=0, fallback_to_soft=False)
     try:
         with _named_faults(output):
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.touch()  # The lock would take a failure to make it for another writer.
+            file.touch()  # filelock would report a failure to create it as another writer.
             try:
                 try:
                     lock.acquire()
@@ -72,7 +72,7 @@ def _locked(output: Path, file: Path) -> Iterator[None]:
             lock.release()
     finally:
         with contextlib.suppress(OSError):  # Only those that stayed empty go.
-            for folder in made:
+            for folder in new_folders:
                 folder.rmdir()
 
 
@@ -85,7 +85,8 @@ def _acquire_lease(file: Path) -> "SoftFileLease":
         with contextlib.suppress(FileNotFoundError), file.open("rb") as opened:
             return os.fstat(opened.fileno()).st_mtime_ns
 
-    lease, before = filelock.SoftFileLease(file, lease_duration=_LEASE_SECONDS), touched()
+    lease = filelock.SoftFileLease(file, lease_duration=_LEASE_SECONDS)
+    before = touched()
     try:
         lease.acquire(timeout=_LEASE_SECONDS)
     except filelock.Timeout:

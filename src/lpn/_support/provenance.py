@@ -20,11 +20,12 @@ import msgspec
 import numpy as np
 
 from lpn import _IMPORTED_AT  # pyright: ignore[reportAttributeAccessIssue]
-from lpn._support.fingerprints import fingerprint
+from lpn._support.fingerprints import OUR_PACKAGES, fingerprint
 from lpn._support.registry import PLUGINS
 
-_OURS = "lpn", "lpn_strategies"
 _NO_FILE = "code outside any file, as in a notebook,"
+_TEXT = ""  # The key of a file's text, among those of its globals.
+_PYTHON = "", ""  # The name and hash that stand for the standard library.
 _PROCESS = secrets.token_hex(6)
 _DATA = int, float, str, tuple, dict, np.generic, np.ndarray, jax.Array, argparse.Namespace
 _traced_with: dict[str, dict[str, str]] = {}
@@ -53,9 +54,9 @@ class Provenance(msgspec.Struct, frozen=True):
         if own or PLUGINS:
             # A script that only passes values can be edited, as to add `resume=True`.
             for name, (module, path) in _own_files(with_script="__main__" in modules).items():
-                files[name] = {"": _text(path, module), **_globals(module, path)}
+                files[name] = {_TEXT: _text(path, module), **_globals(module, path)}
             if not all(map(_path, own)):
-                files[_NO_FILE] = {"": secrets.token_hex(6)}
+                files[_NO_FILE] = {_TEXT: secrets.token_hex(6)}
             if files != _traced_with:  # JAX would go on using what it traced before the change.
                 jax.clear_caches()
                 _traced_with.clear()
@@ -77,11 +78,13 @@ class Provenance(msgspec.Struct, frozen=True):
         installed = dict(_installed().values()) | now.packages
         changed = [name for name, known in self.packages.items() if installed.get(name) != known]
         for name, (path, text) in self.imported_later.items():
-            changed += [name] * (text != (now.files.get(name, {}).get("") or _text(Path(path))))
+            current = now.files.get(name, {}).get(_TEXT) or _text(Path(path))
+            if current != text:
+                changed.append(name)
         for name in sorted({*self.files, *now.files} - self.imported_later.keys()):
             old, new = self.files.get(name, {}), now.files.get(name, {})
             parts = sorted(key for key in {*old, *new} if old.get(key) != new.get(key))
-            changed += [name] if "" in parts else [f"{key} in {name}" for key in parts]
+            changed += [name] if _TEXT in parts else [f"{key} in {name}" for key in parts]
         return [f"{each} {'may have' if each == _NO_FILE else 'has'} changed" for each in changed]
 
 
@@ -91,7 +94,10 @@ def _own_files(*, with_script: bool) -> dict[str, tuple[ModuleType, Path]]:
     for name, module in sorted(sys.modules.copy().items()):
         wanted = name != "__mp_main__" and (with_script or name != "__main__")
         if wanted and (path := _path(module)) and _package(name) is None:
-            short = "/".join(path.parts[-1 - name.count(".") - (path.stem == "__init__") :])
+            depth = len(name.split("."))
+            if path.stem == "__init__":
+                depth += 1
+            short = "/".join(path.parts[-depth:])
             found[str(path) if short in found else short] = module, path
     return found
 
@@ -109,17 +115,25 @@ def _existing(file: str | None) -> Path | None:
 
 
 def _text(path: Path, module: ModuleType | None = None) -> str:
-    """A file that was saved while this process ran may not hold the code that it loaded."""
+    """A hash of a file's text.
+
+    A file that was saved while this process ran may not hold the code that `module` loaded, so its
+    hash then matches only that one import.
+    """
     try:
-        saved_since = module and _IMPORTED_AT < path.stat().st_mtime <= time.time()
-        loading = (_PROCESS, id(module.__spec__)) if module and saved_since else None
+        loading = None
+        if module and _IMPORTED_AT < path.stat().st_mtime <= time.time():
+            loading = _PROCESS, id(module.__spec__)
         return fingerprint(path.read_bytes(), loading)[:12]
     except OSError:
         return _PROCESS
 
 
 def _globals(module: ModuleType, path: Path) -> dict[str, str]:
-    """They may come from arguments or other files. In a script, those that its functions read."""
+    """Hashes of a module's global values, which can change while its text does not.
+
+    Of a script, only those that its functions read.
+    """
     names = set(vars(module))
     if module.__name__ == "__main__":
         with contextlib.suppress(OSError, SyntaxError):
@@ -143,19 +157,20 @@ def _read_in(scope: symtable.SymbolTable) -> Iterator[str]:
 
 def _loaded_packages() -> dict[str, str]:
     tops = {name.partition(".")[0] for name in sys.modules.copy()}
-    return dict(sorted({found for found in map(_package, tops) if found and found[0]}))
+    return dict(sorted({found for found in map(_package, tops) if found and found != _PYTHON}))
 
 
 def _package(module: str) -> tuple[str, str] | None:
-    """Its name and hash, which are empty for Python's own. None if it is not installed."""
+    """The name and hash of a module's package. None if it is not installed."""
     top = module.partition(".")[0]
-    if top in _OURS:
+    if top in OUR_PACKAGES:
         return "lpn", _our_code()
-    if (path := _path(sys.modules.get(module))) is None:
-        is_pythons = top in sys.stdlib_module_names
-        parent = module.rpartition(".")[0]
-        return ("", "") if is_pythons else _package(parent) if parent else None
-    return _package_at(path)
+    if path := _path(sys.modules.get(module)):
+        return _package_at(path)
+    if top in sys.stdlib_module_names:
+        return _PYTHON
+    parent = module.rpartition(".")[0]
+    return _package(parent) if parent else None
 
 
 @functools.cache
@@ -163,7 +178,7 @@ def _package_at(path: Path) -> tuple[str, str] | None:
     if found := _installed().get(os.path.normpath(path)):
         return found
     in_library = path.is_relative_to(sysconfig.get_path("stdlib"))
-    return ("", "") if in_library and "site-packages" not in path.parts else None
+    return _PYTHON if in_library and "site-packages" not in path.parts else None
 
 
 @functools.cache
@@ -184,6 +199,6 @@ def _installed() -> dict[str, tuple[str, str]]:
 @functools.cache
 def _our_code() -> str:
     """By its text, since a checkout changes while its version does not."""
-    specs = filter(None, map(importlib.util.find_spec, _OURS))
+    specs = filter(None, map(importlib.util.find_spec, OUR_PACKAGES))
     files = [file for spec in specs for file in sorted(Path(str(spec.origin)).parent.rglob("*.py"))]
     return fingerprint([file.read_bytes() for file in files])[:12]

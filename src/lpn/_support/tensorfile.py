@@ -135,8 +135,9 @@ def _named_arrays(tree: PyTree) -> dict[str, PyTree]:
 def _named_rows(tree: PyTree) -> Iterator[tuple[str, NamedRows, str]]:
     """Each stored vector that has names for its rows: its own name, its module and its field."""
     for path, module in jax.tree.leaves_with_path(tree, lambda each: isinstance(each, NamedRows)):
-        for field in _named_arrays(module) if isinstance(module, NamedRows) else ():
-            yield f"{_name(path)}.{field}", module, field
+        if isinstance(module, NamedRows):
+            for field in _named_arrays(module):
+                yield f"{_name(path)}.{field}", module, field
 
 
 def _is_stored(leaf: object) -> bool:

@@ -23,7 +23,8 @@ from lpn._support.errors import Argument, LpnError
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
-_POLL_SECONDS, _MOST_IN_BACKGROUND = 0.1, 8
+_POLL_SECONDS = 0.1
+_MOST_IN_BACKGROUND = 8
 _stop: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar("stop", default=None)
 _pool: contextvars.ContextVar["_Pool | None"] = contextvars.ContextVar("pool", default=None)
 
