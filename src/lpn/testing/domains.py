@@ -5,6 +5,7 @@ import json
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import equinox as eqx
 import jax
@@ -40,20 +41,22 @@ def check_domain(
         model: one of this domain, trained or not, to check that the two fit together.
     """
     expect(isinstance(domain, Domain), f"expected an instance of lpn.Domain, not {domain!r}")
-    heading, kind = f"{type(domain).__name__} breaks the contract:", type(domain)
-    rewarded = isinstance(domain, RewardDomain)
-    draws = kind.draw is not Domain.draw
-    if issubclass(kind, RewardDomain) and kind.draw is RewardDomain.draw:
-        draws = kind.draw_instance is not RewardDomain.draw_instance
-    expect(
-        tasks or draws, f"{type(domain).__name__} has no draw method, so give check_domain tasks"
-    )
+    name = type(domain).__name__
+    heading = f"{name} breaks the contract:"
+    rewarded, draws = isinstance(domain, RewardDomain), _has_own_draw(type(domain))
+    expect(tasks or draws, f"{name} has no draw method, so give check_domain tasks")
     if draws:
         run_checks(_Drawing(domain), heading)
     tasks = list(tasks or domain.random_tasks(_TASKS))
     run_checks((_Instances if rewarded else _Pairs)(domain, tasks), heading)
     if model is not None:
         run_checks((_WithPolicy if rewarded else _WithDecoder)(domain, tasks, model), heading)
+
+
+def _has_own_draw(kind: type[Domain]) -> bool:
+    if issubclass(kind, RewardDomain) and kind.draw is RewardDomain.draw:
+        return kind.draw_instance is not RewardDomain.draw_instance
+    return kind.draw is not Domain.draw
 
 
 class _Drawing:
@@ -89,7 +92,8 @@ class _Values:
 
     def reads_the_files_that_it_writes(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
-            write_tasks(path := Path(folder, "tasks.json"), self.tasks, domain=self.domain)
+            path = Path(folder, "tasks.json")
+            write_tasks(path, self.tasks, domain=self.domain)
             expect(len(read_tasks(path, domain=self.domain)) == len(self.tasks), "tasks were lost")
 
     def shows_its_values(self) -> None:
@@ -122,26 +126,23 @@ class _Pairs(_Values):
     def makes_batches_of_finite_numbers(self) -> None:
         count = min(len(solved_pairs(task)) for task in self.tasks)
         batch = self.domain.batch([solved_pairs(task)[:count] for task in self.tasks])
-        _expect_arrays(batch[:2], (len(self.tasks), count))
+        _expect_arrays((batch.inputs, batch.outputs), (len(self.tasks), count))
 
     def comes_back_whole_from_json(self) -> None:
         for x, y in self.pairs:
-            stored = json.loads(json.dumps([*map(self.domain.to_json, (x, y))], allow_nan=False))
-            x2, y2 = map(self.domain.from_json, stored)
+            x2, y2 = (_through_json(self.domain, each, allow_nan=False) for each in (x, y))
             expect(self.domain.judge(y2, y).right, f"{y!r} came back as {y2!r}")
-            same = jax.tree.map(np.allclose, self.domain.to_arrays(x), self.domain.to_arrays(x2))
-            expect(jax.tree.all(same), f"{x!r} came back as {x2!r}")
+            _expect_same_input(self.domain, x, x2)
 
 
 class _Instances(_Values):
     def makes_batches_of_finite_numbers(self) -> None:
-        _expect_arrays(self.domain.batch([[Pair(self.tasks[0].queries[0], None)]] * 2)[0], (2, 1))
+        pairs = [Pair(self.tasks[0].queries[0], None)]
+        _expect_arrays(self.domain.batch([pairs, pairs]).inputs, (2, 1))
 
     def comes_back_whole_from_json(self) -> None:
         for x in (task.queries[0] for task in self.tasks):
-            x2 = self.domain.from_json(json.loads(json.dumps(self.domain.to_json(x))))
-            same = jax.tree.map(np.allclose, self.domain.to_arrays(x), self.domain.to_arrays(x2))
-            expect(jax.tree.all(same), f"{x!r} came back as {x2!r}")
+            _expect_same_input(self.domain, x, _through_json(self.domain, x))
 
     def _shown(self) -> list:
         return self.values[:1]
@@ -161,11 +162,9 @@ class _WithPolicy(_WithModel):
         expect(isinstance(self.model.decoder, Policy), "the decoder must be an lpn.Policy")
 
     def has_a_gradient_to_train_by(self) -> None:
-        policy, x = (
-            self.model.decoder,
-            jax.device_put(self.domain.to_arrays(self.tasks[0].queries[0])),
-        )
-        z = self.model.encoder(x, None).sample(key := jax.random.key(0))
+        policy, key = self.model.decoder, jax.random.key(0)
+        x = jax.device_put(self.domain.to_arrays(self.tasks[0].queries[0]))
+        z = self.model.encoder(x, None).sample(key)
         if isinstance(policy, Policy) and not policy.has_gradient:
             grads = jax.tree.leaves(eqx.filter_grad(lambda p: p.sample(x, z, key)[1])(policy))
             expect(all(np.isfinite(each).all() for each in grads), "it is NaN or infinite")
@@ -185,7 +184,7 @@ class _WithDecoder(_WithModel):
         if self.model.in_context:
             return
         batch = self.model.domain.batch([self.tasks[0].demonstrations[:1]])
-        x, y = jax.tree.map(lambda leaf: jax.device_put(leaf[0, 0]), batch[:2])
+        x, y = jax.tree.map(lambda leaf: jax.device_put(leaf[0, 0]), (batch.inputs, batch.outputs))
         z = self.model.encoder(x, y).mean
         expect(z.ndim == 1, f"the latent has shape {z.shape}, and must be a vector")
         score = self.model.decoder.log_prob(x, y, z)
@@ -195,16 +194,21 @@ class _WithDecoder(_WithModel):
 
     def gives_answers_that_it_can_judge_and_store(self) -> None:
         strategy = get_strategy("ttt" if self.model.in_context else "gradient")
-        (answer,), (_, y) = (
-            solve(self.model, self.tasks[:1], strategy, 2),
-            self.tasks[0].demonstrations[0],
-        )
+        (answer,) = solve(self.model, self.tasks[:1], strategy, 2)
+        _, y = self.tasks[0].demonstrations[0]
         expect(answer.error is None, f"a task was not run: {answer.error}")
         for attempt in answer.attempts[0]:
             self.domain.judge(attempt, y)
-            self.domain.check(
-                self.domain.from_json(json.loads(json.dumps(self.domain.to_json(attempt))))
-            )
+            self.domain.check(_through_json(self.domain, attempt))
+
+
+def _through_json(domain: Domain, value: object, *, allow_nan: bool = True) -> Any:
+    return domain.from_json(json.loads(json.dumps(domain.to_json(value), allow_nan=allow_nan)))
+
+
+def _expect_same_input(domain: Domain, before: object, after: object) -> None:
+    same = jax.tree.map(np.allclose, domain.to_arrays(before), domain.to_arrays(after))
+    expect(jax.tree.all(same), f"{before!r} came back as {after!r}")
 
 
 def _expect_arrays(tree: PyTree, leading: tuple[int, ...]) -> None:

@@ -16,10 +16,10 @@ _TAP = Primitive("lpn_tap")
 
 
 def tapped(z: Latent, on_pass: Callable[[int, int], None]) -> Latent:
-    """`z`. `on_pass(order, count)` hears of the latents that pass (order 0), and of derivatives.
+    """`z` unchanged. At run time, `on_pass(order, count)` counts latents (order 0) and derivatives.
 
     A gradient or a Jacobian product is one of order 1. A Hessian product is one of order 1 and one
-    of order 2. What the compiler finds to be unused is not heard of.
+    of order 2. What the compiler finds to be unused is not counted.
     """
     return _TAP.bind(z, on_pass=on_pass, order=0)
 
@@ -32,14 +32,21 @@ def _run(vectors: Any, *, on_pass: Callable[[int, int], None], order: int) -> An
     return jax.pure_callback(report, jax.ShapeDtypeStruct(vectors.shape, vectors.dtype), vectors)
 
 
+def _jvp(tangent: Any, _primal: Any, *, on_pass: Callable[[int, int], None], order: int) -> Any:
+    return _TAP.bind(tangent, on_pass=on_pass, order=order + 1)
+
+
+def _transpose(cotangent: Any, _primal: Any, **params: Any) -> list:
+    return [_TAP.bind(ad.instantiate_zeros(cotangent), **params)]
+
+
+def _batched(arguments: Any, batch_axes: Any, **params: Any) -> tuple[Any, int]:
+    return _TAP.bind(jnp.moveaxis(arguments[0], batch_axes[0], 0), **params), 0
+
+
 _TAP.def_impl(_run)
 _TAP.def_abstract_eval(lambda vectors, **_: vectors)
 mlir.register_lowering(_TAP, mlir.lower_fun(_run, multiple_results=False), cacheable=False)
-ad.defjvp(_TAP, lambda move, _, on_pass, order: _TAP.bind(move, on_pass=on_pass, order=order + 1))
-ad.primitive_transposes[_TAP] = lambda back, _, **params: [
-    _TAP.bind(ad.instantiate_zeros(back), **params)
-]
-batching.primitive_batchers[_TAP] = lambda given, axes, **params: (
-    _TAP.bind(jnp.moveaxis(given[0], axes[0], 0), **params),
-    0,
-)
+ad.defjvp(_TAP, _jvp)
+ad.primitive_transposes[_TAP] = _transpose
+batching.primitive_batchers[_TAP] = _batched

@@ -51,6 +51,7 @@ class QuadraticDecoder(Decoder):
         """`x * z - y`."""
         if self.on_call:
             jax.debug.callback(self.on_call, z)
+        # The last term is 0 before the cliff. Beyond it, both it and its gradient are NaN.
         return x * z - y + 0 * jnp.sqrt(jnp.minimum(self.cliff - z[0], 1))
 
 
