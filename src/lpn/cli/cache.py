@@ -16,9 +16,11 @@ def cache_folder() -> Path:
 def trim(folder: Path) -> None:
     """Deletes the least recently used entries. JAX's own limit needs flock, and a new folder."""
     with contextlib.suppress(OSError):  # Another command may be trimming it too.
-        entries, size = {path: path.stat() for path in folder.glob("*-cache")}, 0
+        entries = {path: path.stat() for path in folder.glob("*-cache")}
+        size = 0
         for path in sorted(entries, key=lambda path: entries[path].st_atime, reverse=True):
-            if (size := size + entries[path].st_size) > _MOST_BYTES:
+            size += entries[path].st_size
+            if size > _MOST_BYTES:
                 path.unlink()
 
 
@@ -31,8 +33,9 @@ def drop_unreadable(warning: str) -> bool:
     # The warning names the function, but not which of its entries.
     folder = Path(jax.config.values["jax_compilation_cache_dir"])
     damaged = list(folder.glob(f"{glob.escape(found[1])}-*-cache"))
-    with contextlib.suppress(OSError):
+    try:
         for path in damaged:
             path.unlink()
-        return bool(damaged)
-    return False
+    except OSError:
+        return False
+    return bool(damaged)

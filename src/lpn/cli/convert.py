@@ -25,6 +25,7 @@ def command(
     run_plugins(plugins)
     with claimed(output):
         refuse_existing(output)
-        save(converted := load(model), output, half=half)
+        converted = load(model)
+        save(converted, output, half=half)
     summary = f"Saved {converted.parameter_count:,} parameters to {output}"
     stdout.print(plain(summary), soft_wrap=True)

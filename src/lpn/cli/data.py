@@ -56,11 +56,14 @@ def random(
     from lpn.core.kinds import DATA, domain_for
 
     kind = chosen_domain(plugins, domain)
-    if not issubclass(found := DATA.find(name), Generator):
+    found = DATA.find(name)
+    if not issubclass(found, Generator):
         raise InputError(f"{name} is a kind of training data, and no generator of tasks")
     generator = parse_settings(parse_assignments(settings or ()), found, "--set")
-    arguments = domain_for(found, kind), name, count, seed, demonstrations
-    write(output, lambda: generator.draw_tasks(*arguments), as_json, kind)
+    kind = domain_for(found, kind)
+    write(
+        output, lambda: generator.draw_tasks(kind, name, count, seed, demonstrations), as_json, kind
+    )
 
 
 @command.command()
@@ -117,7 +120,6 @@ def _fact(name: str, value: Any) -> tuple[str, Text]:
     if name.endswith("_range"):
         return name.removesuffix("_range"), plain(_span(value))
     if name.startswith("mean_"):
-        return name.removeprefix("mean_"), plain(
-            f"{value:,.{0 if abs(value) >= 10 else 2}f} on average"
-        )
+        decimals = 0 if abs(value) >= 10 else 2
+        return name.removeprefix("mean_"), plain(f"{value:,.{decimals}f} on average")
     return name, plain(str(value))

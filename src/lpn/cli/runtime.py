@@ -70,13 +70,15 @@ def start_jax(
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "xla"))
         trim(cache_folder() / "xla")
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-    chosen = "JAX_NUM_CPU_DEVICES" in os.environ or "device_count" in os.getenv("XLA_FLAGS", "")
-    if device_per_core and not chosen and not coordinator:
+    count_given = "JAX_NUM_CPU_DEVICES" in os.environ or "device_count" in os.getenv(
+        "XLA_FLAGS", ""
+    )
+    if device_per_core and not count_given and not coordinator:
         cores = max(usable_cores(), least_devices)
         # A search is many small operations, which XLA does not spread over cores by itself.
         if own_code:
-            # Devices would fill the pool of threads, and a batched factorisation wait for ever.
-            # More threads cost a fifth of the speed, and the built-in strategies batch none.
+            # A batched LAPACK call deadlocks if the devices hold every thread of XLA's pool. More
+            # threads cost a fifth of the speed, and no built-in strategy makes such a call.
             os.environ.setdefault("PJRT_NPROC", str(2 * cores))
         with contextlib.suppress(RuntimeError):  # Too late, if the caller has used JAX already.
             jax.config.update("jax_num_cpu_devices", min(cores, _MOST_CPU_DEVICES))
@@ -96,7 +98,7 @@ def start_jax(
 
 @contextlib.contextmanager
 def _collector_spared() -> Iterator[None]:
-    """JAX's modules are no garbage, yet the collector would walk them as they load, and at exit."""
+    """Keeps the garbage collector from scanning JAX's modules, as they load and at exit."""
     if "jax" in sys.modules:
         yield
         return
@@ -121,12 +123,10 @@ def _bind_address(coordinator: str) -> str:
             f"{address}: process 0 cannot listen there: {error}. If the others reach it by an "
             "address that is not its own, set JAX_COORDINATOR_BIND_ADDRESS"
         ) from None
-    if ipaddress.ip_address(place[0]).is_loopback and host.strip("[]") not in (
-        place[0],
-        "localhost",
-    ):
+    ip = place[0]
+    if ipaddress.ip_address(ip).is_loopback and host.strip("[]") not in (ip, "localhost"):
         warnings.warn(
-            f"{host} is {place[0]} here, which no other host can reach. For them, give "
+            f"{host} is {ip} here, which no other host can reach. For them, give "
             "--coordinator this host's IP address",
             stacklevel=1,
         )

@@ -11,6 +11,7 @@ from lpn._support.errors import InputError
 from lpn.cli.defaults.choices import other_release
 from lpn.cli.outputs import LateFailures, claimed, refuse_existing
 from lpn.cli.plugins import DomainName, Plugins, chosen_domain
+from lpn.cli.task_output import Json
 from lpn.cli.terminal import percent, plain, print_json, report, stderr, stdout
 
 MEASURES = {
@@ -30,7 +31,7 @@ def command(
     ],
     per_task: Annotated[bool, typer.Option("--per-task", help="Print each task's row.")] = False,
     csv: Annotated[Path | None, typer.Option(help="Write each task's row to this file.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False,
+    as_json: Json = False,
     plugins: Plugins = None,
     domain: DomainName = None,
 ) -> None:
@@ -125,13 +126,9 @@ def _rows_table(rows: list[dict[str, Any]]) -> Table:
     table.add_column("task", overflow="fold")
     optional = {"mean_error": ("error", ".3g"), "cost": ("cost", ".6g"), "gap": ("gap", ".2%")}
     extra = {key: each for key, each in optional.items() if key in rows[0]}
-    shares = {
-        "top1": "top-1",
-        "top2": "top-2",
-        "shape_accuracy": "shapes",
-        "cell_accuracy": "cells",
-    }
-    shares = {} if "cost" in extra else shares
+    shares = {}
+    if "cost" not in extra:
+        shares = MEASURES | {"shape_accuracy": "shapes", "cell_accuracy": "cells"}
     for heading in ("queries", *shares.values(), *(title for title, _ in extra.values())):
         table.add_column(heading, justify="right", no_wrap=True)
     for row in rows:
