@@ -1,7 +1,7 @@
 """The small language of flags: `name=value`, and `chain(cmaes(population=8), gradient)`."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from lpn._support.errors import InputError
@@ -11,6 +11,9 @@ class Call(NamedTuple):
     name: str
     arguments: tuple[object, ...]
     options: dict[str, object]
+
+    def with_options(self, options: Mapping[str, object]) -> "Call":
+        return self._replace(options={**self.options, **options})
 
 
 def parse_call(text: str) -> Call:

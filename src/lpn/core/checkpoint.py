@@ -1,7 +1,6 @@
 """Saving and loading models."""
 
 import os
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,7 @@ from lpn._support.settings import parse_kind, parse_settings, plain_kind
 from lpn._support.tensorfile import Format, TensorFile, read_tensors, write_tensors
 from lpn.core.foreign import fetched, read_foreign
 from lpn.core.kinds import MODELS
-from lpn.core.model import Card, Model, require_model
-from lpn.search.registry import may_name_code
+from lpn.core.model import Card, Model, require_model, stored_search, with_stored_search
 
 MODEL_FILE = "model.safetensors"
 _FORMAT = Format("lpn model", 2)  # In version 1, no rows had names.
@@ -53,9 +51,13 @@ def load(model: str | Path, *, like: Model | None = None) -> Model:
     if like is not None:
         require_model(like, "like")
     model = fetched(model, MODEL_FILE)
-    if model not in bundled_models() and (foreign := read_foreign(model, MODEL_FILE)):
-        return foreign
-    file = read_tensors(_locate(model), _FORMAT)
+    try:
+        if model not in bundled_models() and (foreign := read_foreign(model, MODEL_FILE)):
+            return foreign
+        path = _locate(model)
+    except OSError as error:
+        raise InputError(f"{model}: cannot read: {error.strerror}") from None
+    file = read_tensors(path, _FORMAT)
     card = _read_card(file)
     restored = file.restore(_shapes(card, file) if like is None else like)
     return Model(restored.encoder, restored.decoder, card)
@@ -96,23 +98,9 @@ def _read_card(file: TensorFile) -> Card:
     source = str(file.path)
     raw = parse_settings(file.metadata, dict, source)
     card = parse_settings(raw | {"config": None}, Card, source)
-    search = {
-        name: _without_code(options, f"{source}: ignored search.{name}")
-        for name, options in card.search.items()
-    }
-    wrappers = _without_code(card.wrappers, f"{source}: ignored wrappers")
+    card = with_stored_search(card, stored_search(card).without_code(source))
     config = parse_kind(raw.get("config"), MODELS, source, "config")
-    return msgspec.structs.replace(card, config=config, search=search, wrappers=wrappers)
-
-
-def _without_code(table: dict[str, Any], warning: str) -> dict[str, Any]:
-    kept = {}
-    for key, value in table.items():
-        if may_name_code(value):
-            warnings.warn(f"{warning}.{key}, since a file may not name code", stacklevel=4)
-        else:
-            kept[key] = value
-    return kept
+    return msgspec.structs.replace(card, config=config)
 
 
 def _shapes(card: Card, file: TensorFile) -> Model:

@@ -14,7 +14,7 @@ from lpn.core.domain import Domain
 from lpn.core.encoder import Encoder
 from lpn.core.kinds import get_domain
 from lpn.search import Decoder
-from lpn.search.stored_wrappers import build_wrapped, plain_name, wrapper_of
+from lpn.search.stored import StoredSearch
 
 
 class TrainingRecord(msgspec.Struct, frozen=True, kw_only=True):
@@ -93,16 +93,15 @@ class Model(eqx.Module):
         that it has a field for. "bare(cmaes)" is cmaes with no wrapper. For an in-context model,
         "auto" means "ttt".
         """
-        card = self.card
-        return build_wrapped(resolved_name(name, self), options, card.search, card.wrappers)
+        return stored_search(self.card).strategy(resolved_name(name, self), options)
 
     def wrapper(self, name: str) -> str | None:
         """The stored wrapper that `strategy` puts around the strategy `name`, if any."""
-        return wrapper_of(resolved_name(name, self), self.card.wrappers)
+        return stored_search(self.card).wrapper(resolved_name(name, self))
 
     def budget(self, name: str, otherwise: int = 100) -> int:
         """The budget that the card has for the strategy `name`, or else `otherwise`."""
-        return self.card.budgets.get(plain_name(resolved_name(name, self)), otherwise)
+        return stored_search(self.card).budget(resolved_name(name, self), otherwise)
 
     @property
     def architecture(self) -> Architecture:
@@ -123,6 +122,14 @@ class Model(eqx.Module):
     def parameter_count(self) -> int:
         """How many weights it has."""
         return sum(leaf.size for leaf in jax.tree.leaves(self) if hasattr(leaf, "size"))
+
+
+def stored_search(card: Card) -> StoredSearch:
+    return StoredSearch(card.search, card.wrappers, card.budgets)
+
+
+def with_stored_search(card: Card, stored: StoredSearch) -> Card:
+    return msgspec.structs.replace(card, **vars(stored))
 
 
 def resolved_name(strategy: Any, model: Model) -> Any:

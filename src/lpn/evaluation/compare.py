@@ -18,7 +18,7 @@ from lpn.evaluation.evaluate import Evaluation, evaluate_with, require_any_run, 
 from lpn.evaluation.runs import Run
 from lpn.search.problem import MOST_EVALUATIONS
 from lpn.search.registry import with_options
-from lpn.search.stored_wrappers import is_built_like, plain_name, with_inner_options
+from lpn.search.stored import is_built_like, plain_name, with_inner_options
 from lpn.search.strategy import Method
 from lpn.solving.cost import SearchCost
 from lpn.solving.solve import Solver, check_pairing

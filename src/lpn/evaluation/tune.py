@@ -3,12 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-import msgspec
-
 from lpn._support.errors import InputError, whole
 from lpn._support.expressions import parse_call
 from lpn.core.checks import require_list
-from lpn.core.model import Model, require_model, resolved_name
+from lpn.core.model import Model, require_model, resolved_name, stored_search, with_stored_search
 from lpn.core.tasks import Task
 from lpn.evaluation.evaluate import evaluate, require_any_run, require_solved_tasks
 from lpn.evaluation.hyperparameters import tunable_options
@@ -78,5 +76,5 @@ def _free_options(model: Model, name: str) -> Options:
 def _with_stored(model: Model, name: str, options: Options) -> Model:
     if not options:
         return model
-    search = model.card.search | {name: model.card.search.get(name, {}) | options}
-    return Model(model.encoder, model.decoder, msgspec.structs.replace(model.card, search=search))
+    stored = stored_search(model.card).with_options(name, options)
+    return Model(model.encoder, model.decoder, with_stored_search(model.card, stored))

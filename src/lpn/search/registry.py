@@ -72,10 +72,13 @@ def get_strategy(name: str, /, **options: object) -> Method:
 
 def build_strategy(text: object, options: Options, defaults: Defaults) -> Method:
     """`get_strategy`, with default options by strategy name that apply at every depth."""
+    return build_call(parse_strategy(text).with_options(options), defaults)
+
+
+def parse_strategy(text: object) -> Call:
     if not isinstance(text, str):
         raise wrong_type("name", "a strategy's name", text)
-    call = parse_call(text)
-    return build_call(call._replace(options=call.options | dict(options)), defaults)
+    return parse_call(text)
 
 
 def build_latent_search(value: object, defaults: Defaults) -> Strategy:

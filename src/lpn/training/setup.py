@@ -18,12 +18,20 @@ from lpn.core.batches import Batch, Source
 from lpn.core.data import RandomData
 from lpn.core.domain import Domain
 from lpn.core.kinds import MODELS, domain_for, get_domain
-from lpn.core.model import Card, Model, build_model, rebuilt_as, require_model
+from lpn.core.model import (
+    Card,
+    Model,
+    build_model,
+    rebuilt_as,
+    require_model,
+    stored_search,
+    with_stored_search,
+)
 from lpn.networks.tokens import MOST_PAIRS
 from lpn.search import Posterior, Strategy
 from lpn.search.inner_loop import require_differentiable
-from lpn.search.registry import checked_options, require_latent_search, strategy_class
-from lpn.search.stored_wrappers import build_wrapped, plain_name
+from lpn.search.registry import require_latent_search
+from lpn.search.stored import StoredSearch, plain_name
 from lpn.training.config import OptimizerConfig, Phase, TrainConfig
 from lpn.training.loss import Loss, initial_vectors
 from lpn.training.step import TrainState
@@ -39,24 +47,17 @@ def starting_model(config: TrainConfig, start: Model | None) -> Model:
         start = _with_settings_of(config, start)
     if start.in_context:
         _check_in_context(config)
-    for name, options in config.search.items():
-        checked_options(f"search.{name}", strategy_class(name), options, {})
-    card = card_under(config, start.card)
-    for name in config.wrappers:
-        build_wrapped(name, {}, card.search, card.wrappers)
-    for name in config.budgets:
-        strategy_class(name)
+    stored_search(start.card).check(_stored_by(config))
     return start
 
 
 def card_under(config: TrainConfig, card: Card) -> Card:
     """With what the config stores about strategies."""
-    return msgspec.structs.replace(
-        card,
-        search=card.search | config.search,
-        wrappers=card.wrappers | config.wrappers,
-        budgets=card.budgets | config.budgets,
-    )
+    return with_stored_search(card, stored_search(card) | _stored_by(config))
+
+
+def _stored_by(config: TrainConfig) -> StoredSearch:
+    return StoredSearch(config.search, config.wrappers, config.budgets)
 
 
 def with_default_data(config: TrainConfig, model: Model) -> TrainConfig:
@@ -77,8 +78,7 @@ def open_source(config: TrainConfig, model: Model, run_version: int) -> Source:
 def phase_loss(config: TrainConfig, phase: Phase, model: Model) -> Loss:
     strategy = phase.strategy
     if not isinstance(strategy, Strategy):
-        card = card_under(config, model.card)
-        built = build_wrapped(strategy, {}, card.search, card.wrappers)
+        built = stored_search(card_under(config, model.card)).strategy(strategy, {})
         strategy = require_latent_search(plain_name(strategy), built)
     if phase.through_search:
         require_differentiable(strategy)
