@@ -7,6 +7,7 @@ import typer
 
 from lpn._support.errors import InputError
 from lpn.cli.defaults.choices import familiar_tasks
+from lpn.domains import DEFAULT_MODEL, DEFAULT_NETWORK
 
 if TYPE_CHECKING:
     from lpn.core.domain import Domain
@@ -24,7 +25,7 @@ ModelName = Annotated[
     str | None,
     typer.Option(
         metavar="NAME|PATH",
-        help="[default: pattern for Pattern, else rules; arc in bench]",
+        help=f"[default: pattern for Pattern, else {DEFAULT_MODEL}; {DEFAULT_NETWORK} in bench]",
     ),
 ]
 Start = Annotated[
@@ -43,8 +44,9 @@ def with_wrapper(strategy: str, wrapper: str | None) -> str:
 
 def refuse_flags(reason: str, **flags: object) -> None:
     """Raises for the first of the `flags` that was given."""
-    for name in (name for name, value in flags.items() if value):
-        raise InputError(f"--{name.replace('_', '-')} {reason}")
+    for name, value in flags.items():
+        if value:
+            raise InputError(f"--{name.replace('_', '-')} {reason}")
 
 
 def check_output(path: Path, domain: "Domain") -> None:

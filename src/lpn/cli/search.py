@@ -17,6 +17,7 @@ from lpn.cli.outputs import LateFailures, claimed
 from lpn.cli.plugins import Plugins, run_plugins, runs_own_code
 from lpn.cli.runtime import Coordinator, Processes, ProcessId, discard, progress_file, start_jax
 from lpn.cli.terminal import percent, plain, print_json, report, stderr, stdout
+from lpn.domains import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from lpn.evaluation.scores import Scores
@@ -69,10 +70,7 @@ def command(
     output: Annotated[Path | None, typer.Option(help="Write a submission file.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the first tasks, as in out.png.")] = None,
     explain: Annotated[
-        bool,
-        typer.Option(
-            "--explain", help="Print each task's program. It needs --model rules or text."
-        ),
+        bool, typer.Option("--explain", help="Print each task's program, if it can be read.")
     ] = False,
     as_json: options.AsJson = False,
     coordinator: Coordinator = None,
@@ -105,7 +103,8 @@ def command(
     network = load(model := model or choices.default_model(sources, own_domains))
     if explain and not network.architecture.readable:
         raise InputError(
-            f"--explain needs a model whose programs can be read, as rules or text; not {model}"
+            f"--explain needs a model whose programs can be read, such as {DEFAULT_MODEL}; "
+            f"not {model}"
         )
     tasks = options.choose_tasks(sources, network, every, limit, _DEMONSTRATION_TASKS * every)
     start = init or choices.default_start(sources, network, in_context=network.in_context)

@@ -2,6 +2,11 @@
 
 DEFAULT_DOMAIN = "grids"
 
+# The bundled models that commands use on task files when none is named.
+DEFAULT_MODEL = "rules"
+DEFAULT_NETWORK = "arc"  # Where it must be a neural network.
+MODELS_BY_SUFFIX = {(".tsp", ".tsp.gz"): "routing"}
+
 DOMAINS = {
     "grids": "lpn.domains.grids.domain:Grids",
     "perceived-grids": "lpn.rules.domain:PerceivedGrids",

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from lpn._support.errors import InputError
+from lpn.domains import DEFAULT_MODEL, DEFAULT_NETWORK, MODELS_BY_SUFFIX
 
 if TYPE_CHECKING:
     from lpn.core.data import Generator
@@ -22,9 +23,10 @@ def default_model(
         raise InputError("no bundled model takes strings as grids: give --model, from lpn train")
     if not sources or sources == ["pattern"]:
         return "pattern"
-    if all(each.lower().endswith((".tsp", ".tsp.gz")) for each in sources):
-        return "routing"
-    return "arc" if network else "rules"
+    for suffixes, model in MODELS_BY_SUFFIX.items():
+        if all(each.lower().endswith(suffixes) for each in sources):
+            return model
+    return DEFAULT_NETWORK if network else DEFAULT_MODEL
 
 
 def default_budget(sources: list[str] | None, model: str) -> int:
