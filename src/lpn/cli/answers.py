@@ -74,9 +74,9 @@ def _explain(console: Console, domain: Domain, task: Task, answer: Answer) -> No
             for attempt in answer.attempts[number]
         ]
         second_is_right = verdicts[0] and verdicts[1] and verdicts[1].right > verdicts[0].right
-        titles = ("program", "second program")[: 1 + bool(second_is_right)]
+        titles = ("program", "second program") if second_is_right else ("program",)
         for title, explanation, verdict in zip(titles, explanations, verdicts, strict=False):
-            query = f" for query {number + 1}" * (len(task.queries) > 1)
+            query = f" for query {number + 1}" if len(task.queries) > 1 else ""
             heading = plain(f"The {title}{query} {explanation.standing}.", "dim")
             if verdict:
                 mark = plain(f" Answer: {verdict}.", "green" if verdict.right else "red")

@@ -20,7 +20,9 @@ from lpn.cli.terminal import percent, plain, print_json, report, stderr, stdout
 from lpn.domains import DEFAULT_MODEL
 
 if TYPE_CHECKING:
+    from lpn.core.tasks import Answer, Task
     from lpn.evaluation.scores import Scores
+    from lpn.solving.solve import Solver
 
 _DEMONSTRATION_TASKS = 32
 _TASKS_WORTH_WORKERS = 24
@@ -100,7 +102,8 @@ def command(
     from lpn.solving.solve import Solver, searches
 
     own_domains = run_plugins(plugins)
-    network = load(model := model or choices.default_model(sources, own_domains))
+    model = model or choices.default_model(sources, own_domains)
+    network = load(model)
     if explain and not network.architecture.readable:
         raise InputError(
             f"--explain needs a model whose programs can be read, such as {DEFAULT_MODEL}; "
@@ -115,16 +118,17 @@ def command(
     solver = Solver(network, network.strategy(strategy, **chosen), budget, str(start), seed, views)
     stdout.quiet = stderr.quiet = not is_main_process()
     origin = ", ".join(sources or [tasks[0].id.rpartition("-")[0]])
-    named = options.with_wrapper(strategy, wrapper := network.wrapper(strategy))
-    heading = (
-        f"Model {model}, {len(tasks)} task{'s' * (len(tasks) != 1)} from {origin}, "
-        f"starting from the {start}: "
-        + (f"{named} with a budget of {budget}" if budget or asked else "no search")
-    ) + (f" in each of {views} views" if views > 1 else "")
+    wrapper = network.wrapper(strategy)
+    named = options.with_wrapper(strategy, wrapper)
+    count = "1 task" if len(tasks) == 1 else f"{len(tasks)} tasks"
+    search = f"{named} with a budget of {budget}" if budget or asked else "no search"
+    heading = f"Model {model}, {count} from {origin}, starting from the {start}: {search}"
+    if views > 1:
+        heading += f" in each of {views} views"
     settings = {"model": model, "strategy": strategy, "options": chosen, "budget": budget}
     settings |= {"init": start, "views": views, "seed": seed, "wrapper": wrapper}
 
-    with claimed(*(output, plot) * is_main_process()):
+    with claimed(output, plot) if is_main_process() else claimed():
         if output:
             options.check_output(output, network.domain)
         (stderr if as_json else stdout).print(plain(heading), soft_wrap=True)
@@ -151,7 +155,9 @@ def command(
     raise typer.Exit(1 if summary["not_run"] else 0)
 
 
-def _write(tasks: list, answers: list, output: Path | None, plot: Path | None) -> LateFailures:
+def _write(
+    tasks: "list[Task]", answers: "list[Answer]", output: Path | None, plot: Path | None
+) -> LateFailures:
     from lpn.core.files.writing import write_submission
 
     failures = LateFailures()
@@ -166,7 +172,9 @@ def _write(tasks: list, answers: list, output: Path | None, plot: Path | None) -
     return failures
 
 
-def _solve_with_progress(solver: Any, tasks: list, journal: Path, workers: int) -> list:
+def _solve_with_progress(
+    solver: "Solver", tasks: "list[Task]", journal: Path, workers: int
+) -> "list[Answer]":
     from lpn._support.workers import background_workers
     from lpn.cli.progress import progress
 
@@ -176,7 +184,9 @@ def _solve_with_progress(solver: Any, tasks: list, journal: Path, workers: int) 
         return solver.solve(tasks, journal, lambda _: advance(solver.seconds_left))
 
 
-def _summarise(tasks: list, answers: list, scores: "Scores", began: float) -> dict[str, Any]:
+def _summarise(
+    tasks: "list[Task]", answers: "list[Answer]", scores: "Scores", began: float
+) -> dict[str, Any]:
     def mean(name: str) -> float | None:
         values = [getattr(answer, name) for answer in answers if answer.error is None]
         return sum(values) / len(values) if values and math.isfinite(sum(values)) else None
@@ -201,7 +211,7 @@ def _summarise(tasks: list, answers: list, scores: "Scores", began: float) -> di
     }
 
 
-def _rows(answers: list, scores: "Scores") -> Any:
+def _rows(answers: "list[Answer]", scores: "Scores") -> list[dict[str, object]]:
     """What is known of each task, with null for numbers that are not finite."""
     scored = {row.task_id: row for row in scores.rows}
     rows = [

@@ -105,8 +105,9 @@ def compare(
 
 def variants(model: Model, strategies: Mapping[str, Method], sweep: Sweep) -> list[Variant]:
     """Each strategy under each combination of its swept options."""
-    for label in sweep.keys() - strategies.keys():
-        raise unknown_name("strategy to sweep", label, strategies)
+    for label in sweep:
+        if label not in strategies:
+            raise unknown_name("strategy to sweep", label, strategies)
     found = []
     for label, strategy in strategies.items():
         swept, wrapped = sweep.get(label, {}), _wrapper(model, label, strategy)

@@ -185,7 +185,7 @@ class Scores(ShownAsTable):
             del columns["Before search"]
         table = TextTable(f"{len(self.rows)} task(s)", *columns)
         count = sum(row.gap is not None for row in self.rows)
-        some = f", of {count} with a solution" * (count < len(self.rows))
+        some = f", of {count} with a solution" if count < len(self.rows) else ""
         for label, name, form in (
             ("Mean cost", "cost", "{:.6g}"),
             (f"Mean gap{some}", "gap", "{:.3%}"),
@@ -218,7 +218,9 @@ def score_by_cost(
     """A mean cost has no place for a missing answer, so that is an error."""
     answers = []
     for task in tasks:
-        if not (made := [y for y in [*submission.get(task.id, ()), ()][0] if y is not None]):
+        queries = submission.get(task.id)
+        made = [y for y in queries[0] if y is not None] if queries else []
+        if not made:
             raise InputError(f"the submission has no attempt at task '{task.id}'")
         answers.append(Answer(task.id, ((made[0], made[-1]),)))
     unknown = sorted(submission.keys() - {task.id for task in tasks})

@@ -25,9 +25,8 @@ from lpn._support.devices import (
 )
 from lpn._support.flops import count_flops
 from lpn.core.model import rebuilt_as
-from lpn.domains.grids.canvas import to_canvases
-from lpn.domains.grids.data.bucketed import stack_tasks
-from lpn.domains.grids.data.guard import solved_pairs
+from lpn.core.tasks import solved_pairs
+from lpn.domains.grids.canvas import stack_tasks, to_canvases
 from lpn.domains.grids.models.autoregressive.config import AutoregressiveConfig
 from lpn.domains.grids.models.base import GridDecoder
 from lpn.evaluation.bench import least_seconds, matmul_peak

@@ -231,7 +231,8 @@ class _Synthesis:
         if 2 * len(left_out) >= len(self.task.demonstrations):
             return _NO_FRAME
         which = ", ".join(f"demonstration {index + 1}" for index in sorted(left_out))
-        return f"solving left out {which} for an odd size" + ", and fits the rest" * fits_the_rest
+        note = f"solving left out {which} for an odd size"
+        return f"{note}, and fits the rest" if fits_the_rest else note
 
     def _unsearched(self, budget: int) -> Answer:
         score = sure_score(self._incumbent().errors)

@@ -30,7 +30,8 @@ class Rule(NamedTuple):
 
     def __str__(self) -> str:
         where = f"where {' and '.join(self.holds)}" if self.holds else "everywhere"
-        return where + f", unless {' or '.join(self.fails)}" * bool(self.fails) + f": {self.clue}"
+        unless = f", unless {' or '.join(self.fails)}" if self.fails else ""
+        return f"{where}{unless}: {self.clue}"
 
 
 Pass = tuple[Rule, ...]
@@ -89,8 +90,9 @@ def _rule(match: re.Match) -> Rule:
     vocabulary = vocabulary_of(tuple(SENSES))
     holds = tuple(match["holds"].split(" and ")) if match["holds"] else ()
     fails = tuple(match["fails"].split(" or ")) if match["fails"] else ()
-    for name in {*holds, *fails}.difference(vocabulary.conditions.names):
-        raise unknown_name("condition", name, vocabulary.conditions.names)
+    for name in (*holds, *fails):
+        if name not in vocabulary.conditions.names:
+            raise unknown_name("condition", name, vocabulary.conditions.names)
     if match["clue"] not in vocabulary.clues.names:
         raise unknown_name("clue", match["clue"], vocabulary.clues.names)
     return Rule(match["clue"], holds, fails)

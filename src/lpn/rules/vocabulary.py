@@ -63,8 +63,9 @@ class Vocabulary:
     """
 
     def __init__(self, senses: tuple[str, ...]) -> None:
-        for name in set(senses) - SENSES.keys():
-            raise unknown_name("sense", name, SENSES)
+        for name in senses:
+            if name not in SENSES:
+                raise unknown_name("sense", name, SENSES)
         self.senses = [_basics, *(SENSES[name] for name in senses)]
         scene = Scene.of([[0, 1], [2, 0]])
         found, self.sources = [], {}

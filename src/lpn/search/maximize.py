@@ -167,7 +167,9 @@ def _numbers(returned: Any, name: str, shape: tuple[int, ...]) -> np.ndarray:
         ):
             return numbers.astype(float).reshape(shape)
     wanted = f"an array of shape {shape}" if shape else "one number"
-    hint = ". For a value and its gradient, give gradient=True" * isinstance(returned, tuple)
+    hint = (
+        ". For a value and its gradient, give gradient=True" if isinstance(returned, tuple) else ""
+    )
     raise InputError(f"the function's {name} must be {wanted}, not {returned!r:.80}{hint}")
 
 

@@ -161,8 +161,9 @@ class Objective(eqx.Module):
 
     def note(self, state: State, **values: ArrayLike) -> State:
         """Records numbers by name, at the current evaluation, for `Result.diagnostics`."""
-        for name in values.keys() - state.diagnostics.keys():
-            raise InputError(f"to note '{name}', list it in the strategy's diagnostic_names")
+        for name in values:
+            if name not in state.diagnostics:
+                raise InputError(f"to note '{name}', list it in the strategy's diagnostic_names")
         row = jnp.where(self.live, state.evaluations, len(state.history_pair_scores))
         noted = {
             name: state.diagnostics[name]

@@ -81,9 +81,8 @@ def decode_chunk(shared: Decoding, queries: tuple, mesh: Mesh) -> PyTree:
             decoder, z = shared.adaptation.unpack(shared.decoder, program)
             return shared.domain.decode(decoder, x, z)
 
-        if (
-            len(programs) == 1
-        ):  # With an axis of size 1, XLA copies a key-value cache at each token.
+        # With an axis of size 1, XLA copies a key-value cache at each token.
+        if len(programs) == 1:
             return jax.tree.map(lambda leaf: leaf[None], decode(programs[0]))
         return jax.vmap(decode)(programs)
 

@@ -54,7 +54,7 @@ def checked_latents(argument: str, given: object, count: int, model: Model) -> n
     except (TypeError, ValueError):
         raise wrong_type(argument, "an array of numbers", given) from None
     if latents.shape[:-1] not in ((), (count,)) or not latents.ndim:
-        shapes = "(latent,)" + f" or ({count}, latent)" * (count > 1)
+        shapes = f"(latent,) or ({count}, latent)" if count > 1 else "(latent,)"
         raise InputError(Argument(argument), f" must have shape {shapes}, not {latents.shape}")
     if not finite:
         raise InputError(Argument(argument), " must be finite")

@@ -63,11 +63,8 @@ class Runner:
     def __init__(
         self, model: Model, method: Method, budget: Budget, init: str, compiled_for: int = 0
     ) -> None:
-        self.chunker, self.domain, self.evaluations = (
-            Chunker(model),
-            model.domain,
-            budget.evaluations,
-        )
+        self.chunker, self.domain = Chunker(model), model.domain
+        self.evaluations = budget.evaluations
         adaptation, networks = model.architecture.adaptation, (model.encoder, model.decoder)
         search = Searching(adaptation, networks, method, budget.evaluations, init)
         if 0 < budget.evaluations <= compiled_for and adaptation.has_limit(method):
@@ -125,9 +122,10 @@ class Runner:
             yield from (each for each in found if each[0])
 
     def search_input(self, reading: Reading, start: np.ndarray | None) -> SearchInput:
-        content = reading[:4] if reading.content is None else reading.content
+        pairs = reading.inputs, reading.outputs, reading.mask
+        content = (*pairs, reading.queries) if reading.content is None else reading.content
         content_hash = np.uint32(int(fingerprint(*content)[:8], 16))
-        return SearchInput(*reading[:3], self.key_data, content_hash, start)
+        return SearchInput(*pairs, self.key_data, content_hash, start)
 
     def _outcomes(self, readings: list[Reading], searched: list) -> list[Outcome]:
         queries = []

@@ -219,4 +219,5 @@ def task_spec(model: Model, task: Task) -> Spec:
         raise wrong_type("task", "a Task", task)
     check_values(as_shown(task, model.domain), model.domain)
     reading = first_reading(task, model.domain)
-    return eqx.filter_jit(encoded)(model.encoder, Spec(*jax.device_put(reading[:3])))
+    pairs = jax.device_put((reading.inputs, reading.outputs, reading.mask))
+    return eqx.filter_jit(encoded)(model.encoder, Spec(*pairs))

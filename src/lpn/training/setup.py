@@ -123,7 +123,7 @@ def check_networks(model: Model, batch: Batch) -> None:
     """Says from shapes alone what a user's networks get wrong, which JAX would say at length."""
     if model.in_context:
         return
-    x, y = jax.tree.map(lambda leaf: np.asarray(leaf[0][0]), batch[:2])
+    x, y = jax.tree.map(lambda leaf: np.asarray(leaf[0][0]), (batch.inputs, batch.outputs))
     posterior = eqx.filter_eval_shape(model.encoder, x, y)
     if not isinstance(posterior, Posterior) or posterior.mean.ndim != 1:
         raise InputError("the encoder must return an lpn.Posterior whose mean is a vector")
