@@ -1,5 +1,6 @@
 import csv
 import io
+import pickle
 import re
 from pathlib import Path
 
@@ -219,3 +220,16 @@ def test_a_terminal_that_lacks_a_character_shows_its_escape(cli, monkeypatch):
     monkeypatch.setattr("sys.stdout", ascii_only := io.TextIOWrapper(io.BytesIO(), "ascii"))
     cli("fill", Path(__file__).parent.parent / "examples" / "people.csv", "--column", "badge")
     assert rb"G\xf6del" in ascii_only.buffer.getvalue()
+
+
+def test_nothing_fits_can_come_back_from_another_process():
+    error = pickle.loads(pickle.dumps(lpn.NothingFits("why", [2])))
+    assert (str(error), error.rows) == ("why", (2,))
+
+
+@pytest.mark.ci
+def test_the_preview_tells_two_columns_of_one_name_apart(cli, tmp_path):
+    rows = [f"x,{name},{SHORT[n] if n < 3 else ''}" for n, name in enumerate(NAMES)]
+    (path := tmp_path / "t.csv").write_text("\n".join(["name,name,short", *rows]), "utf-8")
+    shown = cli("fill", path, "--column", "short").out
+    assert "name (column 2)" in shown and re.search("Emmy Noether .* E. Noether", shown)

@@ -56,6 +56,7 @@ def command(
     if table.column in places:
         raise InputError(f"--from {column}: that is the column to fill")
     places = places or [n for n in range(len(table.names)) if n != table.column]
+    inputs = {_label(table, n): n for n in places}
     given = [cells[table.column] for cells in table.rows]
     with claimed(output, unsure):
         refuse_existing(*filter(None, [output, unsure]))
@@ -70,9 +71,9 @@ def command(
         try:
             with progress("rows", sum(not each.strip() for each in given)) as advance:
                 filled = fill(
-                    [[cells[n] for n in places] for cells in table.rows],
+                    [[cells[n] for n in inputs.values()] for cells in table.rows],
                     given,
-                    columns=[table.names[n] for n in places],
+                    columns=list(inputs),
                     all_columns=bool(sources),
                     model=network,
                     strategy=method,
@@ -98,13 +99,19 @@ def command(
                 write_csv(unsure, listed)
             else:
                 write_atomically(unsure, "row,value,why\n")
-    _show_rows(table, filled, cells, doubts)
+    _show_rows(table, [inputs[name] for name in filled.sources], filled, cells, doubts)
     if explain:
         _show_explanations(table, filled)
     _show_summary(table, filled, cells, doubts)
     stdout.print(
         plain(f"Wrote {output}" if output else "To save them, give --output"), soft_wrap=True
     )
+
+
+def _label(table: "Table", place: int) -> str:
+    """A column's name, with its number if another has that name too."""
+    name = table.names[place]
+    return name if table.names.count(name) == 1 else f"{name} (column {place + 1})"
 
 
 def _cells(
@@ -136,9 +143,12 @@ def _example_rows(table: "Table") -> list[int]:
 
 
 def _show_rows(
-    table: "Table", filled: "Filled", cells: dict[int, str], doubts: dict[int, str]
+    table: "Table",
+    places: list[int],
+    filled: "Filled",
+    cells: dict[int, str],
+    doubts: dict[int, str],
 ) -> None:
-    places = [table.names.index(name) for name in filled.sources]
     grid = Grid(box=None, pad_edge=False, header_style="bold")
     for heading in ("row", *filled.sources, "before search", table.names[table.column], ""):
         grid.add_column(

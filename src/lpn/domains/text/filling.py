@@ -22,7 +22,7 @@ _MOST_LEFT_OUT = 8  # With more examples, leaving each out in turn takes too lon
 class NothingFits(lpn.InputError):
     """No program reproduces the examples. `rows` are the places of those that are in the way."""
 
-    def __init__(self, message: str, rows: Sequence[int]) -> None:
+    def __init__(self, message: str, rows: Sequence[int] = ()) -> None:
         super().__init__(message)
         self.rows = tuple(rows)
 
