@@ -97,6 +97,8 @@ def clusters(lab: Lab) -> Findings:
             programs += [name] * count
         if len(programs) == lab.count(_PROGRAMS) * count:
             break
+    if len(set(programs)) < 2:
+        raise InputError(f"t-SNE needs two re-ARC programs that fit this model's {side}x{side}")
     canvases = [
         to_canvases(grids, grids_of(models[0]).canvas_side(side))
         for grids in zip(*pairs, strict=True)

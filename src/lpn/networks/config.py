@@ -1,8 +1,10 @@
 """The settings of a stack of blocks."""
 
-from typing import Literal, Protocol, runtime_checkable
+from typing import Annotated, Literal, Protocol, runtime_checkable
 
-from lpn._support.settings import Count, Natural, Positive, Settings
+import msgspec
+
+from lpn._support.settings import Count, Natural, Settings
 
 Precision = Literal["auto", "float32", "bfloat16"]  # "auto" is bfloat16, except on a CPU.
 
@@ -13,7 +15,7 @@ class TransformerConfig(Settings, frozen=True):
     layers: Natural
     heads: Count
     head_size: Count
-    mlp_factor: Positive = 4.0
+    mlp_factor: Annotated[float, msgspec.Meta(gt=0, le=1024)] = 4.0
     gated: bool = False
     rope: bool = False
     convolution: bool = False

@@ -52,16 +52,24 @@ class ReArcSource(BucketedSource):
 
     def validation(self) -> dict[str, Batch]:
         """Fresh pairs of trained programs, and of programs that training leaves out."""
-        side = smallest_fit(_VALIDATION_SIDE, self.config.sides) or max(self.config.sides)
         held_out = [name for name in rearc.program_names("held-out") if name not in self.names]
-        batches = {}
-        for name, programs in (("validation", self.names), ("held_out", held_out)):
-            if programs:
-                tasks = rearc.rearc_tasks(
-                    VALIDATION_TASKS, seed=VALIDATION_SEED, programs=programs, max_side=side
-                )
-                batches[name] = stack_tasks([solved_pairs(task) for task in tasks], side)
-        return batches
+        sets = {"validation": self.names, "held_out": held_out}
+        return {name: self._fresh_batch(programs) for name, programs in sets.items() if programs}
+
+    def _fresh_batch(self, programs: list[str]) -> Batch:
+        """On a small canvas, unless these programs draw only larger grids."""
+
+        def within(side: int) -> Batch:
+            tasks = rearc.rearc_tasks(
+                VALIDATION_TASKS, seed=VALIDATION_SEED, programs=programs, max_side=side
+            )
+            return stack_tasks([solved_pairs(task) for task in tasks], side)
+
+        largest = max(self.config.sides)
+        try:
+            return within(smallest_fit(_VALIDATION_SIDE, self.config.sides) or largest)
+        except InputError:
+            return within(largest)
 
 
 class FileSource(BucketedSource):
