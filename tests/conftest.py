@@ -1,4 +1,5 @@
 import functools
+import gc
 import importlib.metadata
 import json
 import os
@@ -14,6 +15,7 @@ if "PYTEST_XDIST_WORKER" not in os.environ:
 os.environ["JAX_COMPILATION_CACHE_DIR"] = os.environ["XDG_CACHE_HOME"] + "/lpn/xla"
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 os.environ["JAX_NUM_CPU_DEVICES"] = "1"
+gc.set_threshold(50_000)  # As the commands do: tracing makes many objects, and few cycles.
 
 
 def pytest_configure(config):
