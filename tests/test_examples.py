@@ -4,6 +4,7 @@ import runpy
 import sys
 from pathlib import Path
 
+import equinox as eqx
 import pytest
 
 import lpn
@@ -70,6 +71,24 @@ def test_parts_of_rules(last_number, tmp_path):
         tmp_path / "t.json", [t for t in arc_tasks(1, "training") if t.id == "b1948b0a"]
     )
     assert last_number("parts_of_rules.py", tmp_path / "t.json", 3, 4) == 100
+
+
+@pytest.mark.ci
+def test_search_or_ttt_starts_at_the_encoder_and_lowers_its_loss(last_number, tmp_path):
+    example = runpy.run_path(str(EXAMPLES / "search_or_ttt.py"))
+    model, tasks = lpn.load("pattern-tiny"), lpn.pattern_tasks(8, side=4, size=2, density=1.0)
+    spec, loss = lpn.task_spec(model, tasks[0]), eqx.filter_jit(example["leave_one_out_loss"])
+    score, z = eqx.filter_jit(type(model.decoder).log_prob), spec.posterior.mean
+    each = (
+        score(model.decoder, spec.inputs[n], spec.outputs[n], (z.sum(0) - z[n]) / 2)
+        for n in range(3)
+    )
+    assert float(loss(model, spec)) == pytest.approx(-float(sum(each)), rel=1e-3)
+    assert loss(example["tuned"](model, tasks[0], 1e-4, 20), spec) < loss(model, spec)
+    lpn.write_tasks(tmp_path / "t.json", tasks)
+    options = "--model", "pattern-tiny", "--steps", 0
+    untuned = 100 * lpn.evaluate(model, tasks, budget=0).top1
+    assert last_number("search_or_ttt.py", tmp_path / "t.json", *options) == untuned > 0
 
 
 @pytest.mark.ci
