@@ -69,6 +69,8 @@ def _cpu_options(serial: bool, vectorised: bool) -> dict[str, int | bool | str]:
     # The older emitters, since removed, take a third less.
     if jax.__version_info__ < (0, 11) and not vectorised:
         options["xla_cpu_use_fusion_emitters"] = False
+    if vectorised:
+        options["xla_cpu_prefer_vector_width"] = 512  # Where the CPU has it. The default is 256.
     if serial:
         options["xla_cpu_multi_thread_eigen"] = False
         options["xla_disable_hlo_passes"] = "cpu-parallel-task-assigner"
