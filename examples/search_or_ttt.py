@@ -59,10 +59,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks")
     parser.add_argument("--model", default="arc")
-    parser.add_argument("--rate", type=float, default=1e-3, help="of TTT")
+    parser.add_argument("--rate", type=float, default=1e-3, help="TTT's learning rate")
     parser.add_argument("--steps", type=int, default=50)
-    parser.add_argument("--side", type=int, default=14, help="of the largest demonstration")
-    parser.add_argument("--demonstrations", type=int, default=5, help="the most in a task")
+    parser.add_argument("--side", type=int, default=14, help="skip tasks with a longer side")
+    parser.add_argument("--demonstrations", type=int, default=5, help="skip tasks with more")
     options = parser.parse_args()
 
     model = lpn.load(options.model)
@@ -72,6 +72,8 @@ def main() -> None:
         if len(task.demonstrations) <= options.demonstrations
         and all(max(grid.shape) <= options.side for pair in task.demonstrations for grid in pair)
     ]
+    if not tasks:
+        parser.error(f"{options.tasks} has no task within --side and --demonstrations")
     print(f"Top-1 on {len(tasks)} tasks, in %. With no steps: {top1(model, tasks, 0).mean():.1f}")
     search = top1(model, tasks, options.steps)
     ttt = np.concatenate(

@@ -14,7 +14,7 @@ from lpn.rules.frames import Framing
 from lpn.rules.program import Pass, after_pass
 from lpn.rules.vocabulary import OWN_COLOUR
 
-CellSet = int  # A bit for each cell. A list is scored several times as fast so as with arrays.
+CellSet = int  # A bit for each cell. Scoring a list on these is faster than on arrays.
 
 
 class _Effect(NamedTuple):
