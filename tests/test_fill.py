@@ -4,6 +4,7 @@ import pickle
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -151,6 +152,19 @@ def test_lists_and_pandas_give_the_same_column():
     assert lpn.fill(NAMES, SHORT[:3]).values == SHORT
     with pytest.raises(lpn.InputError, match="the same index"):
         lpn.fill(frame["name"], frame["short"][::-1])
+
+
+@pytest.mark.parametrize("taken_out", [list, np.asarray, lambda column: column.rename("new")])
+def test_the_column_to_fill_is_no_source_in_any_form(taken_out):
+    frame = pd.DataFrame({"name": NAMES, "short": [*SHORT[:3], None, None]})
+    filled = lpn.fill(frame, taken_out(frame["short"]))
+    assert (list(filled.values), filled.sources) == (SHORT, ("name",))
+
+
+def test_rows_may_hold_the_column_to_fill():
+    rows = list(zip(NAMES, [*SHORT[:3], "", ""], strict=True))
+    filled = lpn.fill(rows, SHORT[:3])
+    assert (filled.values, filled.sources) == (SHORT, ("cell 1",))
 
 
 def test_a_frame_is_filled_from_outputs_that_are_not_its_column():

@@ -74,7 +74,7 @@ def fill(
 
     Args:
         inputs: for each row, a string or a list of them; or a pandas Series or DataFrame.
-            If the outputs are a Series, a DataFrame's column of that name is left out.
+            The column to fill is left out: one with the outputs' name, or their values and gaps.
         outputs: the column, with None, NaN or "" where it is to be filled. It may end early.
         columns: the names of the inputs' columns, for explanations; a DataFrame has its own.
         all_columns: search all of them, and not only those that the examples seem to come from.
@@ -97,8 +97,7 @@ def fill(
     known = {n: text for n, value in enumerate(values) if (text := _text(value)).strip()}
     if not known:
         raise lpn.InputError("no row is filled, so there is no example: fill two or three")
-    shown = [(table[n], text) for n, text in known.items()]
-    used = range(len(names)) if all_columns or len(names) == 1 else find_sources(shown)
+    used = range(len(names)) if all_columns else _source_columns(table, known)
     rows = [joined([cells[n] for n in used]) for cells in table]
     if long := [n for n in known if max(len(rows[n]), len(known[n])) > LONGEST]:
         raise NothingFits(f"an example has over {LONGEST:,} characters, which is the limit", long)
@@ -149,6 +148,22 @@ def fill(
         _vote=vote,
         _rows=rows,
     )
+
+
+def _source_columns(table: Sequence[Sequence[str]], known: dict[int, str]) -> list[int]:
+    """Those that the `known` outputs come from."""
+    columns = range(len(table[0]))
+
+    def is_the_output(column: int) -> bool:
+        # It would explain every example, and fill nothing.
+        cells = {n: row[column] for n, row in enumerate(table) if row[column].strip()}
+        return cells == known and len(known) < len(table)
+
+    candidates = [column for column in columns if not is_the_output(column)] or list(columns)
+    if len(candidates) == 1:
+        return candidates
+    shown = [([table[n][column] for column in candidates], text) for n, text in known.items()]
+    return [candidates[place] for place in find_sources(shown)]
 
 
 def _task(name: str, examples: Sequence[Example], queries: Sequence[str]) -> lpn.Task:
