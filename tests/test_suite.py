@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 
 import lpn
-from lpn.evaluation.suite import running, targets
+from lpn.evaluation.suite import catalogue, running, targets
 from lpn.evaluation.suite.entrants import entrants_of
 from lpn.evaluation.suite.iohprofiler import write_iohprofiler
+from lpn.evaluation.suite.landscapes import Landscape
 from lpn.evaluation.suite.records import read_records
 from lpn.evaluation.tuner import TRIALS
 
@@ -133,6 +134,22 @@ def test_a_folder_is_added_to_and_nothing_is_run_twice(bowl, folder, tmp_path):
     assert all(path.read_bytes() == content for path, content in before.items())
     names = [row["strategy"] for row in results.ranking()]
     assert len(set(names)) == 3 and sum(name.startswith(f"{HOSTILE} @") for name in names) == 2
+
+
+def test_a_model_with_the_same_weights_and_another_setting_is_run_again(bowl, folder):
+    noisy = dataclasses.replace(bowl, model=Landscape(dimension=3, noise=1.0).model())
+    assert noisy.weights_digest == bowl.weights_digest
+    calls, settings = [], {"merge": [folder]} | ALONE
+    lpn.run_suite(["gradient"], [noisy], on_progress=lambda *c: calls.append(c), **settings)
+    assert calls == [(0, 1), (1, 1)]
+
+
+def test_one_of_the_suites_problems_is_itself_only_with_its_models_settings():
+    problem = lpn.suite_problem("noisy")
+    landscape = catalogue._suite().problems["noisy"].landscape
+    louder = msgspec.structs.replace(landscape, noise=2 * landscape.noise)
+    assert dataclasses.replace(problem, model=landscape.model()).digest == problem.digest
+    assert dataclasses.replace(problem, model=louder.model()).digest != problem.digest
 
 
 def altered(record, **environment):

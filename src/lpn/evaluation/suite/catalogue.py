@@ -16,7 +16,7 @@ from lpn.core.kinds import DATA
 from lpn.core.tasks import Task
 from lpn.evaluation.suite.entrants import Entrant, entrants_of
 from lpn.evaluation.suite.landscapes import Landscape
-from lpn.evaluation.suite.problem import VERSION, SuiteProblem
+from lpn.evaluation.suite.problem import VERSION, ShippedProblem, SuiteProblem
 from lpn.evaluation.suite.records import Key
 
 _TUNING_SEED, _TEST_SEED = 1001, 1002
@@ -112,7 +112,8 @@ def suite_problem(name: str) -> SuiteProblem:
 
 def _problem(name: str, entry: _ProblemSettings, number: int | None) -> SuiteProblem:
     model = entry.landscape.model() if entry.landscape else load(entry.model)
-    return SuiteProblem(
+    make = functools.partial(ShippedProblem, shipped_model=model) if number else SuiteProblem
+    return make(
         name,
         model,
         entry.tasks(model.domain, "tuning", _TUNING_SEED),

@@ -43,5 +43,5 @@ def _files(problem: str, strategy: str, records: list[Record]) -> dict[str, str]
 
 
 def _number(facts: ProblemFacts) -> int:
-    """The name counts too: analytic problems that differ only in their noise share a digest."""
+    """The name counts too, since two problems may differ in nothing else."""
     return facts.number or _FIRST_OWN_NUMBER + int(fingerprint(facts.key), 16) % _OWN_NUMBERS

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
 
 import equinox as eqx
@@ -95,13 +95,16 @@ class SuiteProblem:
 
     @functools.cached_property
     def digest(self) -> str:
-        """A hash of its weights, tasks, settings and any code of yours. Equal ones compare."""
+        """A hash of its model, tasks, settings and any code of yours. Equal ones compare."""
         tasks = [list(map(_content, each)) for each in (self.tuning_tasks, self.test_tasks)]
         settings = VERSION, self.init, self.budgets, self.gradient_cost, float(self.best_score)
-        parts = self.model.encoder, self.model.decoder, self.model.domain
+        return fingerprint(self.weights_digest, tasks, settings, *self._beyond_weights())[:12]
+
+    def _beyond_weights(self) -> tuple[object, ...]:
+        """What else tells its model from another: the networks' settings, and code of yours."""
+        parts = _parts(self.model)
         own = any(is_users(type(part)) for part in parts)
-        own_code = (parts, Provenance.of(parts).files) if own else ()
-        return fingerprint(self.weights_digest, tasks, settings, *own_code)[:12]
+        return parts, Provenance.of(parts).files if own else {}
 
     def _check_tasks(self, argument: str, tasks: Sequence[Task]) -> None:
         require_list(argument, tasks, Task)
@@ -113,6 +116,25 @@ class SuiteProblem:
             if not task.solutions:
                 raise InputError(f"{self.name}: needs solutions, and task {task.id} has none")
             check_values(task, domain)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ShippedProblem(SuiteProblem):
+    """One of the suite's own, which `dataclasses.replace` may since have given another model.
+
+    With the model that it ships with, the weights are enough for its digest. Its records then stay
+    comparable when the networks' classes and fields are renamed.
+    """
+
+    shipped_model: Model = field(repr=False)
+
+    def _beyond_weights(self) -> tuple[object, ...]:
+        as_shipped = fingerprint(_parts(self.model)) == fingerprint(_parts(self.shipped_model))
+        return () if as_shipped else super()._beyond_weights()
+
+
+def _parts(model: Model) -> tuple[object, ...]:
+    return model.encoder, model.decoder, model.domain, model.architecture
 
 
 def _content(task: Task) -> str:
