@@ -60,6 +60,7 @@ CALLS = {
     "lpn.train(lpn.TrainConfig(steps=1e2), 'run')": "steps must be a whole number",
     "lpn.train(lpn.TrainConfig(steps=1), 'run', source=[])": "source must be an lpn.Source",
     "lpn.read_config('arc-one-pass', {'model.loops': 10**9})": "model.loops: Expected `int` <= 256",
+    "lpn.read_config('arc-one-pass', {'model.encoder.mlp_factor': float('inf')})": "<= 1024",
     "lpn.load(model)": "model must be a name or a path",
     "lpn.train('pattern', 'run')": "config must be a TrainConfig",
     "lpn.train(lpn.read_config('pattern'), 'run', start='pattern')": "start must be a Model",
