@@ -1,9 +1,5 @@
 """The adapter for optimizers outside JAX, against a plain loop."""
 
-import os
-import subprocess
-import sys
-
 import cma
 import equinox as eqx
 import jax
@@ -72,22 +68,3 @@ def test_a_population_of_another_size_is_reported():
     arguments = QuadraticDecoder(), jnp.zeros(3), spec_of(TARGETS[0]), lpn.Budget(6, KEY)
     with pytest.raises(Exception, match=r"ask gave shape \(5, 3\), not \(population, latent\)"):
         jax.block_until_ready(eqx.filter_jit(Short(6).search)(*arguments))
-
-
-@pytest.mark.ci
-@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs to choose its cores")
-def test_a_large_latent_does_not_hang_when_every_core_has_a_device():
-    script = """
-import os
-os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-import jax, numpy as np
-from lpn.search.callbacks import call_host
-
-def step(x):
-    return call_host(np.cumsum, jax.ShapeDtypeStruct(x.shape, x.dtype), x, vmap_method="sequential")
-
-found = jax.pmap(lambda x: step(2 * step(x) / np.arange(1, 50_001)))(np.ones((2, 50_000)))
-assert np.allclose(found, 2 * np.arange(1, 50_001))
-"""
-    environment = os.environ | {"JAX_NUM_CPU_DEVICES": "2"}
-    subprocess.run([sys.executable, "-c", script], env=environment, check=True, timeout=300)

@@ -1,4 +1,4 @@
-"""Calls to Python from a compiled search, which keep 64-bit floats whole."""
+"""Calls to Python from a compiled search, which keep 64-bit numbers whole."""
 
 from collections.abc import Callable
 
@@ -20,11 +20,11 @@ def call_host(
 ) -> Array:
     """`jax.pure_callback`, on NumPy arrays.
 
-    Under `jax.enable_x64`, JAX may call back in another thread, which would round to float32. So
-    such floats travel as pairs of 32-bit words.
+    Under `jax.enable_x64`, JAX may call back in another thread, which would cut a float or an
+    integer to 32 bits. So wider ones travel as pairs of 32-bit words.
     """
     leaves, structure = jax.tree.flatten(arguments)
-    forms, wide = [(each.shape, each.dtype) for each in leaves], result.dtype == jnp.float64
+    forms, wide = [(each.shape, each.dtype) for each in leaves], result.dtype.itemsize == 8
 
     def on_host(*parts: list[Array]) -> np.ndarray:
         flat = (np.concatenate(each, -1) for each in parts)
@@ -37,10 +37,10 @@ def call_host(
 
     shape = jax.ShapeDtypeStruct((*result.shape, 2), jnp.uint32) if wide else result
     returned = jax.pure_callback(on_host, shape, *map(_in_parts, leaves), vmap_method=vmap_method)
-    return jax.lax.bitcast_convert_type(returned, jnp.float64) if wide else returned
+    return jax.lax.bitcast_convert_type(returned, result.dtype) if wide else returned
 
 
 def _in_parts(array: Array) -> list[Array]:
-    if array.dtype == jnp.float64:
+    if array.dtype.itemsize == 8:
         array = jax.lax.bitcast_convert_type(array, jnp.uint32)
     return jnp.split(array.ravel(), list(range(_MOST_ELEMENTS, array.size, _MOST_ELEMENTS)))

@@ -10,6 +10,7 @@ from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
 from lpn.search import Latent
+from lpn.search.callbacks import call_host
 
 # A primitive, because no custom derivative lets a callback be both transposed and batched.
 _TAP = Primitive("lpn_tap")
@@ -25,11 +26,12 @@ def tapped(z: Latent, on_pass: Callable[[int, int], None]) -> Latent:
 
 
 def _run(vectors: Any, *, on_pass: Callable[[int, int], None], order: int) -> Any:
-    def report(vectors: Any) -> np.ndarray:
+    def report(vectors: np.ndarray) -> np.ndarray:
         on_pass(order, vectors.size // vectors.shape[-1])
-        return np.asarray(vectors)
+        return vectors
 
-    return jax.pure_callback(report, jax.ShapeDtypeStruct(vectors.shape, vectors.dtype), vectors)
+    form = jax.ShapeDtypeStruct(vectors.shape, vectors.dtype)
+    return call_host(report, form, vectors, vmap_method="expand_dims")
 
 
 def _jvp(tangent: Any, _primal: Any, *, on_pass: Callable[[int, int], None], order: int) -> Any:
