@@ -5,9 +5,8 @@ import pytest
 from rule_cases import CROP, GAPS, drawn, grid, noise, words
 
 import lpn
-from lpn.rules.frames import best_framings, find_framings
-from lpn.rules.frames.crops import BOXES
-from lpn.rules.frames.step import _FUNCTIONS as WORDINGS
+from lpn.rules.frames import best_framings, crops, find_framings
+from lpn.rules.frames import step as steps
 from lpn.rules.frames.step import Step
 from lpn.rules.program import Rule
 
@@ -78,7 +77,7 @@ def run(text, picture):
 
 
 def test_every_step_has_an_example():
-    assert {lpn.Program.parse(text).frame[0].wording for text, *_ in STEPS} == set(WORDINGS)
+    assert {lpn.Program.parse(text).frame[0].wording for text, *_ in STEPS} == set(steps._FUNCTIONS)
 
 
 @pytest.mark.parametrize(("text", "picture", "expected"), STEPS)
@@ -88,8 +87,8 @@ def test_a_step_does_what_it_says_and_prints_as_it_was_read(text, picture, expec
 
 
 def test_every_box_is_read_back_in_every_step_that_takes_one():
-    wordings = [each for each in WORDINGS if each.startswith(("cut out", "look at"))]
-    for wording, box in itertools.product(wordings, BOXES):
+    wordings = [each for each in steps._FUNCTIONS if each.startswith(("cut out", "look at"))]
+    for wording, box in itertools.product(wordings, crops.BOXES):
         program = lpn.Program((Step(wording, (box,)),))
         assert lpn.Program.parse(str(program)) == program
 

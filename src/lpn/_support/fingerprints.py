@@ -22,30 +22,36 @@ def fingerprint(*things: object, modules: set[str] | None = None) -> str:
 
     A class or function counts by its name, and its module's name is added to `modules`.
     """
-    digest, modules = hashlib.sha256(), set() if modules is None else modules
-    seen: dict[int, tuple[int, object]] = {}  # It holds each object, so that no other gets its id.
+    hasher = _Hasher(set() if modules is None else modules)
+    hasher.add(things)
+    # Searches' random keys and the suite's problems are known by these exact hashes.
+    hasher.add([])
+    return hasher.digest.hexdigest()
 
-    def add(thing: object) -> None:
+
+class _Hasher:
+    def __init__(self, modules: set[str]) -> None:
+        self.digest, self.modules = hashlib.sha256(), modules
+        # It holds each object, so that no other gets its id.
+        self.seen: dict[int, tuple[int, object]] = {}
+
+    def add(self, thing: object) -> None:
         if isinstance(thing, tuple | list):
-            digest.update(b"(%d" % len(thing))
+            self.digest.update(b"(%d" % len(thing))
             for item in thing:
-                add(item)
+                self.add(item)
         elif isinstance(thing, np.ndarray | jax.Array):
             array = np.asarray(jax.random.key_data(thing) if is_key(thing) else thing)
-            digest.update(repr(thing.shape).encode() + array.tobytes())
+            self.digest.update(repr(thing.shape).encode() + array.tobytes())
         elif isinstance(thing, dict):
-            add(sorted(thing.items(), key=lambda item: str(item[0])))
-        elif id(thing) in seen:  # It may hold itself.
-            digest.update(b"#%d" % seen[id(thing)][0])
-        elif (parts := _parts(thing, modules)) is not None:
-            seen[id(thing)] = len(seen), thing
-            add(parts)
+            self.add(sorted(thing.items(), key=lambda item: str(item[0])))
+        elif id(thing) in self.seen:  # It may hold itself.
+            self.digest.update(b"#%d" % self.seen[id(thing)][0])
+        elif (parts := _parts(thing, self.modules)) is not None:
+            self.seen[id(thing)] = len(self.seen), thing
+            self.add(parts)
         else:
-            digest.update(repr(thing).encode())
-
-    add(things)
-    add([])  # Searches' random keys and the suite's problems are known by these exact hashes.
-    return digest.hexdigest()
+            self.digest.update(repr(thing).encode())
 
 
 def _parts(thing: Any, modules: set[str]) -> object:
