@@ -138,6 +138,16 @@ def test_a_model_that_no_arc_task_fits_is_refused(tmp_path, monkeypatch):
         reproduce("arc-search", tmp_path, model="pattern-tiny")
 
 
+@pytest.mark.experiments
+def test_a_model_that_no_program_fits_gets_no_picture_of_clusters(tmp_path):
+    pytest.importorskip("reasoning_gym")
+    pytest.importorskip("sklearn")
+    config = lpn.read_config("arc-reduced", {"model.max_side": 1, "data.sides": [1]})
+    lpn.save(lpn.build_model(config.model), tmp_path / "small.safetensors")
+    with pytest.raises(lpn.InputError, match="two re-ARC programs that fit this model's 1x1"):
+        reproduce("tsne", tmp_path, scale=0.001, seeds=1, model=tmp_path / "small.safetensors")
+
+
 @pytest.mark.ci
 def test_a_given_model_fills_one_row_and_gets_no_verdict(tmp_path):
     report = reproduce("start", tmp_path, scale=0.01, seeds=3, model="pattern")
