@@ -92,6 +92,8 @@ def test_climbs_a_bowl(name, size):
     name = {
         WRAPPED[each]: f"{each}(gradient)" for each in ("bounded", "early-stopping", "subspace")
     }.get(name, name)
+    if name == WRAPPED["earliest"]:  # Even by default it stops short, once within 0.1 of the top.
+        name = "earliest(gradient, tolerance=0.01)"
     left, failed = climbed(name, size, 3200)
     # These two learn nothing from one draw to the next, and the third little, in a large latent.
     slow = size > 2 and name in ("prior-sampling", "encoder-sampling", "mutation")
