@@ -35,6 +35,7 @@ class TuRBO(lpn.Stepwise[_Memory]):
     halves after failures, and is reset once it is tiny. See Eriksson et al. (2019), "Scalable
     Global Optimization via Local Bayesian Optimization". This form is lighter than theirs: it
     remembers 64 latents, chooses among 96, and takes one step a batch to fit its length scales.
+    Above 64 dimensions they share one.
 
     Attributes:
         radius: half of the box's first width.
@@ -97,7 +98,10 @@ def _choose(
     size, (point_key, draw_key) = log_lengths.size, jax.random.split(key)
     diameter = 2 * min(size, _PERTURBED) ** 0.5
     grad = jax.grad(lambda logs: negative_log_likelihood(diameter * jnp.exp(logs), seen))
-    update, moments = _ADAM.update(jnp.nan_to_num(grad(log_lengths)), moments)
+    slopes = jnp.nan_to_num(grad(log_lengths))
+    if size > _REMEMBERED:  # Too few latents to fit a length each, so all share one.
+        slopes = jnp.full_like(slopes, slopes.sum())
+    update, moments = _ADAM.update(slopes, moments)
     log_lengths = jnp.clip(log_lengths + jnp.asarray(update), -3, 1)
     # Each candidate moves in some 20 dimensions, and further where the score changes slowly.
     uniform = jax.random.uniform(point_key, (_CANDIDATES, size), minval=-1)
