@@ -129,7 +129,8 @@ class ShippedProblem(SuiteProblem):
     shipped_model: Model = field(repr=False)
 
     def _beyond_weights(self) -> tuple[object, ...]:
-        as_shipped = fingerprint(_parts(self.model)) == fingerprint(_parts(self.shipped_model))
+        model, shipped = self.model, self.shipped_model
+        as_shipped = model is shipped or fingerprint(_parts(model)) == fingerprint(_parts(shipped))
         return () if as_shipped else super()._beyond_weights()
 
 
