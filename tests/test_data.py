@@ -129,6 +129,29 @@ def test_tasks_of_a_rare_size_are_trained_on(tmp_path):
     assert {batch.inputs.shape[-1] for batch in source.stream(0, 50)} == {4, 16}
 
 
+def share_of_tasks(data, chosen):
+    batches = list(data.source(Grids(), 0, 200).stream(0, 200))
+    return sum(chosen(b).sum() for b in batches) / sum(len(b.programs) for b in batches)
+
+
+def test_each_path_is_drawn_from_by_its_share_however_many_programs_it_has(tmp_path):
+    rng, paths = np.random.default_rng(0), (str(tmp_path / "a.json"), str(tmp_path / "b.json"))
+    lpn.write_tasks(paths[0], [shifting_task("a", rng, 3)])
+    lpn.write_tasks(paths[1], [shifting_task(str(index), rng, 3) for index in range(9)])
+    for shares, expected in [((), 0.1), ((3.0, 1.0), 0.75)]:
+        data = FileData(paths=paths, shares=shares, sides=(4,), batch=8, augment=0.0)
+        assert share_of_tasks(data, lambda b: b.programs == 0) == pytest.approx(expected, abs=0.04)
+    with pytest.raises(lpn.InputError, match="3 paths, and 1 shares"):
+        lpn.read_config("arc-programs", {"data.shares": [1]})
+
+
+def test_thinning_keeps_fewer_of_the_large_tasks(tmp_path):
+    rng, path = np.random.default_rng(0), str(tmp_path / "t.json")
+    lpn.write_tasks(path, [shifting_task("a", rng, 3), shifting_task("b", rng, 7)])
+    data = FileData(paths=(path,), sides=(4, 8), batch=8, augment=0.0, thinning=2)
+    assert share_of_tasks(data, lambda b: b.programs == 1) == pytest.approx(1 / 5, abs=0.04)
+
+
 def test_an_evaluation_task_is_kept_out_of_training_under_any_name(tmp_path):
     leaked = arc_tasks(1, "evaluation")[3]
     disguised = lpn.Task("innocent", leaked.demonstrations, leaked.queries)

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from lpn._support.errors import InputError
-from lpn._support.settings import Count, Natural, Share
+from lpn._support.settings import Count, Natural, Share, Weight
 from lpn._support.workers import map_in_workers
 from lpn.core.batches import UNNAMED, Batch, Source, training_rng
 from lpn.core.data import Data, Pairs
@@ -27,7 +27,9 @@ class Buckets(Data, frozen=True, kw_only=True):
 
     `batch` counts tasks on the smallest canvas. Larger canvases take fewer, so that every step
     costs about the same. A share `augment` of the tasks is turned, mirrored and recoloured.
-    Each task is used up to `echoes` times, for a GPU that outruns the drawing of tasks.
+    Each task is used up to `echoes` times, for a GPU that outruns the drawing of tasks. With
+    `thinning`, a task on a canvas k times as wide as the smallest is kept once in
+    `k ** thinning` times, since it costs more and teaches little more.
     """
 
     domain: ClassVar[str | None] = "grids"
@@ -39,6 +41,7 @@ class Buckets(Data, frozen=True, kw_only=True):
     augment: Share = 0.5
     workers: Natural = 0
     echoes: Count = 1
+    thinning: Weight = 0.0
 
     def tasks_per_batch(self, side: int) -> int:
         return max(1, round(self.batch * (min(self.sides) / side) ** 2))
@@ -103,6 +106,9 @@ class BucketedSource(Source):
         for program, pairs in self._tasks(rng, index * self.block_steps):
             side = smallest_fit(longest_side(itertools.chain(*pairs)), self.config.sides)
             assert side is not None
+            kept = (min(self.config.sides) / side) ** self.config.thinning
+            if kept < 1 and rng.random() > kept:
+                continue
             waiting[side].append((program, pairs))
             if len(waiting[side]) == self.config.tasks_per_batch(side):
                 yield take(side)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, cast
 import msgspec
 import numpy as np
 
-from lpn._support.settings import Count, Share
+from lpn._support.settings import Count, Positive, Share
 from lpn.core.batches import Batch, Source
 from lpn.core.data import Generator
 from lpn.core.domain import Domain
@@ -124,12 +124,20 @@ class ReArcData(_GuardedData, frozen=True, tag="rearc", kw_only=True):
 
 
 class FileData(_GuardedData, frozen=True, tag="files", kw_only=True):
-    """The user's own tasks or pair lists, each one program."""
+    """The user's own tasks or pair lists, each one program.
+
+    All programs are drawn equally often, unless `shares` says how often each of the `paths` is.
+    """
 
     paths: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+    shares: tuple[Positive, ...] = ()
     validation_paths: tuple[str, ...] = ()
     allow_evaluation_tasks: bool = False
 
+    def __post_init__(self) -> None:
+        if self.shares and len(self.shares) != len(self.paths):
+            raise ValueError(f"there are {len(self.paths)} paths, and {len(self.shares)} shares")
+
     def guarded_source(self, seed: int, steps: int, guard: Guard) -> FileSource:
         checked = None if self.allow_evaluation_tasks else guard
-        return FileSource(self, seed, checked, self.paths, self.validation_paths)
+        return FileSource(self, seed, checked, self.paths, self.shares, self.validation_paths)

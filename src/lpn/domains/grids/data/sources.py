@@ -1,6 +1,7 @@
 """Training batches from re-ARC and from users' files."""
 
 import hashlib
+import itertools
 import warnings
 from collections.abc import Sequence
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from lpn._support.errors import InputError
 from lpn.core.batches import VALIDATION_SEED, VALIDATION_TASKS, Batch
+from lpn.core.files.summary import value_bytes
 from lpn.core.files.task_sets import read_tasks
 from lpn.core.tasks import Pair, Task, solved_pairs
 from lpn.domains.grids.canvas import longest_side, smallest_fit, stack_tasks
@@ -79,10 +81,15 @@ class FileSource(BucketedSource):
         seed: int,
         guard: Guard | None,
         paths: Sequence[str],
+        shares: Sequence[float],
         validation_paths: Sequence[str],
     ) -> None:
         super().__init__(config, seed)
-        self.programs = self._read(paths, guard)
+        groups = [[path] for path in paths] if shares else [paths]
+        programs = [self._read(group, guard) for group in groups]
+        self.programs = list(itertools.chain(*programs))
+        self.group_starts = np.cumsum([0, *map(len, programs)])
+        self.chances = np.divide(shares, sum(shares)) if shares else None
         self.program_count, self.validation_paths = len(self.programs), validation_paths
         digest = hashlib.sha256()
         for grid in (grid for pairs in self.programs for pair in pairs for grid in pair):
@@ -90,7 +97,8 @@ class FileSource(BucketedSource):
         self.checksum = digest.hexdigest()
 
     def draw(self, rng: np.random.Generator, step: int) -> Drawn:
-        program = int(rng.integers(len(self.programs)))
+        group = 0 if self.chances is None else rng.choice(len(self.chances), p=self.chances)
+        program = int(rng.integers(self.group_starts[group], self.group_starts[group + 1]))
         return Drawn(program, [self._choose(rng, self.programs[program])])
 
     def validation(self) -> dict[str, Batch]:
@@ -111,7 +119,7 @@ class FileSource(BucketedSource):
         programs, in_evaluation, too_few = [], [], []
         for task in read_tasks(*paths):
             # A repeated pair would let the encoder see the very output that is left out.
-            distinct = {str([grid.tolist() for grid in pair]): pair for pair in solved_pairs(task)}
+            distinct = {value_bytes(pair): pair for pair in solved_pairs(task)}
             pairs = [pair for pair in distinct.values() if longest_side(pair) <= side]
             if guard and guard(distinct.values()):
                 in_evaluation.append(task)
