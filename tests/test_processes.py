@@ -116,6 +116,6 @@ def test_a_killed_search_continues_without_compiling_again(tmp_path, monkeypatch
     cache = {"XDG_CACHE_HOME": str(tmp_path)}
     kill_when(lambda: any(tmp_path.glob("*.progress")), start(*search, **cache))
     compiled = set((tmp_path / "lpn" / "xla").iterdir())
-    assert "Continuing from" in finish(start(*search, **cache))[1]
+    assert "reusing" in finish(start(*search, **cache))[1]
     assert len(json.loads((tmp_path / "s.json").read_text())) == 32
     assert compiled and set((tmp_path / "lpn" / "xla").iterdir()) == compiled

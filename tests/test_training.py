@@ -220,9 +220,9 @@ def test_a_config_takes_an_optax_transformation_and_a_strategy_object(tmp_path):
     with pytest.raises(lpn.InputError, match="cannot resume"):
         train(tmp_path / "sgd", resume=True, **settings | {"phases": (exact,)})
     other = lpn.Phase(strategy=lpn.get_strategy("gradient", learning_rate=9.0), budget=0)
-    with pytest.raises(lpn.InputError, match=r"phases\.0\.strategy has changed"):
+    with pytest.warns(UserWarning, match=r"phases\.0\.strategy has changed"):
         train(tmp_path / "sgd", resume=True, **settings | {"phases": (other,)})
-    with pytest.raises(lpn.InputError, match="the optimizer has changed"):
+    with pytest.warns(UserWarning, match="the optimizer has changed"):
         train(tmp_path / "sgd", resume=True, **settings | {"optimizer": optax.sgd(0.2)})
     train(tmp_path / "exact", phases=(exact,), steps=1)
     assert logged(tmp_path / "exact", "reconstruction")[0] < 1e-6

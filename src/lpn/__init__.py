@@ -4,9 +4,6 @@ Only the names in `__all__` are public. They are imported on first use,
 so that `import lpn` is instant and starts no XLA backend.
 """
 
-import time
-
 import lazy_loader
 
-_IMPORTED_AT = time.time()
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,53 +11,35 @@ import msgspec
 from lpn._support.devices import from_main_process, is_main_process
 from lpn._support.files import require_path
 from lpn._support.provenance import Provenance
+from lpn._support.resuming import Work
 
-_VERSION = 2
+_VERSION = 3
+_EARLIER_LPN = Provenance({"lpn": "of another version of this file"})
 
 
 class Journal:
-    """JSON Lines of keyed results. Keys are fingerprints of the inputs and the settings.
+    """JSON Lines of keyed results, which only grows. Keys are fingerprints of inputs and settings.
 
-    `things` are the objects that do the work: an entry counts only if their code is unchanged.
     With no path, it remembers nothing.
     """
 
-    def __init__(self, path: str | Path | None, *things: object) -> None:
+    def __init__(self, path: str | Path | None = None, *, resume: bool = False) -> None:
         self.path = None if path is None else require_path(path, "journal")
-        self.entries: dict[str, Any] = {}
-        if self.path is not None:
-            self.provenance = Provenance.of(*things)
-            found = json.dumps(self._read(self.path) if is_main_process() else {})
-            self.entries = json.loads(from_main_process(found.encode()))
+        self.resume = resume
 
-    def _read(self, path: Path) -> dict[str, Any]:
-        try:
-            lines = path.read_bytes().splitlines() if path.is_file() else []
-        except OSError as error:
-            message = f"{path}: cannot read, so no saved result is used: {error.strerror}"
-            warnings.warn(message, stacklevel=2)
+    def begin(self, things: Mapping[str, object]) -> dict[str, Any]:
+        """The results that can be reused, given by each one's key the objects that make it."""
+        if self.path is None:
             return {}
-        entries, stale = {}, {}
-        for line in lines:
-            try:
-                entry = json.loads(line)
-                if entry["version"] != _VERSION:
-                    stale[entry["key"]] = "lpn has changed"
-                elif changes := msgspec.convert(entry["code"], Provenance).changes(self.provenance):
-                    stale[entry["key"]] = changes[0]
-                else:
-                    entries[entry["key"]] = entry["value"]
-            except (ValueError, KeyError, TypeError):  # A line that a kill cut short.
-                continue
-        if causes := [cause for key, cause in stale.items() if key not in entries]:
-            message = f"{path}: {causes[-1]}, so {len(causes)} saved result(s) are not used"
-            warnings.warn(message, stacklevel=2)
-        return entries
+        self._work, found = Work(things), {}
+        if is_main_process():
+            found = self._work.reuse(_read(self.path), self.path, resume=self.resume)
+        return json.loads(from_main_process(json.dumps(found).encode()))
 
     def add(self, key: str, value: object) -> None:
         if self.path is None or not is_main_process():
             return
-        code = msgspec.to_builtins(self.provenance.so_far())
+        code = msgspec.to_builtins(self._work.provenance(key))
         entry = {"version": _VERSION, "key": key, "code": code, "value": value}
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -67,3 +50,20 @@ class Journal:
             message = f"{self.path}: cannot write, so progress is not being saved: {error.strerror}"
             warnings.warn(message, stacklevel=2)
             self.path = None
+
+
+def _read(path: Path) -> Iterator[tuple[str, Provenance, Any]]:
+    try:
+        lines = path.read_bytes().splitlines() if path.is_file() else []
+    except OSError as error:
+        message = f"{path}: cannot read, so no saved result is used: {error.strerror}"
+        warnings.warn(message, stacklevel=2)
+        return
+    for line in lines:
+        try:
+            entry = json.loads(line)
+            known = entry["version"] == _VERSION
+            code = msgspec.convert(entry["code"], Provenance) if known else _EARLIER_LPN
+            yield str(entry["key"]), code, entry["value"]
+        except (ValueError, KeyError, TypeError):  # A line that a kill cut short.
+            continue

@@ -51,6 +51,7 @@ def command(
         typer.Option(help=f"A folder for tables and plots.  [suite: {suites.DEFAULT_FOLDER}]"),
     ] = None,
     as_json: options.AsJson = False,
+    resume: options.Resume = False,
     plugins: Plugins = None,
     suite: suites.Suite = False,
     quick: suites.Quick = False,
@@ -63,7 +64,8 @@ def command(
     With --suite, they are tuned, tested and ranked among the built-in ones on many problems, and
     --model and TASKS add one of your own.
 
-    If it is interrupted, the same command continues where it stopped.
+    If it is interrupted, the same command continues where it stopped; with your own code, add
+    --resume.
     """
     counts = [parse_value(each) for each in split_commas("10,100" if budgets is None else budgets)]
     if not all(type(count) is int for count in counts):
@@ -105,6 +107,7 @@ def command(
             seeds=seeds or (1 if quick else None),
             merge=merge or [],
             reference=not no_reference,
+            resume=resume,
             as_json=as_json,
         )
     seeds = seeds or 1
@@ -146,6 +149,7 @@ def command(
                 sweep=swept,
                 in_context=baseline,
                 journal=journal,
+                resume=resume,
                 on_run=on_run,
             )
         with failures.held_back():

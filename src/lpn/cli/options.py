@@ -34,6 +34,15 @@ Start = Annotated[
 ]
 Limit = Annotated[int | None, typer.Option(min=1, help="Take only the first N tasks.")]
 Every = Annotated[int, typer.Option(min=1, help="Take only every Nth task.")]
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Reuse saved results that your own code took part in.")
+]
+ResumeRuns = Annotated[
+    bool,
+    typer.Option(
+        "--resume", help="Reuse what your own code took part in, and other versions' runs."
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 

@@ -36,6 +36,7 @@ def command(
         str | None, typer.Option(metavar="NAME|PATH", help="Train this in place of the paper's.")
     ] = None,
     as_json: options.AsJson = False,
+    resume: options.ResumeRuns = False,
 ) -> None:
     """Run one of the paper's experiments, and set our table beside the paper's.
 
@@ -57,6 +58,7 @@ def command(
         model=model,
         in_context=in_context,
         preset=preset,
+        resume=resume,
         on_progress=lambda line: stderr.print(plain(line), soft_wrap=True),
     )
     return print_json(msgspec.to_builtins(report)) if as_json else _print_report(report)

@@ -75,6 +75,7 @@ def command(
         bool, typer.Option("--explain", help="Print each task's program, if it can be read.")
     ] = False,
     as_json: options.AsJson = False,
+    resume: options.Resume = False,
     coordinator: Coordinator = None,
     processes: Processes = 1,
     process_id: ProcessId = 0,
@@ -82,7 +83,8 @@ def command(
 ) -> None:
     """Solve tasks by latent search. With no TASKS, run a demonstration on 32 Pattern tasks.
 
-    If it is interrupted, the same command continues where it stopped.
+    If it is interrupted, the same command continues where it stopped; with your own code, add
+    --resume.
     """
     if plot:
         from lpn._support.figures import check_picture_path
@@ -136,7 +138,7 @@ def command(
         journal = progress_file(output, fingerprint(solver.fingerprint(), [t.id for t in tasks]))
         # Workers take a second to start, and know nothing that a user's code registered.
         workers = usable_cores() if len(tasks) >= _TASKS_WORTH_WORKERS and not own_code else 1
-        answers = _solve_with_progress(solver, tasks, journal, workers)
+        answers = _solve_with_progress(solver, tasks, journal, resume, workers)
         if not is_main_process():
             return
         scores = score_answers(tasks, answers)
@@ -173,13 +175,13 @@ def _write(
 
 
 def _solve_with_progress(
-    solver: "Solver", tasks: "list[Task]", journal: Path, workers: int
+    solver: "Solver", tasks: "list[Task]", path: Path, resume: bool, workers: int
 ) -> "list[Answer]":
+    from lpn._support.journal import Journal
     from lpn._support.workers import background_workers
     from lpn.cli.progress import progress
 
-    if journal.exists():
-        stderr.print(plain(f"Continuing from {journal}"), soft_wrap=True)
+    journal = Journal(path, resume=resume)
     with progress("tasks", len(tasks)) as advance, background_workers(workers):
         return solver.solve(tasks, journal, lambda _: advance(solver.seconds_left))
 

@@ -33,11 +33,13 @@ def command(
     ] = None,
     limit: Annotated[int, typer.Option(min=1, help="How many tasks to test on.")] = 256,
     as_json: options.AsJson = False,
+    resume: options.ResumeRuns = False,
     plugins: Plugins = None,
 ) -> None:
     """Compare ways to train with search, against searches at test time.
 
-    If it is interrupted, the same command continues where it stopped.
+    If it is interrupted, the same command continues where it stopped; with your own code, add
+    --resume.
     """
     start_jax(device_per_core=True, own_code=runs_own_code(plugins, [inner, test]))
 
@@ -57,6 +59,7 @@ def command(
         split_commas(test),
         seeds=seeds,
         tasks=read_tasks(*test_tasks, domain=domain)[:limit] if test_tasks else limit,
+        resume=resume,
         on_progress=lambda line: stderr.print(plain(line), soft_wrap=True),
     )
     if as_json:

@@ -86,6 +86,7 @@ def run_and_show(
     seeds: int | None,
     merge: list[Path],
     reference: bool,
+    resume: bool,
     as_json: bool,
 ) -> None:
     from lpn.evaluation.hyperparameters import tunable_options
@@ -117,6 +118,7 @@ def run_and_show(
                 seeds=seeds or SEEDS,
                 merge=merge,
                 reference=reference,
+                resume=resume,
                 on_progress=on_progress,
             )
         with failures.held_back():

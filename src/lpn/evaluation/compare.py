@@ -46,6 +46,7 @@ def compare(
     sweep: Sweep | None = None,
     in_context: Model | None = None,
     journal: str | Path | None = None,
+    resume: bool = False,
     on_run: Callable[[Run], None] | None = None,
 ) -> Comparison:
     """Runs every strategy at every budget and seed. A seed gives every strategy the same starts.
@@ -61,6 +62,7 @@ def compare(
         sweep: option values to try, by label: `{"gradient": {"learning_rate": [0.1, 0.3]}}`.
         in_context: an in-context model, for the "ttt" strategy to run on in place of `model`.
         journal: a file to save each run in, and to take finished runs from.
+        resume: also take those that code of your own took part in, which are otherwise redone.
         on_run: called after each run.
     """
     require_model(model)
@@ -81,22 +83,28 @@ def compare(
     if in_context and all(cost is searching for cost in costs.values()):
         raise InputError("the in-context model is for the strategy ttt, which is not compared")
     content = fingerprint([(task.demonstrations, task.queries, task.solutions) for task in tasks])
-    tried = variants(model, strategies, sweep or {})
-    models = [(cost.model, cost.model.domain) for cost in costs.values()]
-    saved, runs = Journal(journal, models, tried), []
-    settings = itertools.product(tried, sorted(set(budgets)), seeds)
+    settings, things = [], {}
+    for variant in variants(model, strategies, sweep or {}):
+        searched = costs[variant.label].model
+        makers = searched.encoder, searched.decoder, searched.architecture, searched.domain, variant
+        digest = fingerprint(content, makers, init)
+        for budget, seed in itertools.product(sorted(set(budgets)), seeds):
+            key = fingerprint(digest, budget, seed)
+            settings.append((key, variant, budget, seed))
+            things[key] = makers
+    progress, runs = Journal(journal, resume=resume), []
+    saved = progress.begin(things)
     # With one budget nothing is gained, and a loop of a known length is a little faster.
     shared = max(budgets) if len(set(budgets) - {0}) > 1 else 0
-    for variant, budget, seed in settings:
-        cost = costs[variant.label]
-        solver = Solver(cost.model, variant.strategy, budget, init, seed, 1, compiled_for=shared)
-        key = fingerprint(content, solver.fingerprint(), variant.label, variant.options)
-        if key in saved.entries:
-            run = msgspec.convert(saved.entries[key], Run)
+    for key, variant, budget, seed in settings:
+        if key in saved:
+            run = msgspec.convert(saved[key], Run)
         else:
+            cost = costs[variant.label]
+            solver = Solver(cost.model, variant.strategy, budget, init, seed, 1, shared)
             found = require_any_run(evaluate_with(solver, tasks))
             run = _run(variant, budget, seed, found, sum(map(cost, tasks, found.answers)))
-            saved.add(key, msgspec.to_builtins(run))
+            progress.add(key, msgspec.to_builtins(run))
         runs.append(run)
         if on_run:
             on_run(run)

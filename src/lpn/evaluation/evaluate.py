@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from lpn._support.errors import InputError
+from lpn._support.journal import Journal
 from lpn.core.checks import require_distinct, require_list
 from lpn.core.domain import Domain
 from lpn.core.model import Model
@@ -74,6 +75,7 @@ def evaluate(
     seed: int = 0,
     views: int = 1,
     journal: str | Path | None = None,
+    resume: bool = False,
 ) -> Evaluation:
     """Solves the tasks as `lpn.solve` does, and compares each answer with its solutions.
 
@@ -86,15 +88,17 @@ def evaluate(
         seed: of the starts and the searches.
         views: how many variants of each task to search and vote over.
         journal: a file to save each answer in, and to take finished answers from.
+        resume: also take those that code of your own took part in, which are otherwise redone.
     """
     chosen = with_defaults(model, strategy, budget, init)
     require_list("tasks", tasks, Task)
     require_distinct("tasks", (task.id for task in tasks))
-    return evaluate_with(Solver(model, *chosen, init, seed, views), tasks, journal)
+    solver = Solver(model, *chosen, init, seed, views)
+    return evaluate_with(solver, tasks, Journal(journal, resume=resume))
 
 
 def evaluate_with(
-    solver: Solver, tasks: Sequence[Task], journal: str | Path | None = None
+    solver: Solver, tasks: Sequence[Task], journal: Journal | None = None
 ) -> Evaluation:
     """`evaluate`, with a solver that may have compiled its programs already."""
     began, compiled = time.perf_counter(), solver.runner.compile_seconds

@@ -45,6 +45,7 @@ def study(
     *,
     seeds: int = 3,
     tasks: Sequence[Task] | int = 256,
+    resume: bool = False,
     on_progress: Callable[[str], None] | None = None,
 ) -> Study:
     """Trains a config with each inner search and seed, and tests each model with each search.
@@ -60,6 +61,8 @@ def study(
         test: the searches at test time, written likewise.
         seeds: how many, from the config's own upwards. An interval needs 2.
         tasks: to test on; or how many to draw for each seed from the config's generator.
+        resume: also reuse the runs and answers that code of your own took part in, and the runs
+            of other versions. Otherwise they are done again, beside the earlier ones.
         on_progress: called with a line about each piece of work.
     """
     if not isinstance(config, TrainConfig):
@@ -76,7 +79,8 @@ def study(
     sets = _test_sets(config, untrained, tasks, seeds)
     measure = _measure(untrained, sets[0])
     say = on_progress or (lambda _: None)
-    space = Workspace(out=require_path(out, "out"), command="lpn study", on_progress=say)
+    out = require_path(out, "out")
+    space = Workspace(out=out, command="lpn study", on_progress=say, resume=resume)
     costs_differ = len(set(flops.values())) > 1
     rows = []
     with claim_folder(space.out):

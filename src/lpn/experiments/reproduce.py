@@ -32,6 +32,7 @@ def reproduce(
     in_context: str | Path | None = None,
     on_progress: Callable[[str], None] | None = None,
     preset: str | None = None,
+    resume: bool = False,
 ) -> Report:
     """Runs one of the paper's experiments, and writes our table beside the paper's.
 
@@ -46,6 +47,8 @@ def reproduce(
         in_context: the same, for the in-context model.
         on_progress: called with a line about each piece of work.
         preset: a preset or a TOML file to train, in place of the paper's.
+        resume: also reuse the runs and answers that code of your own took part in, and the runs
+            of other versions. Otherwise they are done again, beside the earlier ones.
     """
     if name not in EXPERIMENTS:
         raise unknown_name("experiment", name, EXPERIMENTS)
@@ -69,6 +72,7 @@ def reproduce(
     lab = Lab(
         out=Path(out),
         on_progress=say,
+        resume=resume,
         scale=scale,
         seeds=chosen,
         reduced=reduced,

@@ -47,6 +47,7 @@ def solve(
     seed: int = 0,
     views: int = 1,
     journal: str | Path | None = None,
+    resume: bool = False,
     on_answer: Callable[[Answer], None] | None = None,
 ) -> list[Answer]:
     """One Answer for each task, in order. It depends on no id, solution or other task.
@@ -64,10 +65,12 @@ def solve(
         views: how many variants of each task to search and vote over. For grids they are
             rotations, mirrors and colour permutations.
         journal: a file to save each answer in, and to take finished answers from.
+        resume: also take those that code of your own took part in, which are otherwise redone.
         on_answer: called with each answer as soon as it is known.
     """
     chosen = with_defaults(model, strategy, budget, init, start)
-    return Solver(model, *chosen, init, seed, views).solve(tasks, journal, on_answer, start)
+    solver = Solver(model, *chosen, init, seed, views)
+    return solver.solve(tasks, Journal(journal, resume=resume), on_answer, start)
 
 
 def with_defaults(
@@ -128,7 +131,7 @@ class Solver:
     def solve(
         self,
         tasks: Sequence[Task],
-        journal_path: str | Path | None = None,
+        journal: Journal | None = None,
         on_answer: Callable[[Answer], None] | None = None,
         start: object = None,
     ) -> list[Answer]:
@@ -144,8 +147,7 @@ class Solver:
             check_values(task, self.domain)
         answers = {}
         self.runner.chunker.expect(len(tasks) * self.views)
-        journal = Journal(journal_path, self.model, self.domain, self.runner.search)
-        for index, answer in self._answers(shown, starts, journal):
+        for index, answer in self._answers(shown, starts, journal or Journal()):
             answers[index] = dataclasses.replace(answer, domain=self.model.architecture.domain)
             if on_answer:
                 on_answer(answers[index])
@@ -154,13 +156,16 @@ class Solver:
     def _answers(
         self, tasks: list[Task], starts: list, journal: Journal
     ) -> Iterator[tuple[int, Answer]]:
-        settings, keys = self.fingerprint() if journal.path else "", {}
+        settings = self.fingerprint() if journal.path else ""
+        keys = {
+            index: fingerprint(settings, task.demonstrations, task.queries, starts[index])
+            for index, task in enumerate(tasks)
+        }
+        things = self.model, self.domain, self.runner.search
+        saved = journal.begin(dict.fromkeys(keys.values(), things))
         for index, task in enumerate(tasks):
-            key = fingerprint(settings, task.demonstrations, task.queries, starts[index])
-            if key in journal.entries:
-                yield index, from_plain(task.id, journal.entries[key], self.domain)
-            else:
-                keys[index] = key
+            if keys[index] in saved:
+                yield index, from_plain(task.id, saved[keys.pop(index)], self.domain)
         began, self._seconds_left = time.perf_counter() - self.runner.compile_seconds, None
         at_once = self.model.architecture.tasks_at_once
         waiting = {index: self._rounds(tasks[index], starts[index]) for index in keys}

@@ -19,6 +19,7 @@ from lpn._support.devices import describe_hardware, is_main_process, replicate, 
 from lpn._support.errors import Argument, InputError, LpnError, whole, wrong_type
 from lpn._support.files import require_path
 from lpn._support.locks import claim_folder
+from lpn._support.resuming import report_reuse, warn_of_changes
 from lpn._support.workers import until_stopped
 from lpn.core.batches import Source
 from lpn.core.model import Model, TrainingRecord
@@ -51,7 +52,8 @@ def train(
         out: the run folder, for the config, metrics, checkpoint and final model.
         start: weights to go on from, or your own encoder and decoder, in place of `config.model`.
         source: your own batches, in place of `config.data`.
-        resume: continue from the folder's checkpoint, or from step 0 if it has none.
+        resume: continue from the folder's checkpoint, or from step 0 if it has none. A warning
+            names any version, file or object that has changed since.
         on_log: called with each row of metrics.
         command: what the model's card records as having trained it.
     """
@@ -97,11 +99,17 @@ class _Run:
             config.optimizer, config.steps, run_version=identity.version
         )
         self.losses = [setup.phase_loss(config, phase, model) for phase in config.phases]
-        folder.require_same_code(*setup.code_of(config, model, source, self.losses))
+        self.code = setup.code_of(config, model, source)
+        if self.code.provenance.run:  # JAX may have traced it before one of its globals changed.
+            jax.clear_caches()
         state, self.totals = folder.restore(
             setup.fresh_state(config, model, source, self.optimizer)
         )
         self.state, self.step = replicate(state, self.mesh), int(state.step)
+        if self.step and is_main_process():
+            message = f"{folder.path}: reusing {self.step:,} of {config.steps:,} steps"
+            report_reuse(message, bool(self.code.provenance.run))
+            warn_of_changes(folder.path, folder.changes(self.code))
         self.validation = source.validation()
         setup.check_networks(model, next(iter(self.validation.values()), None) or source.batch(0))
         self.unlogged: list[Metrics] = []
@@ -175,7 +183,7 @@ class _Run:
 
     def _save(self) -> None:
         self._count_time()
-        self.folder.save(self.state, self.totals, self.model_with_card())
+        self.folder.save(self.state, self.totals, self.model_with_card(), self.code)
 
     def _stopped_error(self) -> LpnError:
         resume = Argument("resume", "resume=True")

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import re
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -13,8 +12,7 @@ import msgspec
 from lpn._support.devices import is_main_process
 from lpn._support.errors import Argument, InputError, LpnError
 from lpn._support.files import write_atomically
-from lpn._support.fingerprints import fingerprint
-from lpn._support.provenance import Provenance
+from lpn._support.provenance import Provenance, migrated
 from lpn._support.settings import parse_settings
 from lpn._support.tensorfile import Format, read_tensors, write_tensors
 from lpn.core.checkpoint import MODEL_FILE, save
@@ -59,12 +57,12 @@ class RunIdentity(msgspec.Struct, frozen=True):
     version: int = 1
 
 
-class _Code(msgspec.Struct, frozen=True):
+class Code(msgspec.Struct, frozen=True):
     """What made a checkpoint, beyond the config. `objects` has fingerprints by description."""
 
     provenance: Provenance
     objects: dict[str, str]
-    version: Literal[1] = 1
+    version: Literal[2] = 2
 
 
 class RunFolder:
@@ -76,7 +74,7 @@ class RunFolder:
         self.checkpoint = self.path / "checkpoint.safetensors"
         self.latest = self.path / "latest.safetensors"
         self.model = self.path / MODEL_FILE
-        self._saved_code: _Code | None = None
+        self._saved_code: Code | None = None
 
     def version(self) -> int:
         """Of the run that it holds, or else of a new one."""
@@ -119,28 +117,25 @@ class RunFolder:
             )
         return msgspec.structs.replace(run, version=earlier.version)
 
-    def require_same_code(self, objects: dict[str, object], *others: object) -> None:
-        """Refuses a checkpoint that was made with other `objects`, or other code behind any."""
-        hashes = {name: fingerprint(each)[:12] for name, each in objects.items()}
-        self._code = now = _Code(Provenance.of(objects, others), hashes)
-        if not self.checkpoint.exists():
-            return
+    def code(self) -> Code | None:
+        """That behind its checkpoint, if it is known."""
         if not self.provenance.exists():
-            if objects or now.provenance.files:
-                message = f"{self.provenance}: is missing, so your code is taken to be unchanged"
-                warnings.warn(message, stacklevel=3)
-            return
-        stored = parse_settings(_read_json(self.provenance), _Code, str(self.provenance))
-        # Across lpn's own changes, the folder's format version keeps a run as it began.
-        stored.provenance.packages.pop("lpn", None)
-        changes = stored.provenance.changes(now.provenance)
-        changes += [f"{k} has changed" for k, old in stored.objects.items() if hashes.get(k) != old]
-        if changes:
-            raise InputError(
-                f"{self.path}: cannot resume: {'; '.join(changes[:3])}. If that makes no "
-                f"difference, delete {self.provenance}. Or start a new run from it, with ",
-                Argument("start", "start="),
-            )
+            return None
+        raw = _read_json(self.provenance)
+        if isinstance(raw, dict) and raw.get("version") == 1:
+            raw |= {"provenance": migrated(raw.get("provenance"), self.provenance), "version": 2}
+        return parse_settings(raw, Code, str(self.provenance))
+
+    def changes(self, now: Code) -> list[str]:
+        """What is known to differ from the code behind its checkpoint, in words."""
+        if (stored := self.code()) is None:
+            return [f"it has no {self.provenance.name} to say what made it"]
+        objects = [name for name, old in stored.objects.items() if now.objects.get(name) != old]
+        return [
+            *stored.provenance.changed_packages(),
+            *stored.provenance.changed_files(now.provenance),
+            *(f"{name} has changed" for name in objects),
+        ]
 
     def restore(self, fresh: TrainState) -> tuple[TrainState, RunTotals]:
         if not self.checkpoint.exists():
@@ -179,9 +174,9 @@ class RunFolder:
         except OSError as error:
             raise LpnError(f"{self.metrics}: cannot write: {error.strerror}") from error
 
-    def save(self, state: TrainState, totals: RunTotals, model: Model) -> None:
+    def save(self, state: TrainState, totals: RunTotals, model: Model, code: Code) -> None:
         if is_main_process():
-            code = _Code(self._code.provenance.so_far(), self._code.objects)
+            code = Code(code.provenance.so_far(), code.objects)
             if code != self._saved_code:
                 write_atomically(self.provenance, msgspec.json.format(msgspec.json.encode(code)))
                 self._saved_code = code

@@ -13,6 +13,8 @@ import numpy as np
 import optax
 
 from lpn._support.errors import InputError
+from lpn._support.fingerprints import fingerprint
+from lpn._support.provenance import Provenance
 from lpn._support.settings import plain_kind
 from lpn.core.batches import Batch, Source
 from lpn.core.data import RandomData
@@ -34,6 +36,7 @@ from lpn.search.registry import require_latent_search
 from lpn.search.stored import StoredSearch, plain_name
 from lpn.training.config import OptimizerConfig, Phase, TrainConfig
 from lpn.training.loss import Loss, initial_vectors
+from lpn.training.run_folder import Code
 from lpn.training.step import TrainState
 
 
@@ -140,8 +143,8 @@ def check_networks(model: Model, batch: Batch) -> None:
         warnings.warn(message, stacklevel=2)
 
 
-def code_of(config: TrainConfig, model: Model, source: Source, losses: list[Loss]) -> tuple:
-    """The objects that a config file cannot hold, by description; and all else that has code."""
+def code_of(config: TrainConfig, model: Model, source: Source | None = None) -> Code:
+    """Its `objects` are those that a config file cannot hold."""
     objects: dict[str, object] = {
         f"phases.{index}.strategy": phase.strategy
         for index, phase in enumerate(config.phases)
@@ -151,7 +154,9 @@ def code_of(config: TrainConfig, model: Model, source: Source, losses: list[Loss
         objects["the optimizer"] = config.optimizer
     if model.card.config is None:
         objects["the networks' structure"] = model.encoder, model.decoder
-    return objects, (config, model, _domain(model), type(source), losses)
+    losses = [phase_loss(config, phase, model) for phase in config.phases]
+    provenance = Provenance.of(config, model, _domain(model), type(source), losses)
+    return Code(provenance, {name: fingerprint(each)[:12] for name, each in objects.items()})
 
 
 def checksum(tree: object, previous: str = "") -> str:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from lpn._support.errors import InputError, wrong_type
 from lpn._support.expressions import parse_call, split_commas
-from lpn._support.fingerprints import fingerprint, is_users
-from lpn._support.provenance import Provenance
+from lpn._support.fingerprints import fingerprint
+from lpn._support.provenance import users_files, users_modules
 from lpn.core.checks import require_list
 from lpn.evaluation.suite.records import Key
 from lpn.search.registry import build_latent_search
-from lpn.search.strategy import Strategy, parts_of, require_strategy
+from lpn.search.strategy import Strategy, require_strategy
 
 Strategies = Sequence[str] | Mapping[str, Strategy | str]
 
@@ -56,10 +56,7 @@ def _build(given: Strategy | str) -> tuple[Strategy, bool]:
 
 
 def _digest(strategy: Strategy, tuned: bool, *, as_named: bool) -> str:
-    if as_named and _is_built_in(strategy):
+    own = users_modules(strategy)
+    if as_named and not own:
         return ""
-    return fingerprint(strategy, tuned, Provenance.of(strategy).files)[:12]
-
-
-def _is_built_in(strategy: Strategy) -> bool:
-    return not is_users(type(strategy)) and all(map(_is_built_in, parts_of(strategy)))
+    return fingerprint(strategy, tuned, users_files(own) if own else {})[:12]

@@ -12,7 +12,6 @@ import numpy as np
 
 from lpn._support.devices import backend, describe_hardware, describe_processor
 from lpn._support.errors import InputError
-from lpn._support.provenance import Provenance
 from lpn.evaluation.hyperparameters import every_option, tunable_options, with_values
 from lpn.evaluation.suite.entrants import Entrant
 from lpn.evaluation.suite.problem import VERSION, SuiteProblem
@@ -76,7 +75,7 @@ class StrategyRun:
         self._programs = prepared.programs_of(type(entrant.strategy))
         self._costs: dict[Hashable, float] = {}
 
-    def record(self, seed: int, provenance: Provenance) -> Record:
+    def record(self, seed: int) -> Record:
         strategy, test = self.entrant.strategy, self.prepared.test
         start = self.prepared.start(test, seed)
         trials, not_run = [], None
@@ -103,7 +102,6 @@ class StrategyRun:
             curves=[start, *tuned][-1].curves,
             not_run=not_run,
             environment=_environment(),
-            provenance=provenance.so_far(),
         )
 
     @functools.cached_property

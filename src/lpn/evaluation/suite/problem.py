@@ -10,8 +10,8 @@ import equinox as eqx
 import jax
 
 from lpn._support.errors import InputError, whole, wrong_type
-from lpn._support.fingerprints import fingerprint, is_users
-from lpn._support.provenance import Provenance
+from lpn._support.fingerprints import fingerprint
+from lpn._support.provenance import users_files, users_modules
 from lpn.core.checks import check_values, require_distinct, require_list
 from lpn.core.files.summary import value_bytes
 from lpn.core.model import Model, require_model
@@ -102,9 +102,12 @@ class SuiteProblem:
 
     def _beyond_weights(self) -> tuple[object, ...]:
         """What else tells its model from another: the networks' settings, and code of yours."""
-        parts = _parts(self.model)
-        own = any(is_users(type(part)) for part in parts)
-        return parts, Provenance.of(parts).files if own else {}
+        own = self._users_modules
+        return _parts(self.model), users_files(own) if own else {}
+
+    @functools.cached_property
+    def _users_modules(self) -> set[str]:
+        return users_modules(_parts(self.model))
 
     def _check_tasks(self, argument: str, tasks: Sequence[Task]) -> None:
         require_list(argument, tasks, Task)

@@ -12,11 +12,11 @@ import msgspec
 from lpn._support.errors import InputError
 from lpn._support.files import write_atomically
 from lpn._support.fingerprints import fingerprint
-from lpn._support.provenance import Provenance
+from lpn._support.provenance import Provenance, migrated
 from lpn._support.settings import Count, Natural, Share, parse_settings
 from lpn.evaluation.tuner import Trial
 
-FORMAT_VERSION = 3  # Version 2 has no untuned results or costs, and version 1 no provenance.
+FORMAT_VERSION = 4
 REFERENCE = Path(__file__).with_name("reference")
 _RECORDS, _SUFFIX = "records", ".json.gz"
 BY_TASK = "accuracy", "error", "score", "evaluations", "flops"  # The lists of a Measured.
@@ -157,9 +157,11 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
             raw = msgspec.json.decode(gzip.decompress(path.read_bytes()), type=dict)
         except (OSError, EOFError, zlib.error, msgspec.DecodeError) as error:
             raise InputError(f"{path}: cannot be read as a suite's record: {error}") from None
-        if (version := raw.get("version")) not in (1, 2, FORMAT_VERSION):
+        if (version := raw.get("version")) not in range(1, FORMAT_VERSION + 1):
             raise InputError(f"{path}: has format version {version}; update lpn to read it")
-        return parse_settings(raw, cls, str(path))
+        if version == 3 and raw.get("provenance"):
+            raw["provenance"] = migrated(raw["provenance"], path)
+        return parse_settings(raw | {"version": FORMAT_VERSION}, cls, str(path))
 
     def add_to(self, folder: Path) -> None:
         """A record that is there already stays."""

@@ -30,8 +30,9 @@ def merged(folder: Path | None, others: Sequence[Path]) -> list[Record]:
                     f"{record.strategy} on {record.problem.name} with seed {record.seed} "
                     f"({_differences(known, record)}). Delete one of the two from its records/"
                 )
+            if all(known != record for known, _ in same_run):
+                added.append(record)
             same_run.append((record, other))
-            added.append(record)
     if folder:
         for record in added:
             record.add_to(folder)
@@ -42,14 +43,14 @@ def separate_versions(current: Sequence[Record], others: Sequence[Record]) -> li
     """One record for each identity, so that no row of a table mixes two versions of the code.
 
     Records that conflict with a current one, or each other, get a hash after their strategy's name.
-    Such a version is left out if it only repeats what the current one found.
+    Such a version is left out if it only repeats what another found.
     """
     conflicting = _conflicting_strategies(current, others)
     versions: dict[Key, list[Record]] = defaultdict(list)
     for record in others:
         if record.strategy_key in conflicting:
             past = record.provenance
-            code = (past.packages.get("lpn"), past.files) if past else None
+            code = (past.packages.get("lpn"), past.run) if past else None
             digest = fingerprint(record.code, record.environment, code)[:12]
             record = msgspec.structs.replace(record, code=digest)
         versions[record.strategy_key].append(record)
@@ -57,11 +58,16 @@ def separate_versions(current: Sequence[Record], others: Sequence[Record]) -> li
     shown: dict[Identity, Record] = {}
     for record in current:
         shown.setdefault(record.identity, record)
-    found = {(r.problem.key, r.strategy, r.seed, r.findings) for r in current}
+    found = set(map(_result, current))
     for records in versions.values():
-        if any((r.problem.key, r.strategy, r.seed, r.findings) not in found for r in records):
+        if not found.issuperset(map(_result, records)):
+            found.update(map(_result, records))
             shown |= {record.identity: record for record in records}
     return list(shown.values())
+
+
+def _result(record: Record) -> tuple[Key, str, int, bytes]:
+    return record.problem.key, record.strategy, record.seed, record.findings
 
 
 def _conflicting_strategies(current: Sequence[Record], others: Sequence[Record]) -> set[Key]:

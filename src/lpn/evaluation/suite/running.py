@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from lpn._support.errors import InputError, whole, wrong_type
 from lpn._support.files import require_path
-from lpn._support.provenance import Provenance
+from lpn._support.resuming import Work
 from lpn.core.checks import require_distinct
 from lpn.evaluation.suite.catalogue import problem_names, reference_entrants, suite_problem
 from lpn.evaluation.suite.entrants import Entrant, Strategies, entrants_of
@@ -23,7 +25,7 @@ SEEDS = 3
 class _Job(NamedTuple):
     problem: SuiteProblem
     entrant: Entrant
-    provenance: Provenance
+    makers: tuple[object, ...]
 
 
 def run_suite(
@@ -34,9 +36,10 @@ def run_suite(
     seeds: int = SEEDS,
     merge: Sequence[str | Path] = (),
     reference: bool = True,
+    resume: bool = False,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> SuiteResults:
-    """Tunes and tests each strategy on each problem, unless the same code has done so.
+    """Tunes and tests each strategy on each problem, unless lpn's same code has done so.
 
     Args:
         strategies: texts as for `lpn.get_strategy`, or Strategies by label. Each is tested with
@@ -48,6 +51,7 @@ def run_suite(
         merge: other folders, whose results are added.
         reference: whether the built-in strategies take part, with the results that come with lpn.
             They are run on any problem that those do not cover.
+        resume: reuse the results that code of your own took part in. Otherwise they are run again.
         on_progress: called with how many runs are done and how many there are, from 0.
     """
     entrants = entrants_of(strategies)
@@ -61,29 +65,27 @@ def run_suite(
     jobs: dict[tuple[Key, Key], _Job] = {}  # By the keys of their problem and strategy.
     for problem in chosen:
         for entrant in entrants + (reference_entrants(problem) if reference else []):
-            provenance = Provenance.of(problem.model, problem.model.domain, entrant)
-            jobs[_key(problem), entrant.key] = _Job(problem, entrant, provenance)
+            makers = problem.model, problem.model.domain, entrant.strategy
+            jobs[_key(problem), entrant.key] = _Job(problem, entrant, makers)
+    shipped = _reference(stored, chosen) if reference else []
+    covered = {record.identity for record in shipped}
+    asked = [Identity(*keys, seed) for keys in jobs for seed in range(seeds)]
+    asked = [run for run in asked if run not in covered]
+    found = [record.identity for record in stored if record.identity[:2] in jobs]
+    work = Work({run: jobs[run[:2]].makers for run in asked + found})
+    saved = [(record.identity, record.provenance, record) for record in stored if record.provenance]
+    reused = work.reuse(saved, folder or "the suite", resume=resume)
 
-    current, others = [], []  # Only a record of this call's code spares a run.
-    for record in stored:
-        job = jobs.get((record.problem.key, record.strategy_key))
-        if job and record.provenance and not record.provenance.changes(job.provenance):
-            current.append(record)
-        else:
-            others.append(record)
-    if reference:
-        current += _reference(stored, chosen)
-
-    done = {record.identity for record in current}
-    missing = [
-        (job, seed)
-        for (problem, strategy), job in jobs.items()
-        for seed in range(seeds)
-        if Identity(problem, strategy, seed) not in done
-    ]
+    current = [*reused.values(), *shipped]
+    others = [record for record in stored if reused.get(record.identity) is not record]
+    if not (resume or merge):  # A model of the user's may no longer be the one that these were of.
+        own = {problem for (problem, _), job in jobs.items() if job.problem._users_modules}
+        others = [record for record in others if record.problem.key not in own]
+    missing = [(jobs[run[:2]], run.seed) for run in asked if run not in reused]
     if on_progress and missing:
         on_progress(0, len(missing))
     for count, record in enumerate(_run(missing), 1):
+        record = msgspec.structs.replace(record, provenance=work.provenance(record.identity))
         current.append(record)
         if folder:
             record.add_to(folder)
@@ -101,7 +103,7 @@ def _run(missing: list[tuple[_Job, int]]) -> Iterator[Record]:
             prepared = PreparedProblem(job.problem)
         if run is None or run.prepared is not prepared or run.entrant is not job.entrant:
             run = StrategyRun(prepared, job.entrant)
-        yield run.record(seed, job.provenance)
+        yield run.record(seed)
 
 
 def _key(problem: SuiteProblem) -> Key:
