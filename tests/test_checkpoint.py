@@ -132,7 +132,7 @@ def test_a_stored_rules_model_gives_each_condition_the_cost_that_it_did():
 def test_a_stored_muon_run_ends_as_it_would_have(version, tmp_path):
     stored = STORED.with_name(version)
     shutil.copytree(stored / "muon-run", tmp_path / "run")
-    with pytest.warns(UserWarning, match="your code is taken to be unchanged"):
+    with pytest.warns(UserWarning, match="it has no provenance.json"):
         model = train_with_muon(tmp_path / "run", resume=True)
     expected = json.loads((stored / "scores.json").read_text())["muon weights"]
     np.testing.assert_allclose([model.encoder.up, model.encoder.other], expected, rtol=1e-4)

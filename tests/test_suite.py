@@ -1,6 +1,8 @@
 import csv
 import dataclasses
+import gzip
 import json
+import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,7 +16,8 @@ from lpn.evaluation.suite import catalogue, running, targets
 from lpn.evaluation.suite.entrants import entrants_of
 from lpn.evaluation.suite.iohprofiler import write_iohprofiler
 from lpn.evaluation.suite.landscapes import Landscape
-from lpn.evaluation.suite.records import read_records
+from lpn.evaluation.suite.record_files import add_record, read_records
+from lpn.evaluation.suite.reuse import merged
 from lpn.evaluation.tuner import TRIALS
 
 STORED = Path(__file__).parent / "formats" / "v2" / "suite"
@@ -165,7 +168,7 @@ def test_a_result_of_other_code_is_run_again_and_shown_apart(bowl, results, tmp_
     (right,) = results.runs["bowl"]["gradient"]
     packages = right.provenance.packages | {"optax": "0.0.1"}
     past = msgspec.structs.replace(right.provenance, packages=packages) if known else None
-    msgspec.structs.replace(altered(right), provenance=past).add_to(tmp_path)
+    add_record(tmp_path, msgspec.structs.replace(altered(right), provenance=past))
     calls, settings = [], {"folder": tmp_path} | ALONE
     for _ in range(2):
         found = lpn.run_suite(
@@ -177,7 +180,7 @@ def test_a_result_of_other_code_is_run_again_and_shown_apart(bowl, results, tmp_
 
 
 def test_conflicting_results_are_not_merged(bowl, folder, results, tmp_path):
-    altered(results.runs["bowl"]["gradient"][0], jax_version="0.1").add_to(tmp_path / "theirs")
+    add_record(tmp_path / "theirs", altered(results.runs["bowl"]["gradient"][0], jax_version="0.1"))
     with pytest.raises(lpn.InputError, match=r"gradient on bowl with seed 0 \(jax_version: 0.1 ag"):
         lpn.run_suite([], [bowl], folder=tmp_path / "mine", merge=[folder, tmp_path / "theirs"])
     assert not (tmp_path / "mine").exists()
@@ -293,6 +296,21 @@ def test_results_of_suite_1_open_and_are_not_ranked_with_new_ones(
     assert both.ranking("bowl (version 1)") == alone.ranking()
     both.save(tmp_path)
     assert "### bowl (version 1)" in (tmp_path / "report.md").read_text()
+
+
+@pytest.mark.parametrize("folder_name", ["v2", "v3", "v4"])
+def test_earlier_records_are_merged_whole_and_only_once(folder_name, tmp_path):
+    stored = STORED.parents[1] / folder_name / "suite"
+    shutil.copytree(stored, tmp_path / "old")
+    for mine in (tmp_path / "old", tmp_path / "new", tmp_path / "new"):
+        merged(mine, [stored])
+        assert read_records(mine) == read_records(stored)
+    (old,), (new,) = (
+        [json.loads(gzip.decompress(path.read_bytes())) for path in each.glob("records/*")]
+        for each in (stored, tmp_path / "new")
+    )
+    assert all(new[key] == old[key] for key in ("options", "trials", "progress", "environment"))
+    assert [each["score"] for each in new["measured"]] == [e["score"] for e in old["measured"]]
 
 
 def test_a_record_of_format_3_opens():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from lpn.evaluation.suite.records import read_records
+from lpn.evaluation.suite.record_files import read_records
 
 STORED = Path(__file__).parent / "formats" / "v2" / "suite"
 

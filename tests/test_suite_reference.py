@@ -5,7 +5,7 @@ import pytest
 import lpn
 from lpn.evaluation.hyperparameters import every_option, with_values
 from lpn.evaluation.suite import catalogue
-from lpn.evaluation.suite.records import REFERENCE, read_records
+from lpn.evaluation.suite.record_files import REFERENCE, add_record, read_file
 from lpn.evaluation.suite.searching import Split
 from lpn.evaluation.tuner import best_trial
 
@@ -15,7 +15,7 @@ PROBLEMS = list(catalogue._suite().problems)
 def test_the_reference_goes_before_a_result_of_another_release(tmp_path):
     shipped = lpn.run_suite([], ["sinusoid"]).runs["sinusoid"]["auto"]
     old = msgspec.structs.replace(shipped[0].environment, lpn_version="0.0.1")
-    msgspec.structs.replace(shipped[0], environment=old).add_to(tmp_path)
+    add_record(tmp_path, msgspec.structs.replace(shipped[0], environment=old))
     assert lpn.run_suite([], ["sinusoid"], folder=tmp_path).runs["sinusoid"]["auto"] == shipped
 
 
@@ -29,7 +29,7 @@ def test_the_reference_covers_the_suite_as_it_is():
         for entrant in catalogue.reference_entrants(problem)
         for seed in range(3)
     }
-    records = read_records(REFERENCE)
+    records = [record for path in REFERENCE.iterdir() for record in read_file(path)]
     assert {record.identity for record in records} == expected
     assert not [record for record in records if "dirty" in record.environment.commit]
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from lpn._support.files import write_together
 from lpn._support.fingerprints import fingerprint
-from lpn.evaluation.suite.records import ProblemFacts, Record, file_name
+from lpn.evaluation.suite.record_files import file_name
+from lpn.evaluation.suite.records import ProblemFacts, Record
 
 _FIRST_OWN_NUMBER, _OWN_NUMBERS = 1000, 64_000  # iohinspector keeps a number in 16 bits.
 

@@ -153,7 +153,7 @@ def _task_rows(record: Record) -> list[dict[str, object]]:
         | {"untuned_accuracy": untuned and untuned.accuracy[place], "seconds": measured.seconds}
         | {"not_run": record.not_run or measured.refused}
         | setting
-        for measured, untuned in zip_longest(record.measured, record.untuned or ())
+        for measured, untuned in zip_longest(record.measured, record.untuned)
         for place, task in enumerate(problem.test_tasks)
     ]
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from lpn._support.files import write_atomically
 from lpn.evaluation.suite.figures import plot_problem, plot_ranking
 from lpn.evaluation.suite.problem_results import ProblemResults, SummaryRow
-from lpn.evaluation.suite.records import Environment, file_name
+from lpn.evaluation.suite.record_files import file_name
+from lpn.evaluation.suite.records import Environment
 from lpn.evaluation.suite.standings import Standing, rank_text, standings
 from lpn.evaluation.suite.tracks import Track, unranked_text
 from lpn.evaluation.tables import TextTable, interval_text, markdown_text

@@ -11,7 +11,6 @@ from lpn._support.errors import unknown_name
 from lpn._support.files import require_path
 from lpn.core.files.writing import write_csv
 from lpn.evaluation.suite.iohprofiler import write_iohprofiler
-from lpn.evaluation.suite.problem import VERSION
 from lpn.evaluation.suite.problem_results import ProblemResults, RunningTimeRow, SummaryRow
 from lpn.evaluation.suite.records import Key, Record
 from lpn.evaluation.suite.standings import Standing
@@ -139,13 +138,7 @@ class SuiteResults(ShownAsTable):
 
     @functools.cached_property
     def _problem_labels(self) -> dict[Key, str]:
-        versions = {record.problem.key: record.environment.suite_version for record in self.records}
-        named = {
-            key: key._replace(name=f"{key.name} (version {version})") if version != VERSION else key
-            for key, version in (dict.fromkeys(self.ranked, VERSION) | versions).items()
-        }
-        labels = _labels(named.values())
-        return {key: labels[name] for key, name in named.items()}
+        return _labels([*self.ranked, *(record.problem.key for record in self.records)])
 
     @property
     def _by_problem(self) -> list[ProblemResults]:

@@ -8,7 +8,8 @@ import msgspec
 
 from lpn._support.errors import InputError
 from lpn._support.fingerprints import fingerprint
-from lpn.evaluation.suite.records import Identity, Key, Record, read_records, require_records
+from lpn.evaluation.suite.record_files import add_record, read_records, require_records
+from lpn.evaluation.suite.records import Identity, Key, Record
 
 
 def merged(folder: Path | None, others: Sequence[Path]) -> list[Record]:
@@ -35,7 +36,7 @@ def merged(folder: Path | None, others: Sequence[Path]) -> list[Record]:
             same_run.append((record, other))
     if folder:
         for record in added:
-            record.add_to(folder)
+            add_record(folder, record)
     return own + added
 
 

@@ -14,8 +14,9 @@ from lpn.core.checks import require_distinct
 from lpn.evaluation.suite.catalogue import problem_names, reference_entrants, suite_problem
 from lpn.evaluation.suite.entrants import Entrant, Strategies, entrants_of
 from lpn.evaluation.suite.measuring import PreparedProblem, StrategyRun
-from lpn.evaluation.suite.problem import VERSION, SuiteProblem
-from lpn.evaluation.suite.records import REFERENCE, Identity, Key, Record, read_records
+from lpn.evaluation.suite.problem import SuiteProblem
+from lpn.evaluation.suite.record_files import add_record, reference_records
+from lpn.evaluation.suite.records import Identity, Key, Record
 from lpn.evaluation.suite.results import SuiteResults
 from lpn.evaluation.suite.reuse import merged, separate_versions
 
@@ -88,7 +89,7 @@ def run_suite(
         record = msgspec.structs.replace(record, provenance=work.provenance(record.identity))
         current.append(record)
         if folder:
-            record.add_to(folder)
+            add_record(folder, record)
         if on_progress:
             on_progress(count, len(missing))
     shown = separate_versions(current, others)
@@ -111,21 +112,19 @@ def _key(problem: SuiteProblem) -> Key:
 
 
 def _ranked(keys: list[Key], records: list[Record]) -> tuple[Key, ...]:
-    """These problems or, if they lack results, those of the same names in an earlier suite."""
-    if {record.problem.key for record in records}.issuperset(keys):
+    """These problems or, if none has results and nothing was run, those that do."""
+    present = dict.fromkeys(record.problem.key for record in records)
+    if present.keys() >= set(keys):
         return tuple(keys)
-    earlier = {
-        r.problem.name: r.problem.key for r in records if r.environment.suite_version < VERSION
-    }
-    if not all(key.name in earlier for key in keys):
-        raise InputError("without the reference results, there must be a strategy to run")
-    return tuple(earlier[key.name] for key in keys)
+    if present and present.keys().isdisjoint(keys):
+        return tuple(present)
+    raise InputError("without the reference results, there must be a strategy to run")
 
 
 def _reference(records: list[Record], problems: list[SuiteProblem]) -> list[Record]:
     """The results that come with lpn. They count as current, since its tests check them."""
     keys = {*map(_key, problems), *(record.problem.key for record in records)}
-    shipped = [record for key in sorted(keys) for record in read_records(REFERENCE, key)]
+    shipped = [record for key in sorted(keys) for record in reference_records(key)]
     covered = {record.problem.digest for record in shipped}
     if changed := [each.name for each in problems if each.number and each.digest not in covered]:
         message = "differ from those of lpn's own results, so the built-in strategies are run again"
