@@ -1,7 +1,9 @@
 import gzip
 import json
 from itertools import permutations
+from types import SimpleNamespace
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -26,6 +28,7 @@ NODE_COORD_SECTION
 5 0 6
 EOF
 """
+HARMLESS_SECTIONS = "FIXED_EDGES_SECTION\n-1\nDISPLAY_DATA_SECTION\n1 9 9\n"
 TOUR = "TYPE : TOUR\nTOUR_SECTION\n1\n3 2\n4\n5\n-1\nEOF\n"
 
 
@@ -75,6 +78,7 @@ def test_the_policys_log_probability_is_how_often_it_samples_a_tour():
         ("house.tsp", HOUSE.encode()),
         ("house.TSP", HOUSE.replace(" : ", ":").replace("\n", " \r\n\r\n").encode("utf-8-sig")),
         ("house.tsp", HOUSE.replace("roof", "toit é").replace(" ", "\t")[:-4].encode("latin-1")),
+        ("house.tsp", HOUSE.replace("EOF", HARMLESS_SECTIONS).encode()),
         ("house.tsp.gz", gzip.compress(HOUSE.encode(), mtime=0)),
     ],
 )
@@ -92,6 +96,11 @@ def test_a_tsplib_file_is_read_with_the_tour_beside_it(tmp_path, name, content):
         ("3 6 0\n", "", "its DIMENSION is 5, and it lists 4 cities"),
         ("EUC_2D", "EXPLICIT", "its EDGE_WEIGHT_TYPE is EXPLICIT"),
         ("TYPE : TSP", "TYPE : CVRP", "its TYPE is CVRP"),
+        ("NODE_", "FIXED_EDGES_SECTION\n1 2\n-1\nNODE_", "its FIXED_EDGES_SECTION changes the"),
+        ("EOF", "FIXED_EDGES :\n1 2\n-1", "its FIXED_EDGES changes the problem"),
+        ("EOF", "EDGE_DATA_SECTION\n1 2\n-1", "its EDGE_DATA_SECTION changes the problem"),
+        ("EOF", "GTSP_SET_SECTION: 1 1 2 -1", "its GTSP_SET_SECTION changes the problem"),
+        ("EOF", "DISPLAY_DATA_SECTION\n1 0 0\nTYPE: ATSP", "its TYPE is ATSP"),
         ("10.2", "nan", "expected a finite x and y"),
     ],
 )
@@ -122,6 +131,50 @@ def test_the_bundled_model_is_within_a_percent_of_the_optimum():
     model, tasks = lpn.load("routing"), Routing().random_tasks(32, seed=7)
     lpn.testing.check_domain(Routing(), tasks[:4], model=model)
     assert 0 <= lpn.evaluate(model, tasks, model.strategy("cmaes"), 200).gap < 0.01
+
+
+def nearest_neighbours_costs(points):
+    costs = []
+    for start in range(len(points)):
+        tour, left = [start], [city for city in range(len(points)) if city != start]
+        while left:
+            tour.append(left.pop(np.linalg.norm(points[left] - points[tour[-1]], axis=1).argmin()))
+        costs.append(Routing().cost(points, np.array(tour)))
+    return costs
+
+
+@pytest.mark.parametrize("count", [3, 12])
+def test_no_answer_is_longer_than_nearest_neighbours_from_any_start(count):
+    domain = Routing()
+
+    @jax.jit
+    def answer(x, tour):
+        return domain.decode(SimpleNamespace(generate=lambda x, z: tour), x, jnp.zeros(40))
+
+    for points in np.random.default_rng(0).random((5, count, 2)):
+        for tour in np.arange(count), domain.reference(points):
+            best = min(domain.cost(points, tour), *nearest_neighbours_costs(points))
+            found = np.asarray(answer(domain.to_arrays(points), tour))
+            assert domain.cost(points, found) == pytest.approx(best)
+
+
+@pytest.mark.ci
+def test_among_many_cities_search_itself_beats_nearest_neighbour():
+    model, points = lpn.load("routing"), np.random.default_rng(0).random((200, 2))
+    found = lpn.evaluate(model, [lpn.Task("many", (), (points,))], model.strategy("cmaes"), 256)
+    assert found.rows[0].cost < 0.99 * min(nearest_neighbours_costs(points))
+
+
+def test_every_product_asks_for_full_precision():
+    def everything(policy, x, z):
+        gradient = jax.grad(lambda z: policy.sample(x, z, jax.random.key(0))[1])
+        return policy.log_prob(x, None, z), Routing().decode(policy, x, z), gradient(z)
+
+    policy = lpn.build_model(lpn.read_config("routing").model).decoder
+    x = jax.tree.map(jnp.asarray, Routing().to_arrays(np.eye(4, 2)))
+    text = eqx.filter_jit(everything).lower(policy, x, jnp.zeros(40)).as_text()
+    products = [line for line in text.splitlines() if "dot_general" in line]
+    assert products and [line for line in products if "HIGHEST" not in line] == []
 
 
 def test_a_folder_is_read_without_its_files_of_other_kinds(tmp_path):

@@ -1,11 +1,11 @@
 """The `routing` domain."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
 
 import msgspec
 import numpy as np
-from jaxtyping import ArrayLike, Float
+from jaxtyping import ArrayLike, Float, Int
 
 import lpn
 from lpn.domains.routing.cities import METRICS, Cities, Tour
@@ -58,6 +58,14 @@ class Routing(lpn.RewardDomain[Instance, Tour], frozen=True):
         points = cities.on_a_plane() - cities.on_a_plane().min(0)
         points = (points - points.max(0) / 2) / (points.max() or 1)
         return Layout(points.astype(np.float32), cities.distances().astype(np.float32))
+
+    def decode(
+        self, decoder: Any, x: Layout, z: Float[ArrayLike, " latent"]
+    ) -> Int[ArrayLike, " _cities"]:
+        """Search scores the policy's own tours, since this floor would hide their differences."""
+        from lpn.domains.routing.nearest import at_most_nearest_neighbours
+
+        return at_most_nearest_neighbours(x.distances, super().decode(decoder, x, z))
 
     def to_json(self, value: Instance | Tour) -> object:
         if isinstance(value, Cities):

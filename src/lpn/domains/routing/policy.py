@@ -5,6 +5,7 @@ Routing Problems!", with a latent as in Chalumeau et al. (2023), "Combinatorial 
 Policy Adaptation using Latent Space Search".
 """
 
+from contextlib import AbstractContextManager
 from typing import ClassVar, NamedTuple
 
 import equinox as eqx
@@ -22,6 +23,7 @@ Spacing = Float[Array, "cities cities"]
 Tokens = Float[Array, "cities width"]
 
 _HEADS, _NEIGHBOURS = 4, 2
+_FEW_CITIES, _CAUTION = 50, 4.0
 
 
 class RoutingConfig(lpn.Architecture, frozen=True, tag="tour-policy"):
@@ -78,7 +80,7 @@ class _Embedded(NamedTuple):
     """All that does not depend on the latent."""
 
     layout: Layout
-    spacing: Spacing
+    remoteness: Spacing  # What a step from one city to another loses.
     rank: Order  # From west to east.
     hidden: Float[Array, "cities half"]
     roles: Float[Array, "cities roles"]
@@ -135,12 +137,13 @@ class TourPolicy(lpn.Policy):
         # Neighbours are about 1 apart, however many cities there are.
         spacing = jnp.linalg.norm(points[:, None] - points, axis=-1) * len(points) ** 0.5
         nearest = -jax.lax.top_k(-spacing, 1 + _NEIGHBOURS)[0][:, 1:]
-        tokens = jax.vmap(self.embed)(jnp.concatenate([4 * points, nearest], 1))
-        for block in self.blocks:
-            tokens = block(tokens, spacing)
-        tokens, rank = _normalised(tokens), points[:, 0].argsort().argsort()
-        hidden, roles = jax.vmap(self.to_hidden)(tokens), jax.vmap(self.to_roles)(tokens)
-        return _Embedded(x, spacing, rank, hidden, roles)
+        with _full_precision():
+            tokens = jax.vmap(self.embed)(jnp.concatenate([4 * points, nearest], 1))
+            for block in self.blocks:
+                tokens = block(tokens, spacing)
+            tokens, rank = _normalised(tokens), points[:, 0].argsort().argsort()
+            hidden, roles = jax.vmap(self.to_hidden)(tokens), jax.vmap(self.to_roles)(tokens)
+        return _Embedded(x, _remoteness(spacing), rank, hidden, roles)
 
     def conditioned_log_prob(self, context: _Embedded, z: Latent) -> Score:
         return self.reward(context.layout, self._likeliest(context, z))
@@ -152,8 +155,9 @@ class TourPolicy(lpn.Policy):
     def _roles(self, cities: _Embedded, z: Latent) -> _Roles:
         """Each city reads its own part of the latent, so that search can combine local changes."""
         own = z.astype(jnp.float32).reshape(CITIES, -1)[cities.rank % CITIES]
-        hidden = jax.nn.relu(cities.hidden + jax.vmap(self.read_latent)(own))
-        return _Roles(*jnp.split(cities.roles + jax.vmap(self.shift_roles)(hidden), 3, 1))
+        with _full_precision():
+            hidden = jax.nn.relu(cities.hidden + jax.vmap(self.read_latent)(own))
+            return _Roles(*jnp.split(cities.roles + jax.vmap(self.shift_roles)(hidden), 3, 1))
 
     def _walk(self, cities: _Embedded, roles: _Roles, noise: Float[Array, "steps _next"]) -> Order:
         """From the westernmost city, always to the one whose logit plus noise is highest."""
@@ -175,11 +179,27 @@ class TourPolicy(lpn.Policy):
         left: Bool[Array, " cities"],
     ) -> Float[Array, " cities"]:
         here, others = current.astype(jnp.float32), left.astype(jnp.float32)
-        place = here @ roles.current
-        state = place + others @ roles.unvisited * jax.lax.rsqrt(others.sum())
-        query = place + self.to_query(jax.nn.relu(state))
-        logits = roles.next @ query * len(query) ** -0.5 - 3 * here @ cities.spacing
+        with _full_precision():
+            place = here @ roles.current
+            state = place + others @ roles.unvisited * jax.lax.rsqrt(others.sum())
+            query = place + self.to_query(jax.nn.relu(state))
+            logits = roles.next @ query * len(query) ** -0.5 - here @ cities.remoteness
         return jnp.where(left, logits, -1e30)
+
+
+def _remoteness(spacing: Spacing) -> Spacing:
+    """Among many cities, what was learned on few passes some by, and must come back for them.
+
+    So the more there are, the more nearly the latent only chooses among the nearest. A logarithm
+    compares distances by their ratio, which holds in a dense cluster as well as between clusters.
+    """
+    caution = _CAUTION * max(len(spacing) - _FEW_CITIES, 0) ** 0.5
+    return 3 * spacing + caution * jnp.log(spacing + 1e-6)
+
+
+def _full_precision() -> AbstractContextManager:
+    """Unless told, a TPU multiplies float32 in bfloat16, and a GPU in TensorFloat-32."""
+    return jax.default_matmul_precision("highest")
 
 
 def _normalised(tokens: Tokens) -> Tokens:

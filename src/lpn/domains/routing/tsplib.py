@@ -12,12 +12,14 @@ import lpn
 from lpn.domains.routing.cities import METRICS, Cities, Tour
 
 _SUFFIX = re.compile(r"\.tsp(\.gz)?$", re.IGNORECASE)
+# Any other section, such as fixed edges or a list of the only edges, changes the problem.
+_PLAIN_SECTIONS = "NODE_COORD_SECTION", "DISPLAY_DATA_SECTION", "TOUR_SECTION"
 
 Rows = dict[int, list[str]]  # A section's words, by the number of their line.
 
 
 class _OtherKindError(lpn.InputError):
-    """A sound file, of a kind that has no cities on a map."""
+    """A sound file, of another problem than the shortest tour of cities on a map."""
 
 
 def read_tsplib(path: Path) -> list[lpn.Task] | None:
@@ -45,12 +47,16 @@ def _task(path: Path) -> lpn.Task:
 
 
 def _cities(path: Path) -> Cities:
-    header, rows = _read(path, "NODE_COORD_SECTION")
+    header, sections = _read(path)
     metrics = [name for name in METRICS if name != "EXACT"]
     for key, known in {"TYPE": ["TSP"], "EDGE_WEIGHT_TYPE": metrics}.items():
         if (given := header.get(key, known[0])) not in known:
             raise _OtherKindError(f"{path}: its {key} is {given}, and must be {' or '.join(known)}")
-    points = {}
+    for name, rows in sections.items():
+        if name not in _PLAIN_SECTIONS and _words(rows):
+            cause = "changes the problem, and only plain tours are solved"
+            raise _OtherKindError(f"{path}: its {name} {cause}")
+    points, rows = {}, _section(path, sections, "NODE_COORD_SECTION")
     for line, words in rows.items():
         try:
             number, x, y = words
@@ -66,28 +72,41 @@ def _cities(path: Path) -> Cities:
 
 
 def _tour(path: Path, count: int) -> Tour:
-    words = [word for row in _read(path, "TOUR_SECTION")[1].values() for word in row]
-    words = [word for word in words if word != "-1"]
+    words = _words(_section(path, _read(path)[1], "TOUR_SECTION"))
     if sorted(words) != sorted(map(str, range(1, count + 1))):
         raise lpn.InputError(f"{path}: the tour must have each city from 1 to {count} once")
     return np.array(words, int) - 1
 
 
-def _read(path: Path, section: str) -> tuple[dict[str, str], Rows]:
-    """The first word of each of the header's values, and the rows of one section."""
-    content, header, rows, current = path.read_bytes(), {}, {}, None
+def _section(path: Path, sections: dict[str, Rows], name: str) -> Rows:
+    if not sections.get(name):
+        raise lpn.InputError(f"{path}: it has no {name}")
+    return sections[name]
+
+
+def _words(rows: Rows) -> list[str]:
+    """Without the -1 that ends a list."""
+    return [word for row in rows.values() for word in row if word != "-1"]
+
+
+def _read(path: Path) -> tuple[dict[str, str], dict[str, Rows]]:
+    """The first word of each of the header's values, and the rows of each section."""
+    content, header, sections, current = path.read_bytes(), {}, {}, None
     try:
         content = gzip.decompress(content) if path.suffix.lower() == ".gz" else content
     except (EOFError, zlib.error) as error:
         raise lpn.InputError(f"{path}: cannot unpack: {error}") from None
     for number, line in enumerate(content.decode("utf-8-sig", "replace").splitlines(), 1):
         key, *values = line.upper().replace(":", " ", 1).split() or [""]
-        if key.endswith("_SECTION") or key == "EOF":
-            current = key
-        elif key and current == section:
-            rows[number] = line.split()
-        elif values and current is None:
-            header[key] = values[0]
-    if not rows and header.get("EDGE_WEIGHT_TYPE") != "EXPLICIT":
-        raise lpn.InputError(f"{path}: it has no {section}")
-    return header, rows
+        if key == "EOF":
+            break
+        if key.endswith("_SECTION") or key == "FIXED_EDGES":  # As some of TSPLIB's own have it.
+            current = sections.setdefault(key, {})
+            if values:
+                current[number] = values
+        elif current is None or (key.isidentifier() and ":" in line):
+            if values:
+                header[key] = values[0]
+        elif key:
+            current[number] = line.split()
+    return header, sections
