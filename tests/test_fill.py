@@ -1,18 +1,15 @@
-import csv
 import io
 import pickle
 import re
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import lpn
 from lpn.domains.text.sources import find_sources
-from lpn.domains.text.tables import Table, as_text
 
 NAMES = ["Ada Lovelace", "Alan Turing", "Grace Hopper", "Kurt Gödel", "Emmy Noether"]
 SHORT = ["A. Lovelace", "A. Turing", "G. Hopper", "K. Gödel", "E. Noether"]
@@ -25,69 +22,6 @@ def people(filled, separator=",", end="\n"):
         for n, name in enumerate(NAMES)
     ]
     return "".join(separator.join(row) + end for row in rows)
-
-
-@pytest.mark.parametrize("separator", ",;\t")
-@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(
-    ("mark", "encoding"),
-    [
-        ("", "utf-8"),
-        ("\ufeff", "utf-8"),
-        ("\ufeff", "utf-16-le"),
-        ("\ufeff", "utf-16-be"),
-        ("", "cp1252"),
-    ],
-)
-def test_a_file_is_written_as_it_was_saved(tmp_path, separator, end, mark, encoding):
-    title = mark + f"People{end}{end}"
-    (path := tmp_path / "t.csv").write_bytes((title + people(3, separator, end)).encode(encoding))
-    table = Table(path, "short")
-    assert ([cells[1] for cells in table.rows], table.first_row) == (NAMES, 4)
-    assert table.with_cells({3: SHORT[3], 4: SHORT[4]}) == (
-        title + people(5, separator, end)
-    ).encode(encoding)
-
-
-@pytest.mark.parametrize("cell", ["25°C", "→ x", "charset=windows-1252 é"])
-def test_utf_8_is_not_taken_for_windows_1252(tmp_path, cell):
-    (path := tmp_path / "t.csv").write_text(f"a,b\n{cell},{cell}\n", "utf-8")
-    assert Table(path, "b").rows == [[cell, cell]]
-
-
-cells = st.text('ab é,;"\n\t', max_size=4)
-
-
-@settings(max_examples=150, deadline=None, derandomize=True)
-@given(st.lists(st.lists(cells, max_size=3), min_size=1, max_size=4), cells, st.integers(0, 2))
-def test_only_the_cells_that_are_filled_change(tmp_path_factory, rows, value, column):
-    csv.writer(text := io.StringIO()).writerows([["x", "y", "z"], *rows])
-    (path := tmp_path_factory.mktemp("table") / "t.csv").write_bytes(text.getvalue().encode())
-    written = Table(path, "xyz"[column]).with_cells({0: value}).decode()
-    found = [(each + [""] * 3)[:3] for each in csv.reader(io.StringIO(written, newline=""))]
-    expected = [(each + [""] * 3)[:3] for each in rows]
-    expected[0][column] = value
-    assert found[1:] == expected
-
-
-@pytest.mark.parametrize(
-    ("value", "example", "inert"),
-    [
-        ("=1+1", "plain", True),
-        (" @SUM(A1)", "plain", True),
-        ("-2+3", "-5", True),
-        ("+cmd|x!A0", "+1 555 0100", True),
-        ("@SUM(A1)", "@ada", True),
-        ("=1+1", "+1 555 0100", True),
-        ("-12.5", "3", False),
-        ("+44 (20) 7946-0000", "+1 555 0100", False),
-        ("@alan", "@ada", False),
-        ('=HYPERLINK("b")', '=HYPERLINK("a")', False),
-        ("=SUM(A2:B2)", "=A1+B1", False),
-    ],
-)
-def test_a_value_is_a_formula_only_if_the_examples_are(value, example, inert):
-    assert as_text(value, [example]) == "'" * inert + value
 
 
 def test_the_source_columns_are_found_along_with_their_equals():
@@ -110,6 +44,33 @@ def test_the_command_fills_the_column_and_nothing_else(cli, tmp_path):
     again = cli("fill", path, "--column", "short", "--output", out)
     assert again.status == 2
     assert "exists, so it is not replaced" in again.err
+
+
+def test_several_columns_are_filled_from_standard_input_to_standard_output(
+    cli, tmp_path, monkeypatch
+):
+    def table(filled):
+        rows = [
+            f"{name};{SHORT[n] * (n < filled)};{name.split()[0] * (n < filled)}\n"
+            for n, name in enumerate(NAMES)
+        ]
+        return "name;short;first\n" + "".join(rows)
+
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(table(3).encode())))
+    columns = "--column", "short", "--column", "first"
+    done = cli("fill", "-", *columns, "--output", "-", "--unsure", unsure := tmp_path / "u.csv")
+    assert (done.out, done.err.count("Filled 2 row(s)")) == (table(5), 2)
+    assert unsure.read_text().startswith("row,value,why,column")
+
+
+def test_the_summary_names_a_guessed_encoding_and_a_workbook_is_written(cli, tmp_path):
+    (path := tmp_path / "t.csv").write_bytes((people(3) + "5,Łukasz Żak,,\n").encode("cp1250"))
+    done = cli("fill", path, "--column", "short", "--output", out := tmp_path / "out.xlsx")
+    assert "The encoding is guessed to be windows-1250" in done.out
+    assert [cell.value for cell in openpyxl.load_workbook(out).active["C"]][1:] == [
+        *SHORT,
+        "Ł. Żak",
+    ]
 
 
 @pytest.mark.ci

@@ -1,0 +1,1 @@
+"""Tables in files, whose cells are filled so that all else stays as it was."""
