@@ -15,6 +15,7 @@ seeded = settings(max_examples=150, deadline=None, derandomize=True)
 POLISH = "name;short\nAdam Kruk;A. Kruk\nŻaneta Mazur;\nŁukasz Kot;\n"
 RUSSIAN = "name;short\nИван Петров;И. Петров\nОльга Белова;\n"  # noqa: RUF001
 GERMAN = "name;short\nKurt Gödel;K. Gödel\nJürgen Weiß;\n"
+SIGNS = "£5.20", "25°C", "1½ cup", "10 µg", "¥300"
 
 
 def read(content, column="short", **options):
@@ -65,7 +66,12 @@ def test_valid_utf_8_is_read_as_utf_8(cell):
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [(POLISH, "windows-1250"), (RUSSIAN, "windows-1251"), (GERMAN, "windows-1252")],
+    [
+        (POLISH, "windows-1250"),
+        (RUSSIAN, "windows-1251"),
+        (GERMAN, "windows-1252"),
+        *((f"x;short\nTea;\n{cell};\n", "windows-1252") for cell in SIGNS),
+    ],
 )
 def test_a_code_page_is_guessed_and_named(text, encoding):
     table = read(text.encode(encoding))

@@ -59,9 +59,7 @@ class Routing(lpn.RewardDomain[Instance, Tour], frozen=True):
         points = (points - points.max(0) / 2) / (points.max() or 1)
         return Layout(points.astype(np.float32), cities.distances().astype(np.float32))
 
-    def decode(
-        self, decoder: Any, x: Layout, z: Float[ArrayLike, " latent"]
-    ) -> Int[ArrayLike, " _cities"]:
+    def decode(self, decoder: Any, x: Layout, z: Any) -> Int[ArrayLike, " _cities"]:
         """Search scores the policy's own tours, since this floor would hide their differences."""
         from lpn.domains.routing.nearest import at_most_nearest_neighbours
 

@@ -2,15 +2,15 @@
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, ArrayLike, Float, Int
 
 Distances = Float[Array, "cities cities"]
 Order = Int[Array, " cities"]
 
 
-def at_most_nearest_neighbours(distances: Distances, tour: Order) -> Order:
+def at_most_nearest_neighbours(distances: Float[ArrayLike, "cities cities"], tour: Order) -> Order:
     """The `tour`, unless always going to the nearest city gives a shorter one from some start."""
-    cities = jnp.arange(len(distances))
+    distances, cities = jnp.asarray(distances), jnp.arange(len(tour))
     greedy = jax.vmap(_nearest_neighbour, (None, 0))(distances, cities)
     tours = jnp.concatenate([tour[None], greedy])
     return tours[distances[tours, jnp.roll(tours, -1, 1)].sum(1).argmin()]

@@ -33,7 +33,7 @@ class Filled:
     """A column that `lpn.fill` completed. Rows are given by their place, from 0.
 
     Attributes:
-        values: the whole column: a list, or a pandas Series if the outputs were one.
+        values: the whole column: a list, or a column of pandas, polars or Arrow, like the outputs.
         unsure: why a row's value is only a guess, by row.
         ask: the unsure row whose right value would help most, or None.
         sources: the names of the columns that the values come from.
@@ -74,7 +74,7 @@ def fill(
     """Completes a column from the rows in which it is filled. It raises NothingFits if it cannot.
 
     Args:
-        inputs: for each row, a string or a list of them; or a pandas Series or DataFrame.
+        inputs: for each row, a string or a list; or from pandas, polars or Arrow.
             The column to fill is left out: one with the outputs' name, or their values and gaps.
         outputs: the column, with None, NaN or "" where it is to be filled. It may end early.
         columns: the names of the inputs' columns, for explanations; a DataFrame has its own.

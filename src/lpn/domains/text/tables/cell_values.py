@@ -39,7 +39,7 @@ def typed_like(text: str, example: Typed, number_format: str) -> Typed | None:
     parse = float if isinstance(example, int | float) else type(example).fromisoformat
     with contextlib.suppress(ValueError):
         value = parse(text)
-        if isinstance(value, float):
+        if isinstance(value, int | float):
             is_storable = math.isfinite(value)
         else:  # A workbook knows no time zones, and no days before 1900.
             is_storable = value.tzinfo is None and getattr(value, "year", 1900) >= 1900
