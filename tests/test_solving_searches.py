@@ -92,7 +92,7 @@ class Ballot(lpn.Strategy):
 def test_weighted_candidates_vote_and_an_answer_keeps_its_scores_and_notes(line, tmp_path):
     task = lpn.Task("t", tuple(lpn.Pair(1.0, y) for y in (1.0, 2.0, 3.0)), (10.0,))
     for _ in ("solved", "from the journal"):
-        (answer,) = lpn.solve(line, [task], Ballot(), 1, journal=tmp_path / "journal")
+        (answer,) = lpn.solve(line, [task], Ballot(), 1, journal=tmp_path / "journal", resume=True)
         assert answer.attempts == ((20, 30),) and answer.latent == [1]
         assert answer.pair_scores.tolist() == [0, -0.5, -2]
         np.testing.assert_array_equal(answer.diagnostics["mood"], [np.nan, 7])
