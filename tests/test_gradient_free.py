@@ -88,6 +88,13 @@ def test_cmaes_leaves_a_plateau():
     assert (results("cmaes(step_size=0.001)", loss, jnp.full(2, -0.5), 600).score == 0).all()
 
 
+def test_cmaes_tries_shorter_steps_where_it_steps_over_all_that_beats_the_start():
+    def loss(z):
+        return jnp.minimum(sphere(z * 1e4), 3)
+
+    assert (results("cmaes", loss, jnp.zeros(2), 600).score > -1e-4).all()
+
+
 def test_cmaes_begins_again_with_longer_steps_and_stays_finite():
     found = results("cmaes(population=8, step_size=0.1)", sphere, jnp.zeros(2), 4000, seeds=1)
     steps = found.diagnostics["step_size"][0]

@@ -70,7 +70,7 @@ def test_a_given_gradient_is_used(strategy):
     assert result.z == pytest.approx(TOP, abs=0.02)
 
 
-@pytest.mark.parametrize("kind", [KeyError, KeyboardInterrupt])
+@pytest.mark.parametrize("kind", [KeyError, KeyboardInterrupt, StopIteration])
 def test_an_exception_reaches_the_caller_with_the_best_so_far(kind, caplog):
     bowl = Bowl()
 
@@ -92,6 +92,11 @@ def test_a_nan_is_counted_and_never_wins():
     result = run(lambda z: bowl(z) + (np.nan if z[0] > 0.2 else 0))
     assert result.non_finite == sum(z[0] > 0.2 for z in bowl.arguments) > 0
     assert 0.15 < result.z[0] <= 0.2
+
+
+def test_it_says_so_when_it_hands_back_the_start():
+    with pytest.warns(UserWarning, match="nothing that was tried beat z0"):
+        assert not run(lambda z: 1.0).z.any()
 
 
 def test_the_function_runs_in_the_callers_thread_and_may_use_jax():

@@ -12,8 +12,10 @@ from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Latent, PairScores, Score
 from lpn_strategies.cmaes import CMAES
 from lpn_strategies.selection import rank_by_explaining
+from lpn_strategies.units import Steps, steps_of
 
 _ADAM = optax.scale_by_adam(b1=0.6, b2=0.9)
+_LEARNING_RATE = 0.7
 _REACH = 2.0  # On a bowl whose top is at 0, the top is twice as far as the slope says.
 
 
@@ -39,7 +41,7 @@ class Auto(lpn.Wrapper):
             `Decoder.explains`, when the score is all there is to go by.
     """
 
-    learning_rate: lpn.Hyperparameter = lpn.hyperparameter(0.7)
+    learning_rate: lpn.Hyperparameter = lpn.hyperparameter(_LEARNING_RATE, length=True)
     to_prior: lpn.Hyperparameter = lpn.hyperparameter(0.2, zero_allowed=True)
     keep: lpn.Hyperparameter = lpn.hyperparameter(0.5, zero_allowed=True)
     noise: lpn.Hyperparameter = lpn.hyperparameter(0.3, zero_allowed=True)
@@ -94,7 +96,8 @@ class Rounds(lpn.Stepwise[_Memory]):
     def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, _Memory]:
         state, grad = objective.grad_at_best(state)
         score, moments = objective.best_score(state), _ADAM.init(state.z)
-        return state, _Memory(state.z, score, grad, moments, jnp.ones_like(grad), first_grad=grad)
+        units = self._first_steps(state.z).units
+        return state, _Memory(state.z, score, grad, moments, units, first_grad=grad)
 
     def step(
         self, objective: Objective, state: State, memory: _Memory, budget: Budget, index: Index
@@ -102,14 +105,16 @@ class Rounds(lpn.Stepwise[_Memory]):
         options, z, grad, units = self.options, memory.z, memory.grad, memory.units
         step_in_round = index % options.round_length
         annealing = 1 - step_in_round.astype(z.dtype) / options.round_length if self.anneals else 1
-        uphill, moments = _ADAM.update(grad / (jnp.linalg.norm(grad) + 1e-20), memory.moments)
+        learning_rate, first_units = self._first_steps(z)
+        slopes = grad * first_units
+        uphill, moments = _ADAM.update(slopes / (jnp.linalg.norm(slopes) + 1e-20), memory.moments)
         uphill = units * jnp.asarray(uphill)
         longest = _polyak_step(memory.score, grad, uphill) if self.polyak else jnp.inf
-        rate = jnp.minimum(options.learning_rate * annealing, longest)
+        rate = jnp.minimum(learning_rate.astype(z.dtype) * annealing, longest)
         z += rate * (uphill - options.to_prior * annealing * z)
 
         def new_round() -> tuple[Latent, Latent]:
-            new, squares = units, optax.tree.get(moments, "nu")
+            new, squares = units, optax.tree.get(moments, "nu") / first_units**2
             if self._rescales(objective):
                 new = _next_units(units, state.z, squares, grad, memory.first_grad)
             noise = jax.random.normal(jax.random.fold_in(budget.key, index), z.shape, z.dtype)
@@ -120,6 +125,9 @@ class Rounds(lpn.Stepwise[_Memory]):
             z, units = jax.lax.cond(begins, new_round, lambda: (z, units))
         state, score, grad = objective.score_and_grad(state, z)
         return state, _Memory(z, score, grad, moments, units, memory.first_grad)
+
+    def _first_steps(self, z: Latent) -> Steps:
+        return steps_of("learning_rate", self.options.learning_rate, z, _LEARNING_RATE)
 
     def _rescales(self, objective: Objective) -> bool:
         if self.options.rescale is not None:

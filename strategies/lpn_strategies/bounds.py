@@ -1,18 +1,23 @@
 """Search within a box."""
 
 import equinox as eqx
-import jax.numpy as jnp
+import jax
 import numpy as np
 
 import lpn
 from lpn_strategies.annotations import Latent
+from lpn_strategies.units import for_each_dimension
 
-Bound = float | tuple[float, ...]
 
-
-def _as_bound(value: object) -> Bound:
-    numbers = np.asarray(value, float)
-    return tuple(numbers.ravel().tolist()) if numbers.ndim else float(numbers)
+def _as_bound(value: object) -> jax.Array | np.ndarray:
+    """An array, so that new bounds do not recompile."""
+    if isinstance(value, jax.Array):
+        return value
+    try:
+        numbers = np.array(value, float)
+    except (TypeError, ValueError):
+        raise lpn.InputError(f"lower and upper must be numbers, not {value!r}") from None
+    return numbers.ravel() if numbers.ndim else numbers
 
 
 class Bounded(lpn.Wrapper):
@@ -28,19 +33,15 @@ class Bounded(lpn.Wrapper):
     """
 
     strategy: lpn.Strategy
-    lower: Bound = eqx.field(static=True, default=-3.0, converter=_as_bound)
-    upper: Bound = eqx.field(static=True, default=3.0, converter=_as_bound)
+    lower: lpn.Hyperparameter = eqx.field(default=-3.0, converter=_as_bound)
+    upper: lpn.Hyperparameter = eqx.field(default=3.0, converter=_as_bound)
 
     def __check_init__(self) -> None:
         lengths = {np.size(self.lower), np.size(self.upper)} - {1}
         lpn.require(len(lengths) <= 1, "lower and upper must have the same length")
-        lpn.require(
-            bool(np.less_equal(self.lower, self.upper).all()), "lower must not exceed upper"
-        )
+        if isinstance(self.lower, np.ndarray) and isinstance(self.upper, np.ndarray):
+            lpn.require(bool((self.lower <= self.upper).all()), "lower must not exceed upper")
 
     def adapt(self, objective: lpn.Objective, z: Latent) -> lpn.Objective:
-        for name, bound in (("lower", self.lower), ("upper", self.upper)):
-            message = f"{name} has {np.size(bound)} numbers, and the latent has {z.size}"
-            lpn.require(np.size(bound) in (1, z.size), message)
-        lower, upper = (jnp.full_like(z, np.array(bound)) for bound in (self.lower, self.upper))
-        return objective.bounded(lower, upper)
+        lower = for_each_dimension("lower", self.lower, z)
+        return objective.bounded(lower, for_each_dimension("upper", self.upper, z))

@@ -13,8 +13,9 @@ import lpn
 from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Latent, Population, Score
 from lpn_strategies.evolution import Distribution
-from lpn_strategies.evosax_algorithms import costs_of, evosax_algorithm
+from lpn_strategies.evosax_algorithms import costs_of, evosax_algorithm, with_step_size
 from lpn_strategies.lapack import one_task_at_a_time
+from lpn_strategies.units import Steps, steps_of
 
 Scores = Float[Array, " population"]
 
@@ -23,12 +24,14 @@ _HURRY = 30  # Evaluations for each dimension, after which a run is plain CMA-ES
 _SMALL_POPULATION = 8
 _TO_BEST, _TARGET_SUCCESS, _SUCCESS_RATE = 0.2, 0.6, 0.3
 _ON_PLATEAU = 1.35
+_FAR_OFF = 1000.0  # How many times too long or too short a step may be, for one run to mend it.
 
 
 class _Run(NamedTuple):
-    distribution: Distribution
+    distribution: Distribution  # Of `z / units`.
     scores: Scores  # Of the last generation.
-    stalled: Index  # Generations since the run's best latent.
+    best: Score  # Without the start's: a run that closes in on its start has not stalled.
+    stalled: Index  # Generations since that score.
 
 
 class _Memory(NamedTuple):
@@ -48,7 +51,8 @@ class CMAES(lpn.Stepwise[_Memory]):
     Multirecombination Evolution Strategies"), and towards the best one and the prior. Its step
     size follows whether a generation beats the last (Loshchilov, 2014, "A Computationally
     Efficient Limited Memory CMA-ES for Large Scale Optimization"). A run that stalls begins
-    again, with longer steps. It notes its `step_size`.
+    again, with longer steps or, if it never beat the start, sometimes far shorter ones. It notes
+    its `step_size`.
 
     Attributes:
         population: latents in a generation. By default it grows with the budget, from 4 to the
@@ -62,8 +66,8 @@ class CMAES(lpn.Stepwise[_Memory]):
     diagnostic_names: ClassVar[tuple[str, ...]] = ("step_size",)
 
     population: int | None = eqx.field(static=True, default=None)
-    step_size: lpn.Hyperparameter | None = lpn.hyperparameter(None)
-    scale: lpn.Hyperparameter = lpn.hyperparameter(0.35)
+    step_size: lpn.Hyperparameter | None = lpn.hyperparameter(None, length=True)
+    scale: lpn.Hyperparameter = lpn.hyperparameter(0.35, length=True)
     to_prior: lpn.Hyperparameter = lpn.hyperparameter(0.4, zero_allowed=True)
 
     def __check_init__(self) -> None:
@@ -80,15 +84,15 @@ class CMAES(lpn.Stepwise[_Memory]):
 
     def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, _Memory]:
         algorithm, params = self._algorithm(state.z, budget)
-        z, score = state.z.astype(float), objective.best_score(state).astype(float)
-        step_size = jnp.asarray(self._first_step_size(objective.spec, state.z), float)
+        step_size, units = self._first_steps(objective.spec, state.z)
+        z, score = (state.z / units).astype(float), objective.best_score(state).astype(float)
         distribution = algorithm.init(budget.key, z, params).replace(
             std=step_size, best_solution=z, best_fitness=-score
         )
         if z.size > _LARGEST_FULL and objective.spec.posterior is not None:
             distribution = distribution.replace(C=_uncertainties(objective.spec).astype(float))
         scores = jnp.full(algorithm.population_size, -jnp.inf, state.z.dtype)
-        first = _Run(distribution, scores, jnp.asarray(0))
+        first = _Run(distribution, scores, scores.max(), jnp.asarray(0))
         return state, _Memory(first, first, jnp.asarray(0))
 
     def step(
@@ -96,38 +100,49 @@ class CMAES(lpn.Stepwise[_Memory]):
     ) -> tuple[State, _Memory]:
         algorithm, params = self._algorithm(state.z, budget)
         key, run = jax.random.fold_in(budget.key, index), memory.run
-        latents, asked = _ask(algorithm, params, run.distribution, key, index)
-        state, scores = objective.score(state, latents)
-        scores = objective.with_bound_penalty(latents, scores)
+        spec, first_std = objective.spec, memory.first.distribution.std
+        units = self._first_steps(spec, state.z).units
+        points, asked = _ask(algorithm, params, run.distribution, key, index)
+        state, scores = objective.score(state, points * units)
+        scores = objective.with_bound_penalty(points * units, scores, units)
         if self.diagnostic_names:
-            state = objective.note(state, step_size=asked.std)
+            state = objective.note(state, step_size=asked.std * units.mean())
+        params = with_step_size(params, first_std)
         with jax.default_matmul_precision("highest"):
-            told, _ = algorithm.tell(key, latents, costs_of(scores).astype(float), asked, params)
-            hurry = _hurry(asked, len(latents))
-            mean = self._hurried_mean(objective.spec, told, latents - asked.mean, scores, hurry)
+            told, _ = algorithm.tell(key, points, costs_of(scores).astype(float), asked, params)
+            hurry = _hurry(asked, len(points))
+            mean = self._hurried_mean(spec, told, points - asked.mean, scores, hurry, units)
         std = told.std * jnp.exp(_SUCCESS_RATE * hurry * _success(scores, run.scores))
         # On a plateau steps grow instead, though not until nothing near the start could be found.
-        longest = jnp.maximum(jnp.maximum(4 * memory.first.distribution.std, 1), asked.std)
+        longest = jnp.maximum(_longest_step(spec, run, first_std, units), asked.std)
         std = jnp.where(_flat(scores), jnp.minimum(_ON_PLATEAU * asked.std, longest), std)
         told = told.replace(mean=mean, std=std)
-        stalled = jnp.where(told.best_fitness < asked.best_fitness, 0, run.stalled + 1)
-        return state, _restarted_if_stuck(memory._replace(run=_Run(told, scores, stalled)))
+        stalled = jnp.where(scores.max() > run.best, 0, run.stalled + 1)
+        run = _Run(told, scores, jnp.maximum(run.best, scores.max()), stalled)
+        return state, _restarted_if_stuck(memory._replace(run=run))
 
     def _algorithm(self, z: Latent, budget: Budget) -> tuple[Any, Any]:
         name = "CMA_ES" if z.size <= _LARGEST_FULL else "Sep_CMA_ES"
         return evosax_algorithm(name, self.evaluations_per_step_of(z, budget), z.size)
 
-    def _first_step_size(self, spec: lpn.Spec, z: Latent) -> lpn.Hyperparameter:
+    def _first_steps(self, spec: lpn.Spec, z: Latent) -> Steps:
         if self.step_size is not None:
-            return self.step_size
+            return steps_of("step_size", self.step_size, z)
+        scale, units = steps_of("scale", self.scale, z)
         if spec.posterior is None:
-            return self.scale
+            return Steps(scale, units)
         variance = spec.average(jnp.exp(spec.posterior.log_variance))
         distance = jnp.sqrt(jnp.mean(variance + (z - spec.average(spec.posterior.mean)) ** 2))
-        return self.scale * jnp.where((distance > 0) & jnp.isfinite(distance), distance, 1)
+        return Steps(scale * jnp.where((distance > 0) & jnp.isfinite(distance), distance, 1), units)
 
     def _hurried_mean(
-        self, spec: lpn.Spec, told: Distribution, moves: Population, scores: Scores, hurry: Score
+        self,
+        spec: lpn.Spec,
+        told: Distribution,
+        moves: Population,
+        scores: Scores,
+        hurry: Score,
+        units: Latent,
     ) -> Latent:
         ranks = 1 + jnp.argsort(jnp.argsort(-scores))
         badness = jnp.maximum(jnp.log(2 * ranks / (len(scores) + 1)), 0)
@@ -138,7 +153,7 @@ class CMAES(lpn.Stepwise[_Memory]):
         # The natural gradient of the prior's log-density, so it vanishes as the search converges.
         # An encoder whose latents are far larger than the prior's was not trained towards it.
         excess = jnp.fmax(spec.average(spec.posterior.mean**2).mean() - 1, 0)
-        pull = hurry * self.to_prior * told.std**2 * jnp.exp(-excess)
+        pull = hurry * self.to_prior * told.std**2 * jnp.exp(-excess) * units**2
         return mean / (1 + pull)
 
 
@@ -188,11 +203,25 @@ def _success(scores: Scores, last: Scores) -> Score:
     return jnp.isfinite(last).any() * (wins - _TARGET_SUCCESS)
 
 
+def _longest_step(spec: lpn.Spec, run: _Run, first: Score, units: Latent) -> Score:
+    """A few first steps, or the prior's size. With no prior to go by, ever more as a run stalls."""
+    if spec.posterior is None:
+        return 4 * first * _FAR_OFF ** (run.stalled / _patience(run))
+    return jnp.maximum(4 * first, 1 / units.mean())
+
+
+def _patience(run: _Run) -> int:
+    return 20 + 60 * run.distribution.mean.size // len(run.scores)
+
+
 def _restarted_if_stuck(memory: _Memory) -> _Memory:
-    run, first = memory.run, memory.first
-    patience = 20 + 60 * run.distribution.mean.size // len(run.scores)
+    run, first, restarts = memory
     sound = jnp.isfinite(run.distribution.mean).all() & jnp.isfinite(run.distribution.C).all()
-    stuck = (run.stalled > patience) | ~(sound & jnp.isfinite(run.distribution.std))
-    longer = first.distribution.std * 2 ** jnp.minimum(memory.restarts + 1, 2)
-    again = first._replace(distribution=first.distribution.replace(std=longer))
-    return _Memory(optax.tree.where(stuck, again, run), first, memory.restarts + stuck)
+    stuck = (run.stalled > _patience(run)) | ~(sound & jnp.isfinite(run.distribution.std))
+    # A run that stayed below the start may have stepped over all that is near it, or the start may
+    # be a local optimum. So such runs take turns, and the short ones go through three sizes.
+    overstepped = (-run.best > first.distribution.best_fitness) & (restarts % 2 == 0)
+    shorter, longer = _FAR_OFF ** -(1.0 + restarts // 2 % 3), 2 ** jnp.minimum(restarts + 1, 2)
+    std = first.distribution.std * jnp.where(overstepped, shorter, longer)
+    again = first._replace(distribution=first.distribution.replace(std=std))
+    return _Memory(optax.tree.where(stuck, again, run), first, restarts + stuck)

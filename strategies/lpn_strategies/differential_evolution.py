@@ -10,6 +10,7 @@ import lpn
 from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index
 from lpn_strategies.evosax_algorithms import evosax_algorithm
+from lpn_strategies.units import for_each_dimension
 
 Members = Any  # evosax's state.
 
@@ -28,7 +29,7 @@ class DifferentialEvolution(lpn.Stepwise[Members]):
         base: the member that is added to: the `best`, or a `random` one.
     """
 
-    spread: lpn.Hyperparameter = lpn.hyperparameter(0.5)
+    spread: lpn.Hyperparameter = lpn.hyperparameter(0.5, length=True)
     weight: lpn.Hyperparameter = lpn.hyperparameter(0.7)
     crossover: lpn.Hyperparameter = lpn.hyperparameter(0.7)
     population: int = eqx.field(static=True, default=16)
@@ -58,11 +59,10 @@ class DifferentialEvolution(lpn.Stepwise[Members]):
     ) -> tuple[State, Members]:
         algorithm, params = self._algorithm(state.z.size)
         key = jax.random.fold_in(budget.key, index)
+        spread = for_each_dimension("spread", self.spread, state.z)
         latents = jax.lax.cond(
             index == 0,
-            lambda: (
-                memory.population + self.spread * jax.random.normal(key, memory.population.shape)
-            ),
+            lambda: memory.population + spread * jax.random.normal(key, memory.population.shape),
             lambda: algorithm.ask(key, memory, params)[0],
         )
         # Members beyond a bound would inflate the differences, and those on it would stick there.

@@ -11,9 +11,10 @@ import optax
 
 import lpn
 from lpn import Budget, Objective, State
-from lpn_strategies.annotations import Index, Population
-from lpn_strategies.evosax_algorithms import costs_of, evosax_algorithm
+from lpn_strategies.annotations import Index, Latent, Population
+from lpn_strategies.evosax_algorithms import costs_of, evosax_algorithm, with_step_size
 from lpn_strategies.lapack import one_task_at_a_time
+from lpn_strategies.units import steps_of
 
 # Only tested ones: of the others, some square `std_init` and some ignore it.
 Algorithm = Literal[
@@ -24,12 +25,12 @@ Distribution = Any
 
 
 class AbstractEvolution(lpn.Stepwise[Distribution]):
-    """Asks, scores and tells, a generation a step."""
+    """Asks, scores and tells, a generation a step. The distribution is of `z / units`."""
 
     diagnostic_names: ClassVar[tuple[str, ...]] = ("step_size",)
 
     population: int = eqx.field(static=True, default=16)
-    step_size: lpn.Hyperparameter = lpn.hyperparameter(0.15)
+    step_size: lpn.Hyperparameter = lpn.hyperparameter(0.15, length=True)
 
     def __check_init__(self) -> None:
         lpn.require(self.population >= 4, f"population must be 4 or more, not {self.population}")
@@ -49,39 +50,45 @@ class AbstractEvolution(lpn.Stepwise[Distribution]):
     def start(
         self, objective: Objective, state: State, budget: Budget
     ) -> tuple[State, Distribution]:
-        algorithm, params = self._algorithm(state.z.size)
+        algorithm, params, units = self._algorithm(state.z)
         key = jax.random.fold_in(budget.key, 0)
-        return state, algorithm.init(key, state.z.astype(float), params)
+        return state, algorithm.init(key, (state.z / units).astype(float), params)
 
     def step(
         self, objective: Objective, state: State, memory: Distribution, budget: Budget, index: Index
     ) -> tuple[State, Distribution]:
-        algorithm, params = self._algorithm(state.z.size)
+        algorithm, params, units = self._algorithm(state.z)
         ask_key, tell_key = jax.random.split(jax.random.fold_in(budget.key, index + 1))
         ask = one_task_at_a_time(algorithm.ask) if self._name == "CMA_ES" else algorithm.ask
         # An accelerator's default precision is too low for a covariance. The decoder keeps it.
         with jax.default_matmul_precision("highest"):
-            latents, asked = ask(ask_key, memory, params)
-        state, latents = self._inject(objective, state, asked, latents)
-        state, scores = objective.score(state, latents)
-        scores = objective.with_bound_penalty(latents, scores)
+            points, asked = ask(ask_key, memory, params)
+        state, points = self._inject(objective, state, asked, points, units)
+        state, scores = objective.score(state, points * units)
+        scores = objective.with_bound_penalty(points * units, scores, units)
         with jax.default_matmul_precision("highest"):
             told, _ = algorithm.tell(
-                tell_key, latents, costs_of(scores).astype(float), asked, params
+                tell_key, points, costs_of(scores).astype(float), asked, params
             )
         # An update that is not finite would spoil every later generation.
         finite = jnp.stack([jnp.isfinite(leaf).all() for leaf in jax.tree.leaves(told)]).all()
-        state = objective.note(state, step_size=jnp.mean(asked.std))
+        state = objective.note(state, step_size=jnp.mean(asked.std * units))
         return state, optax.tree.where(finite, told, asked)
 
     def _inject(
-        self, objective: Objective, state: State, distribution: Distribution, latents: Population
+        self,
+        objective: Objective,
+        state: State,
+        distribution: Distribution,
+        points: Population,
+        units: Latent,
     ) -> tuple[State, Population]:
-        return state, latents
+        return state, points
 
-    def _algorithm(self, size: int) -> tuple[Any, Any]:
-        algorithm, params = evosax_algorithm(self._name, self.population, size)
-        return algorithm, params.replace(std_init=jnp.asarray(self.step_size, float))
+    def _algorithm(self, z: Latent) -> tuple[Any, Any, Latent]:
+        algorithm, params = evosax_algorithm(self._name, self.population, z.size)
+        step_size, units = steps_of("step_size", self.step_size, z)
+        return algorithm, with_step_size(params, step_size), units
 
 
 class SepCMAES(AbstractEvolution):

@@ -13,6 +13,16 @@ def evosax_algorithm(name: str, population: int, size: int) -> tuple[Any, Any]:
     return _build(name, population, size, jnp.result_type(float))
 
 
+def with_step_size(params: Any, step_size: Float[Array, ""]) -> Any:
+    """The parameters of a search that begins with `step_size`, to which any limits are relative."""
+    params = params.replace(std_init=step_size)
+    if not hasattr(params, "std_min"):
+        return params
+    # Without a floor, CMA-ES turns NaN once it has converged.
+    least = float(jnp.finfo(step_size.dtype).resolution) ** 2
+    return params.replace(std_min=least * step_size, std_max=step_size / least)
+
+
 def costs_of(scores: Float[Array, " population"]) -> Float[Array, " population"]:
     """evosax minimises, and not all of it copes with infinities: failures rank just last."""
     finite = jnp.isfinite(scores)
@@ -26,10 +36,10 @@ def _build(name: str, population: int, size: int, dtype: Any) -> tuple[Any, Any]
         from evosax import algorithms
 
         make = _mended_rm_es if name == "Rm_ES" else getattr(algorithms, name)
+        if name in ("CMA_ES", "Sep_CMA_ES") and dtype == jnp.float64:
+            make = _in_full_precision(make)
         algorithm = make(population_size=population, solution=jnp.zeros(size, dtype))
         params = algorithm.default_params
-        if hasattr(params, "std_min"):  # Without a floor, CMA-ES turns NaN once it has converged.
-            params = params.replace(std_min=max(params.std_min, 1e-6))
         if name == "CR_FM_NES":  # Its formula makes this learning rate negative under 5 dimensions.
             params = params.replace(c1=jnp.maximum(params.c1, 0))
         if name == "Sep_CMA_ES":
@@ -39,6 +49,23 @@ def _build(name: str, population: int, size: int, dtype: Any) -> tuple[Any, Any]
             c_1 = factor * params.c_1
             params = params.replace(c_1=c_1, c_mu=jnp.minimum(factor * params.c_mu, 1 - c_1))
     return algorithm, params
+
+
+def _in_full_precision(base: Any) -> Any:
+    class Mended(base):
+        """evosax keeps variances from 1e-8 to 1e8, and adds 1e-8 to them at every factorisation.
+
+        That is lost in a float32's rounding, but would cost a float64 half of its digits. So here
+        the covariance is factorised at the top of that range.
+        """
+
+        def _ask(self, key: Any, state: Any, params: Any) -> Any:
+            gain = 1e8 / jnp.maximum(state.C.max(), 1e-100)
+            raised = state.replace(C=state.C * gain, std=state.std / gain**0.5)
+            latents, asked = super()._ask(key, raised, params)
+            return latents, asked.replace(C=asked.C / gain, D=asked.D / gain**0.5, std=state.std)
+
+    return Mended
 
 
 def _mended_rm_es(**arguments: Any) -> Any:

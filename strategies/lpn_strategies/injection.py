@@ -21,7 +21,7 @@ class GradientCMAES(AbstractEvolution):
     """
 
     population: int = eqx.field(static=True, default=8)
-    step_size: lpn.Hyperparameter = lpn.hyperparameter(0.5)
+    step_size: lpn.Hyperparameter = lpn.hyperparameter(0.5, length=True)
 
     @property
     def _name(self) -> str:
@@ -32,7 +32,8 @@ class GradientCMAES(AbstractEvolution):
         objective: lpn.Objective,
         state: lpn.State,
         distribution: Distribution,
-        latents: Population,
+        points: Population,
+        units: Latent,
     ) -> tuple[lpn.State, Population]:
         cma = distribution
 
@@ -42,8 +43,8 @@ class GradientCMAES(AbstractEvolution):
 
         state, grad = objective.grad_at_best(state)
         with jax.default_matmul_precision("highest"):
-            uphill = cma.C @ grad
-            offset = state.z + cma.std * uphill / length(uphill) - cma.mean
+            uphill = cma.C @ (grad * units)
+            offset = state.z / units + cma.std * uphill / length(uphill) - cma.mean
             # A member further out than a sample could be would wreck the step-size control.
             offset *= jnp.minimum(1, 1.2 * cma.std / length(offset))
-        return state, latents.at[0].set(cma.mean + offset)
+        return state, points.at[0].set(cma.mean + offset)

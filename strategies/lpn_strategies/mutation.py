@@ -5,6 +5,7 @@ import jax
 import lpn
 from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index
+from lpn_strategies.units import for_each_dimension
 
 
 class Mutation(lpn.Stepwise[None]):
@@ -17,7 +18,7 @@ class Mutation(lpn.Stepwise[None]):
         scale: the noise's standard deviation.
     """
 
-    scale: lpn.Hyperparameter = lpn.hyperparameter(0.2)
+    scale: lpn.Hyperparameter = lpn.hyperparameter(0.2, length=True)
 
     @property
     def anytime(self) -> bool:
@@ -27,5 +28,6 @@ class Mutation(lpn.Stepwise[None]):
         self, objective: Objective, state: State, memory: None, budget: Budget, index: Index
     ) -> tuple[State, None]:
         key, z = jax.random.fold_in(budget.key, index), state.z
-        mutant = z + self.scale * jax.random.normal(key, z.shape, z.dtype)
+        scale = for_each_dimension("scale", self.scale, z)
+        mutant = z + scale * jax.random.normal(key, z.shape, z.dtype)
         return objective.score(state, mutant)[0], None

@@ -7,6 +7,8 @@ import numpy as np
 from jaxtyping import Float
 
 import lpn
+from lpn_strategies.annotations import Latent
+from lpn_strategies.units import steps_of
 
 _LARGEST_FULL = 1000
 
@@ -23,10 +25,14 @@ class PyCMA(lpn.AskTell):
     """
 
     population: int = eqx.field(static=True, default=14)
-    step_size: lpn.Hyperparameter = lpn.hyperparameter(0.5)
+    step_size: lpn.Hyperparameter = lpn.hyperparameter(0.5, length=True)
 
     def __check_init__(self) -> None:
         lpn.require(self.population >= 3, f"population must be 3 or more, not {self.population}")
+
+    def units(self, z: Latent) -> Latent:
+        """Those that `step_size` sets for the dimensions of `z`."""
+        return steps_of("step_size", self.step_size, z).units
 
     def optimizer(self, z0: Float[np.ndarray, " latent"], seed: int) -> Any:
         """pycma's search from `z0`, with this `seed`."""
@@ -34,4 +40,7 @@ class PyCMA(lpn.AskTell):
 
         options = {"popsize": self.population, "seed": seed, "verbose": -9}
         options["CMA_diagonal"] = z0.size > _LARGEST_FULL
-        return cma.CMAEvolutionStrategy(z0, float(np.asarray(self.step_size)), options)
+        steps = np.asarray(self.step_size, float)
+        if steps.size > 1:
+            return cma.CMAEvolutionStrategy(z0, 1.0, options | {"CMA_stds": steps})
+        return cma.CMAEvolutionStrategy(z0, steps.item(), options)

@@ -14,6 +14,7 @@ from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Latent, Population
 from lpn_strategies.gaussian_process import Observations, negative_log_likelihood, posterior_draws
 from lpn_strategies.lapack import one_task_at_a_time
+from lpn_strategies.units import for_each_dimension
 
 _REMEMBERED, _CANDIDATES, _PERTURBED = 64, 96, 20
 _SUCCESSES_TO_GROW, _LONGEST, _SHORTEST = 3, 2.0, 0.01
@@ -42,7 +43,7 @@ class TuRBO(lpn.Stepwise[_Memory]):
         batch: latents in a step.
     """
 
-    radius: lpn.Hyperparameter = lpn.hyperparameter(0.8)
+    radius: lpn.Hyperparameter = lpn.hyperparameter(0.8, length=True)
     batch: int = eqx.field(static=True, default=8)
 
     def __check_init__(self) -> None:
@@ -66,7 +67,7 @@ class TuRBO(lpn.Stepwise[_Memory]):
         self, objective: Objective, state: State, memory: _Memory, budget: Budget, index: Index
     ) -> tuple[State, _Memory]:
         key, before = jax.random.fold_in(budget.key, index), objective.best_score(state)
-        radius = (self.radius * memory.size).astype(state.z.dtype)
+        radius = for_each_dimension("radius", self.radius, state.z) * memory.size
         # In units of the box, so that nothing depends on the latent's scale.
         local = memory.seen._replace(latents=(memory.seen.latents - state.z) / radius)
         choose = one_task_at_a_time(partial(_choose, count=self.batch))

@@ -47,9 +47,9 @@ def _describe(name: str) -> dict[str, Any]:
     def shown(default: Any) -> Any:
         if default is dataclasses.MISSING:
             return None
-        return (
-            default if isinstance(default, int | float | str) else repr(default).replace("()", "[]")
-        )
+        if isinstance(default, float):
+            return float(default)
+        return default if isinstance(default, int | str) else repr(default).replace("()", "[]")
 
     cls = strategy_class(name)
     return {

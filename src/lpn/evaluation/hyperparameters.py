@@ -70,6 +70,7 @@ def _options(strategy: Method, prefix: str = "") -> Iterator[_Option]:
 
 
 def _plain(value: object) -> object:
-    if isinstance(value, np.ndarray | jax.Array) and value.shape == () and value.dtype.kind == "f":
-        return float(str(value))  # The shortest decimal that gives this float32.
+    if isinstance(value, np.ndarray | jax.Array) and value.dtype.kind == "f":
+        # The shortest decimal that gives this float32.
+        return list(map(_plain, map(np.asarray, value))) if value.ndim else float(str(value))
     return msgspec.to_builtins(value, enc_hook=lambda other: getattr(other, "__name__", str(other)))

@@ -65,6 +65,10 @@ class AskTell(Stepwise[_Memory]):
         """
         optimizer.tell(latents, costs)
 
+    def units(self, z: Latent) -> Latent:
+        """How far it first steps in each dimension of `z`, in proportion. Bounds need to know."""
+        return jnp.ones_like(z)
+
     @property
     def evaluations_per_step(self) -> int:
         return self.population
@@ -80,7 +84,7 @@ class AskTell(Stepwise[_Memory]):
     def step(
         self, objective: Objective, state: State, memory: _Memory, budget: Budget, index: Count
     ) -> tuple[State, _Memory]:
-        z0, scores = memory.z0, memory.scores
+        z0, scores, units = memory.z0, memory.scores, self.units(state.z)
         options, rest = eqx.partition(self, eqx.is_array)
         seed = jax.random.randint(budget.key, (), 1, 2**31 - 1, jnp.int32)
         latents = call_host(
@@ -90,4 +94,5 @@ class AskTell(Stepwise[_Memory]):
             vmap_method="sequential",
         )
         state, new = objective.score(state, latents)
-        return state, _Memory(z0, scores.at[index].set(objective.with_bound_penalty(latents, new)))
+        new = objective.with_bound_penalty(latents, new, units)
+        return state, _Memory(z0, scores.at[index].set(new))

@@ -13,11 +13,13 @@ import numpy as np
 from lpn._support.errors import InputError, whole, wrong_type
 from lpn.search import noisy_scores
 from lpn.search.host_function import HostFunction, Latents, serve
+from lpn.search.lengths import UnsetLength
 from lpn.search.noisy_scores import Point
 from lpn.search.problem import MOST_EVALUATIONS, Budget, Spec
 from lpn.search.registry import get_strategy
 from lpn.search.result import Result
 from lpn.search.strategy import Strategy, require, require_strategy
+from lpn.search.subspaces import SubspaceSearch
 
 _CONFIRMING_SHARE, _LEAST_CONFIRMING = 5, 8 * noisy_scores.ROUNDS
 
@@ -50,7 +52,7 @@ def maximize(
         gradient: whether it returns a pair: that, and the gradient, in the shape of its argument.
         lower: a bound below which the function is never called: one number, or one for each
             dimension.
-        upper: likewise, above.
+        upper: likewise, above. A step size that you leave unset is then a share of the box.
         noisy: whether it gives different values for one vector. The last fifth of the budget then
             scores a few finalists again, and the Result's score is a mean of fresh values.
         seed: of the search.
@@ -64,7 +66,7 @@ def maximize(
     least, most = _bound("lower", lower, -np.inf, start), _bound("upper", upper, np.inf, start)
     require(bool(((least <= start) & (start <= most)).all()), "z0 must lie from lower to upper")
     if lower is not None or upper is not None:
-        method = get_strategy("bounded", strategy=method, lower=least, upper=most)
+        method = _in_box(method, least, most)
     confirming = max(budget // _CONFIRMING_SHARE, _LEAST_CONFIRMING) if noisy else 0
     require(
         budget >= 2 * confirming, f"a noisy function needs a budget of {2 * confirming} or more"
@@ -85,10 +87,25 @@ def maximize(
         raise
     if not np.isfinite(result.score):
         warnings.warn("the function gave no finite value, so the result is z0", stacklevel=2)
+    elif budget and np.array_equal(result.z, start):
+        advice = "if it is not the best, give bounds or a step size in your units"
+        warnings.warn(f"nothing that was tried beat z0: {advice}", stacklevel=2)
     return result
 
 
 _search = eqx.filter_jit(Strategy.search)
+
+
+def _in_box(strategy: Strategy, lower: np.ndarray, upper: np.ndarray) -> Strategy:
+    """Bounded, and with each unset length in units of half the box's width, where it has one."""
+    halves = upper / 2 - lower / 2
+    units = np.where(np.isfinite(halves) & (halves > 0), halves, 1)
+    fitted = jax.tree.map(
+        lambda leaf: float(leaf) * units if isinstance(leaf, UnsetLength) else leaf,
+        strategy,
+        is_leaf=lambda part: isinstance(part, SubspaceSearch),  # Its latent is another.
+    )
+    return get_strategy("bounded", strategy=fitted, lower=lower, upper=upper)
 
 
 class _Calls:
@@ -108,7 +125,8 @@ class _Calls:
         self.seen: list[Point] = []
 
     def __call__(self, latents: Latents) -> np.ndarray:
-        return np.vstack(list(map(self._rows, [latents] if self.batched else latents)))
+        # Not `map`, which would take the function's StopIteration for its own end.
+        return np.vstack([self._rows(each) for each in ([latents] if self.batched else latents)])
 
     def _rows(self, argument: np.ndarray) -> np.ndarray:
         returned, latents = self.function(argument.copy()), np.atleast_2d(argument)

@@ -202,18 +202,23 @@ class Objective(eqx.Module):
         return latents if self.bounds is None else jnp.clip(latents, *self.bounds)
 
     def with_bound_penalty(
-        self, latents: Float[Array, "some latent"], scores: Float[Array, " some"]
+        self,
+        latents: Float[Array, "some latent"],
+        scores: Float[Array, " some"],
+        units: Latent | float = 1.0,
     ) -> Float[Array, " some"]:
         """The `scores` of a population of `latents`, lowered for those beyond the bounds, if any.
 
         The score is flat out there, so a distribution that strays would not find its way back.
+        Distances are in these `units`, such as a step size for each dimension.
         """
         if self.bounds is None:
             return scores
-        excess = ((latents - self.clipped(latents)) ** 2).sum(1)
+        excess = (((latents - self.clipped(latents)) / units) ** 2).sum(1)
         spread = jnp.nanstd(jnp.where(jnp.isfinite(scores), scores, jnp.nan))
-        weight = jnp.where(spread > 0, spread, 1) / (latents.var(0).sum() + 1e-30)
-        return scores - jnp.where(excess > 0, weight * excess, 0).astype(scores.dtype)
+        variance = (latents / units).var(0).sum()
+        penalty = jnp.where(spread > 0, spread, 1) * (excess / variance)
+        return scores - jnp.where((excess > 0) & (variance > 0), penalty, 0).astype(scores.dtype)
 
     def _has_stopped(self, state: State) -> Flag | bool:
         """A plain False says that it never will, so the loop can be simpler."""

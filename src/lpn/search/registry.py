@@ -158,7 +158,9 @@ def checked_options(
     for option, value in options.items():
         if option not in fields:
             raise unknown_name(f"{name} option", option, fields)
-        hint = float if "hyperparameter" in fields[option].metadata else hints[option]
+        metadata, hint = fields[option].metadata, hints[option]
+        if "hyperparameter" in metadata:
+            hint = float | list[float] if metadata["length"] else float
         try:
             checked[option] = _convert(value, hint, defaults)
         except msgspec.ValidationError as error:

@@ -11,6 +11,7 @@ import numpy as np
 
 from lpn._support.errors import InputError, wrong_type
 from lpn.search.arguments import check_arguments
+from lpn.search.lengths import DefaultLength, UnsetLength
 from lpn.search.objective import Objective, begin
 from lpn.search.problem import Budget, Decoder, Latent, Spec
 from lpn.search.result import Result, conclude
@@ -18,7 +19,7 @@ from lpn.search.state import State, with_diagnostics
 
 if TYPE_CHECKING:
     Hyperparameter = float | jax.Array
-    """The type of a field that `hyperparameter` makes: a number, or an array of shape `()`."""
+    """The type of a field that `hyperparameter` makes: a number, or an array of numbers."""
 else:  # Also the NumPy array that is stored, which behaves as either.
     Hyperparameter = jax.typing.ArrayLike
 
@@ -119,7 +120,9 @@ def diagnostic_names(strategy: Strategy) -> set[str]:
     return set(strategy.diagnostic_names).union(*map(diagnostic_names, parts_of(strategy)))
 
 
-def hyperparameter(default: float | None, *, zero_allowed: bool = False) -> Any:
+def hyperparameter(
+    default: float | None, *, zero_allowed: bool = False, length: bool = False
+) -> Any:
     """A field for a positive, continuous option.
 
     It is stored as an array, so that a sweep runs under `vmap` and never recompiles.
@@ -127,11 +130,13 @@ def hyperparameter(default: float | None, *, zero_allowed: bool = False) -> Any:
     Args:
         default: its value, or None for an option that may be left unset.
         zero_allowed: whether 0 is valid too.
+        length: whether it is a distance in the latent, such as a step size. It may then have a
+            number for each dimension, and `lpn.maximize` fits its default to any bounds.
     """
     return eqx.field(
-        default=default,
+        default=DefaultLength(default) if length and default is not None else default,
         converter=_as_array if default is not None else _as_array_or_none,
-        metadata={"hyperparameter": "0 or more" if zero_allowed else "positive"},
+        metadata={"hyperparameter": "0 or more" if zero_allowed else "positive", "length": length},
     )
 
 
@@ -142,8 +147,11 @@ def require(condition: bool, message: str) -> None:
 
 
 def _as_array(value: object) -> jax.Array | np.ndarray:
+    if isinstance(value, jax.Array | UnsetLength):
+        return value
     # NumPy keeps a new strategy from starting the XLA backend.
-    return value if isinstance(value, jax.Array) else np.asarray(value, np.float32)
+    array = np.asarray(value, np.float32)
+    return array.view(UnsetLength) if isinstance(value, DefaultLength) else array
 
 
 def _as_array_or_none(value: object) -> jax.Array | np.ndarray | None:
