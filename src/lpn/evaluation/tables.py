@@ -76,10 +76,10 @@ class ShownAsTable:
 
 def data_frame(rows: Sequence[Mapping[str, object]]) -> "DataFrame":
     try:
-        import pandas
+        from pandas import DataFrame
     except ImportError:
         raise InputError("a data frame needs pandas: pip install pandas") from None
-    return pandas.DataFrame(rows)
+    return DataFrame(rows)
 
 
 def interval_text(value: float, low: float, high: float, sign: str = "") -> str:

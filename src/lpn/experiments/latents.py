@@ -1,7 +1,5 @@
 """Pictures of the latent space: a whole 2D one (B.4, F.2), and programs by t-SNE (F.1)."""
 
-import importlib.util
-
 import equinox as eqx
 import jax
 import jax.numpy as jnp
@@ -81,9 +79,11 @@ def _map_plane(decoder: GridDecoder, strategy: Strategy, spec: Spec) -> Plane:
 
 
 def clusters(lab: Lab) -> Findings:
-    if not importlib.util.find_spec("sklearn"):
-        raise InputError("t-SNE needs an extra. In a checkout: pip install '.[reproduce]'")
-    from sklearn.manifold import TSNE  # pyright: ignore[reportMissingImports]
+    try:
+        from sklearn.manifold import TSNE  # pyright: ignore[reportMissingImports]
+    except ImportError:
+        message = "t-SNE needs an extra. In a checkout: pip install '.[reproduce]'"
+        raise InputError(message) from None
 
     models = lab.models("arc-paper")
     config, side = models[0].card.config, min(_LARGEST, grids_of(models[0]).max_side)

@@ -1,7 +1,6 @@
 """A run's metrics as TensorBoard's event files, wherever TensorBoard is installed."""
 
 import contextlib
-import importlib.util
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -11,11 +10,14 @@ Row = Mapping[str, float | int]
 @contextlib.contextmanager
 def event_writer(folder: Path, earlier: Iterable[Row]) -> Iterator[Callable[[Row], None]]:
     """Begins anew from the `earlier` rows, so that a resumed run has no step twice."""
-    if importlib.util.find_spec("tensorboard") is None:
+    # Finding the package would not do: a folder of logs with its name passes for it.
+    try:
+        from tensorboard.summary import Writer
+    except ImportError:
+        Writer = None
+    if Writer is None:  # Outside the handler, or any error of the run would be chained to that one.
         yield lambda row: None
         return
-    from tensorboard.summary import Writer
-
     for old in folder.glob("events.out.tfevents.*"):
         old.unlink()
     # An absolute path, since it would take "s3://..." for an address.
