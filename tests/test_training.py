@@ -2,6 +2,9 @@ import errno
 import json
 import os
 import signal
+import sys
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
 
 import equinox as eqx
 import jax
@@ -14,6 +17,7 @@ from own_model import Constants, Mixer, Plain
 
 import lpn
 from lpn.core.encoder import Encoder
+from lpn.evaluation.tables import data_frame
 from lpn.testing import QuadraticDecoder
 from lpn.training.loss import Loss
 from lpn.training.optimizer import make_optimizer
@@ -79,6 +83,45 @@ def test_the_inner_loop_sees_only_the_other_pairs_and_the_encoder_keeps_its_grad
     others, errors = np.array([4, 3.5, 1.5]), np.array([3, 1.5, -4.5])
     assert value == pytest.approx(np.mean(errors**2) / 2, rel=1e-2)
     assert grad[0] == pytest.approx(np.mean(errors * others), rel=1e-2)
+
+
+def test_a_decoders_metrics_are_only_logged_whatever_their_names(tmp_path):
+    def trained(decoder):
+        rows, folder = [], tmp_path / type(decoder).__name__
+        config, start = (
+            lpn.TrainConfig(steps=4, log_every=2),
+            lpn.Model(Linear(jnp.zeros(2)), decoder),
+        )
+        model = lpn.train(config, folder, start=start, source=Constants(), on_log=rows.append)
+        return model.encoder.weight, [row for row in rows if "loss" in row][-1]
+
+    weight, row = trained(Plain())
+    names = [*row, "stop_requests", "naming", "decoder_loss"]
+
+    class Talkative(Plain):
+        def log_prob_and_metrics(self, x, y, z):
+            return self.log_prob(x, y, z), {name: 7 + z[0] - z[0] for name in names}
+
+    same_weight, longer_row = trained(Talkative())
+    np.testing.assert_allclose(same_weight, weight, rtol=1e-5)
+    del row["seconds"]
+    assert {name: longer_row[name] for name in row} == pytest.approx(row, rel=1e-5)
+    assert longer_row["decoder_reconstruction"] == pytest.approx(7)
+    assert list(longer_row.values()).count(pytest.approx(7)) >= len(names)
+
+
+def test_a_folder_named_as_an_optional_package_is_not_taken_for_it(tmp_path, monkeypatch):
+    for package in ("tensorboard", "pandas"):
+        (tmp_path / package).mkdir()
+        for name in [name for name in sys.modules if name.partition(".")[0] == package]:
+            monkeypatch.delitem(sys.modules, name)
+        folder = module_from_spec(PathFinder.find_spec(package, [str(tmp_path)]))
+        folder.__path__ = [str(tmp_path / package)]
+        monkeypatch.setitem(sys.modules, package, folder)
+    assert train(tmp_path / "run").encoder.weight.min() > 0.5
+    assert not list((tmp_path / "run").glob("events.*"))
+    with pytest.raises(lpn.InputError, match="needs pandas"):
+        data_frame([])
 
 
 def test_a_hint_gives_the_decoder_the_programs_vector_and_naming_is_a_cross_entropy():

@@ -21,6 +21,10 @@ ProgramVectors = Float[Array, "programs latent"]
 
 # The vectors are stored small and scaled up: each is seldom updated, so it needs longer steps.
 _VECTOR_SCALE = 5.0
+# What a step and a row of the log call their own numbers, on some of which training acts.
+_TAKEN_NAMES = frozenset(
+    ("loss", "reconstruction", "kl", "naming", "gradient_norm", "stop_requests", "step", "seconds")
+)
 
 
 class Loss(eqx.Module):
@@ -125,7 +129,16 @@ def _mean(values: Array, pairs: Spec) -> Score:
 
 def _reconstruct(decoder: Decoder, x: object, y: object, z: Latent) -> Metrics:
     log_prob, metrics = decoder.log_prob_and_metrics(x, y, z)
-    return {"reconstruction": -log_prob, **metrics}
+    logged = {_free_name(name, metrics): value for name, value in metrics.items()}
+    return {"reconstruction": -log_prob, **logged}
+
+
+def _free_name(name: str, metrics: Metrics) -> str:
+    """A decoder's metric is only logged, so it must not take the place of one of training's."""
+    if name in _TAKEN_NAMES:
+        while name in metrics:
+            name = f"decoder_{name}"
+    return name
 
 
 def _naming_loss(
