@@ -1,13 +1,14 @@
 import json
-import math
 import runpy
 import sys
+import timeit
 from pathlib import Path
 
 import equinox as eqx
 import pytest
 
 import lpn
+from lpn._support.flops import count_flops
 from lpn.domains.grids.data.arc_sets import arc_tasks
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -38,8 +39,10 @@ def test_write_a_strategy(last_number):
 
 
 @pytest.mark.ci
-def test_train_with_cmaes(last_number, tmp_path):
-    assert last_number("train_with_cmaes.py", tmp_path) == 2
+def test_cmaes_as_the_inner_loop_lowers_the_loss_and_the_encoder_learns(last_number, tmp_path):
+    assert last_number("train_with_cmaes.py", tmp_path) < 0.7
+    before, after = (lpn.load(each).encoder for each in ("pattern", tmp_path / "cmaes"))
+    assert not eqx.tree_equal(before, after, atol=1e-3)
 
 
 @pytest.mark.slow
@@ -111,8 +114,18 @@ def test_search_pytorch(last_number):
 
 
 @pytest.mark.ci
-def test_gradient_costs_prints_a_number(last_number):
-    assert math.isfinite(last_number("gradient_costs.py", "sinusoid"))
+def test_gradient_costs_finds_that_a_perceptrons_gradient_repeats_each_product_once(
+    last_number, monkeypatch
+):
+    class FlopClock:
+        def __init__(self, function):
+            self.flops = count_flops(function)
+
+        def timeit(self, number):
+            return number * self.flops
+
+    monkeypatch.setattr(timeit, "Timer", FlopClock)
+    assert last_number("gradient_costs.py", "sinusoid") == 1
 
 
 @pytest.mark.slow

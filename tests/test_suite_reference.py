@@ -1,3 +1,5 @@
+import functools
+
 import msgspec
 import numpy as np
 import pytest
@@ -53,16 +55,25 @@ def test_no_plain_grid_beats_the_tuner(name, option, request):
     assert max(found[each] for each in grid) <= found[strategy] + 0.03
 
 
+@functools.cache
+def first_tasks():
+    """Some of sinusoid's, and their scores with no search."""
+    problem = lpn.suite_problem("sinusoid")
+    split = Split(problem, problem.test_tasks[:32])
+    return split, split.search(lpn.get_strategy("mutation"), 0, 0, {}).measured.score
+
+
 @pytest.mark.ci
 @pytest.mark.parametrize("name", catalogue._suite().strategies)
 def test_a_built_in_strategy_still_gives_its_reference_result(name):
-    problem = lpn.suite_problem("sinusoid")
+    split, unsearched = first_tasks()
+    problem = split.problem
     record = lpn.run_suite([], [problem]).runs["sinusoid"][name][0]
     (entrant,) = (each for each in catalogue.reference_entrants(problem) if each.key.name == name)
     strategy = with_values(entrant.strategy, best_trial(record.trials).options)
     assert msgspec.json.decode(msgspec.json.encode(every_option(strategy))) == record.options
     expected = record.at(30)
-    found, _ = Split(problem, problem.test_tasks[:32]).search(
-        strategy, expected.evaluations[0], 0, {}
-    )
-    assert np.isclose(found.score, expected.score[:32], rtol=0.05, atol=5e-3).mean() > 0.8
+    found, _ = split.search(strategy, expected.evaluations[0], 0, {})
+    same, idle = np.isclose([found.score, unsearched], expected.score[:32], rtol=0.05, atol=5e-3)
+    # On most tasks prior-sampling gains nothing, which it would match without searching.
+    assert same.mean() > 0.8 and same[~idle].mean() > 0.8
