@@ -6,6 +6,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 import pytest
 from strategy_cases import EVERY_ALGORITHM, EVERY_STRATEGY, KEY, OPTIMUM, SPEC, START
 
@@ -13,6 +14,19 @@ import lpn
 from lpn.testing import QuadraticDecoder
 
 BUDGET = lpn.Budget(5, KEY)
+
+
+class Unsummed(lpn.Decoder):
+    def log_prob(self, x, y, z):
+        return -((x * z - y) ** 2)
+
+    def conditioned_log_prob(self, context, z):  # Past beartype, as a user is.
+        return self.log_prob(*context, z)
+
+
+class Rounding(lpn.Decoder):
+    def log_prob(self, x, y, z):
+        return -jnp.abs(z.argmax() - y.sum())
 
 
 def unchecked(function):
@@ -28,10 +42,16 @@ def unchecked(function):
         ({"z0": jnp.zeros((1, 4))}, r"z0 must have shape \(latent,\), not \(1, 4\)"),
         ({"z0": jnp.zeros(0)}, "z0 must have shape"),
         ({"z0": jnp.array([0, jnp.nan, 0])}, "z0 must be finite"),
+        ({"z0": jnp.zeros(3, int)}, "z0 must hold floats, not int32"),
+        ({"decoder": Unsummed()}, r"log_prob has shape \(3,\), and search needs one number"),
+        ({"decoder": Rounding()}, "the decoder's log_prob has none in z: use cmaes"),
         ({"spec": (SPEC.inputs, SPEC.outputs)}, "spec must be an lpn.Spec"),
         ({"spec": lpn.Spec(jnp.ones((0, 3)), jnp.ones((0, 3)))}, "spec has no demonstrations"),
         ({"spec": lpn.Spec(SPEC.inputs, SPEC.outputs, jnp.zeros(3, bool))}, "mask is False"),
-        ({"spec": lpn.Spec(SPEC.inputs[:2], SPEC.outputs)}, "spec has 3 pairs, and an array"),
+        (
+            {"spec": lpn.Spec(SPEC.inputs[:2], SPEC.outputs, SPEC.mask)},
+            "spec has 3 pairs, and an array",
+        ),
         ({"budget": 100}, r"budget must be an lpn.Budget\(evaluations"),
     ],
 )
@@ -59,6 +79,7 @@ def test_a_wrong_budget_is_refused(evaluations, message):
         ("particles(count=1)", "count must be 2 or more"),
         ("subspace(cmaes, size=0)", "size must be 1 or more"),
         ("subspace(cmaes, round_length=0)", "round_length must be 1 or more"),
+        ("bounded(gradient, lower=low)", "lower and upper must be numbers, not 'low'"),
         ("bounded(gradient, lower=1, upper=0)", "lower must not exceed upper"),
         ("bounded(gradient, lower=[0, 0], upper=[1, 1, 1])", "the same length"),
         ("bounded(gradient, lower=[0, 0])", "lower has 2 numbers, and the latent has 3"),
@@ -67,6 +88,39 @@ def test_a_wrong_budget_is_refused(evaluations, message):
 def test_a_wrong_option_is_named(text, message):
     with pytest.raises(lpn.InputError, match=message):
         lpn.get_strategy(text).search(QuadraticDecoder(), START, SPEC, BUDGET)
+
+
+def test_a_spec_of_unequal_lengths_is_refused_at_once():
+    with pytest.raises(lpn.InputError, match=r"spec has 4 pairs, and an array of shape \(3, 2\)"):
+        lpn.Spec(jnp.ones((3, 2)), jnp.ones((4, 2)))
+
+
+@pytest.mark.parametrize(
+    ("option", "value"),
+    [
+        ("optimizer", optax.sgd(0.1)),
+        ("optimizer", lambda rate: optax.sgd),
+        ("schedule", optax.linear_schedule(1, 0, 5)),
+    ],
+)
+def test_optax_takes_functions_and_not_what_they_build(option, value):
+    strategy = lpn.get_strategy("optax")
+    object.__setattr__(strategy, option, value)  # Past beartype, as a user is.
+    with pytest.raises(lpn.InputError, match=f"{option} must be a name, or a function"):
+        strategy.__check_init__()
+        strategy.search(QuadraticDecoder(), START, SPEC, BUDGET)
+
+
+@pytest.mark.parametrize("name", ["cmaes", "early-stopping(gradient, tolerance=0.1)"])
+def test_a_gradient_through_a_search_needs_a_differentiable_strategy(name):
+    @jax.jit
+    def found(z0):
+        return lpn.get_strategy(name).search(QuadraticDecoder(), z0, SPEC, BUDGET).z
+
+    with pytest.raises(lpn.InputError, match="needs a differentiable strategy"):
+        jax.grad(lambda z0: found(z0).sum())(START)
+    grad = jax.grad(lambda z0: z0 @ jax.lax.stop_gradient(found(z0)))(START)
+    np.testing.assert_allclose(grad, found(START), rtol=1e-5)
 
 
 def test_a_spec_that_is_found_empty_under_jit_is_no_perfect_fit():

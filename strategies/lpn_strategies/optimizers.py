@@ -18,6 +18,14 @@ _SCHEDULES = {
     "linear": lambda steps: optax.linear_schedule(1.0, 0.0, steps),
     "cosine": lambda steps: optax.cosine_decay_schedule(1.0, steps),
 }
+_UNBUILT_OPTIMIZER = (
+    "optimizer must be a name, or a function from a learning rate to an optimizer: "
+    "optax.sgd, and not optax.sgd(0.1)"
+)
+_UNBUILT_SCHEDULE = (
+    "schedule must be a name, or a function from the number of steps to a schedule, "
+    "such as lambda steps: optax.linear_schedule(1, 0, steps)"
+)
 _NO_FUNCTION = (
     "is given the loss as `value`, but no function to call, whose evaluations would go uncounted. "
     "For a line search, use the strategy lbfgs"
@@ -45,6 +53,7 @@ class Optax(AbstractAscent):
     clip: lpn.Hyperparameter = lpn.hyperparameter(1.0)
 
     def __check_init__(self) -> None:
+        lpn.require(isinstance(self.optimizer, str) or callable(self.optimizer), _UNBUILT_OPTIMIZER)
         if isinstance(self.optimizer, str):
             lpn.require(self.optimizer != "lbfgs", f"optax's lbfgs {_NO_FUNCTION}")
             names = _optimizer_names()
@@ -61,10 +70,13 @@ class Optax(AbstractAscent):
     def _transformation(self, steps: int) -> optax.GradientTransformationExtraArgs:
         make = getattr(optax, self.optimizer) if isinstance(self.optimizer, str) else self.optimizer
         schedule = _SCHEDULES[self.schedule] if isinstance(self.schedule, str) else self.schedule
+        optimizer = make(self.learning_rate)
+        multipliers = schedule(steps) if callable(schedule) else None
+        lpn.require(hasattr(optimizer, "update"), _UNBUILT_OPTIMIZER)
+        if not callable(multipliers):
+            raise lpn.InputError(_UNBUILT_SCHEDULE)
         chain = optax.chain(
-            optax.clip_by_global_norm(self.clip),
-            make(self.learning_rate),
-            optax.scale_by_schedule(schedule(steps)),
+            optax.clip_by_global_norm(self.clip), optimizer, optax.scale_by_schedule(multipliers)
         )
 
         def update(updates: Any, state: Any, params: Any = None, **extra: Any) -> Any:

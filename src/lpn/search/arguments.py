@@ -3,10 +3,11 @@
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from lpn._support.errors import InputError
-from lpn.search.problem import Budget, Decoder, Spec
+from lpn.search.problem import Budget, Decoder, Spec, require_pairs
 
 
 def check_arguments(decoder: object, z0: object, spec: Any, budget: object) -> None:
@@ -28,7 +29,12 @@ def _check_start(z0: Any) -> None:
         raise InputError(
             f"z0 must have shape (latent,), not {z0.shape}. For several tasks, vmap the search"
         )
-    if _known(z0) and not np.isfinite(np.asarray(z0)).all():
+    if not jnp.issubdtype(z0.dtype, jnp.floating):
+        raise InputError(
+            f"z0 must hold floats, not {z0.dtype}: a search does not keep to whole numbers. "
+            "Give z0.astype(float)"
+        )
+    if not is_traced(z0) and not np.isfinite(np.asarray(z0)).all():
         raise InputError("z0 must be finite, and has a NaN or an infinity")
 
 
@@ -36,13 +42,11 @@ def _check_demonstrations(spec: Spec) -> None:
     pairs = len(spec.mask)
     if not pairs:
         raise InputError("spec has no demonstrations")
-    if _known(spec.mask) and not np.asarray(spec.mask).any():
+    if not is_traced(spec.mask) and not np.asarray(spec.mask).any():
         raise InputError("spec has no demonstrations: its mask is False everywhere")
-    for leaf in jax.tree.leaves((spec.inputs, spec.outputs)):
-        if np.shape(leaf)[:1] != (pairs,):
-            raise InputError(f"spec has {pairs} pairs, and an array of shape {np.shape(leaf)}")
+    require_pairs((spec.inputs, spec.outputs), pairs)
 
 
-def _known(array: object) -> bool:
-    """Under `jit` or `vmap` it is not, and a wrong value shows as a score of -inf."""
-    return not isinstance(array, jax.core.Tracer)  # pyright: ignore[reportAttributeAccessIssue]
+def is_traced(array: object) -> bool:
+    """Under `jit` or `vmap` it is, and a wrong value shows as a score of -inf."""
+    return isinstance(array, jax.core.Tracer)  # pyright: ignore[reportAttributeAccessIssue]

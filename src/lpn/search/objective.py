@@ -14,6 +14,7 @@ from jaxtyping import Array, Bool, Float, Int, PyTree
 from lpn._support.errors import InputError
 from lpn.search.derivatives import Derivative, finite_or_zero
 from lpn.search.incumbents import Incumbent, Observer, Scored
+from lpn.search.no_gradient import varying_with
 from lpn.search.populations import TakesPopulations, over_population
 from lpn.search.problem import Count, Decoder, Flag, Latent, PairScores, Score, Spec
 from lpn.search.state import (
@@ -247,6 +248,8 @@ class Objective(eqx.Module):
     def _pair_scores(self, z: Latent) -> PairScores:
         """Uncounted: log p(y | x, z) of each pair, 0 at padding."""
         scores = jax.vmap(lambda pair: self.decoder.conditioned_log_prob(pair, z))(self.context)
+        if shape := scores.shape[1:]:
+            raise InputError(f"log_prob has shape {shape}, and search needs one number: sum it")
         # With nothing but padding, a score of 0 would pass for a perfect fit.
         padding = jnp.where(self.spec.mask.any(), 0, -jnp.inf)
         return jnp.where(self.spec.mask, scores.astype(z.dtype), padding)
@@ -273,7 +276,7 @@ class Objective(eqx.Module):
             raise InputError(f"this strategy needs a gradient, and the score has none: {advice}")
 
         def value(z: Latent) -> tuple[Score, PairScores]:
-            pair_scores = self._pair_scores(z)
+            pair_scores = varying_with(z, self._pair_scores(z))
             return self._value(z, pair_scores), pair_scores
 
         grad, pair_scores = jax.grad(value, has_aux=True)(z)

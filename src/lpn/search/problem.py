@@ -118,6 +118,7 @@ class Spec(eqx.Module):
             if not (shapes and all(shapes)):
                 raise InputError("a Spec's outputs must be arrays with a row for each pair")
             mask = jnp.ones(shapes[0][0], bool)
+            require_pairs((inputs, outputs), len(mask))
         self.mask = mask
 
     def average(self, values: Float[Array, "pairs latent"]) -> Latent:
@@ -129,6 +130,12 @@ class Spec(eqx.Module):
         if self.posterior is None:
             raise InputError(f"{needed_by} needs the encoder's posterior, and this Spec has none")
         return self.posterior
+
+
+def require_pairs(arrays: PyTree, pairs: int) -> None:
+    for shape in map(jnp.shape, jax.tree.leaves(arrays)):
+        if shape[:1] != (pairs,):
+            raise InputError(f"spec has {pairs} pairs, and an array of shape {shape}")
 
 
 def _whole_number(evaluations: object) -> int:

@@ -12,6 +12,7 @@ import numpy as np
 from lpn._support.errors import InputError, wrong_type
 from lpn.search.arguments import check_arguments
 from lpn.search.lengths import DefaultLength, UnsetLength
+from lpn.search.no_gradient import call_without_gradient
 from lpn.search.objective import Objective, begin
 from lpn.search.problem import Budget, Decoder, Latent, Spec
 from lpn.search.result import Result, conclude
@@ -76,16 +77,28 @@ class Strategy(Method):
     def search(self, decoder: Decoder, z0: Latent, spec: Spec, budget: Budget) -> Result:
         """Searches one task. It is pure: `jit`, `vmap` and `scan` apply.
 
+        So does `grad`, if the strategy is `differentiable`.
+
         Args:
             decoder: scores a latent on a pair.
             z0: `(latent,)`, where the search starts.
             spec: the task's demonstrations.
             budget: how many latents it may score, and its randomness.
         """
-        objective, state = begin_search(self, decoder, z0, spec, budget)
-        if budget.evaluations:
-            state = self.run(objective, state, budget)
-        return conclude(state)
+        if self.differentiable:
+            return _search(self, decoder, z0, spec, budget)
+        why = (
+            f"a gradient through a search needs a differentiable strategy, and "
+            f"{type(self).__name__} is not. lpn.refine lets one reach z0 with any strategy"
+        )
+        return call_without_gradient(_search, (self, decoder, z0, spec, budget), why)
+
+
+def _search(strategy: Strategy, decoder: Any, z0: Any, spec: Any, budget: Any) -> Result:
+    objective, state = begin_search(strategy, decoder, z0, spec, budget)
+    if budget.evaluations:
+        state = strategy.run(objective, state, budget)
+    return conclude(state)
 
 
 def begin_search(
