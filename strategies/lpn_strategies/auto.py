@@ -29,7 +29,7 @@ class Auto(lpn.Wrapper):
     `tolerance`, then do nothing.
 
     Attributes:
-        learning_rate: the longest step of a round, in each dimension.
+        learning_rate: the longest step of a round in any dimension, or one for each.
         to_prior: the strength of the pull towards 0.
         keep: how much of the best latent a new round starts from.
         noise: the standard deviation of what is added to that.

@@ -57,7 +57,8 @@ class CMAES(lpn.Stepwise[_Memory]):
     Attributes:
         population: latents in a generation. By default it grows with the budget, from 4 to the
             usual 4 + 3 ln(size).
-        step_size: the first generation's standard deviation around the start.
+        step_size: the first generation's standard deviation around the start, or one for each
+            dimension.
         scale: with no `step_size`, that is this share of the distance from the start to a draw
             from the posterior, in each dimension; or of 1, where there is no posterior.
         to_prior: the strength of the pull towards 0. Without a posterior there is none.

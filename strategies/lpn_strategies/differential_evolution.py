@@ -22,7 +22,8 @@ class DifferentialEvolution(lpn.Stepwise[Members]):
     Evolution: A Simple and Efficient Heuristic for Global Optimization over Continuous Spaces".
 
     Attributes:
-        spread: the first generation's standard deviation around the start.
+        spread: the first generation's standard deviation around the start, or one for each
+            dimension.
         weight: what the difference is multiplied by.
         crossover: the chance that a dimension changes at all; always, from 1 up.
         population: latents in a generation.

@@ -99,7 +99,8 @@ class SepCMAES(AbstractEvolution):
 
     Attributes:
         population: latents in a generation.
-        step_size: the first generation's standard deviation around the start.
+        step_size: the first generation's standard deviation around the start, or one for each
+            dimension.
     """
 
     @property
@@ -114,7 +115,8 @@ class Evolution(AbstractEvolution):
 
     Attributes:
         population: latents in a generation.
-        step_size: the first generation's standard deviation around the start.
+        step_size: the first generation's standard deviation around the start, or one for each
+            dimension.
         algorithm: CMA_ES, Sep_CMA_ES, MA_ES, Rm_ES, SNES, CR_FM_NES, SimpleES or DiscoveredES.
     """
 

@@ -17,7 +17,8 @@ class GradientCMAES(AbstractEvolution):
 
     Attributes:
         population: latents in a generation.
-        step_size: the first generation's standard deviation around the start.
+        step_size: the first generation's standard deviation around the start, or one for each
+            dimension.
     """
 
     population: int = eqx.field(static=True, default=8)

@@ -15,7 +15,7 @@ class Mutation(lpn.Stepwise[None]):
     Program Spaces".
 
     Attributes:
-        scale: the noise's standard deviation.
+        scale: the noise's standard deviation, or one for each dimension.
     """
 
     scale: lpn.Hyperparameter = lpn.hyperparameter(0.2, length=True)

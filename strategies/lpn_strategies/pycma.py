@@ -21,7 +21,8 @@ class PyCMA(lpn.AskTell):
 
     Attributes:
         population: latents in a generation. The default is pycma's for 32 dimensions.
-        step_size: the first generation's standard deviation around the start.
+        step_size: the first generation's standard deviation around the start, or one for each
+            dimension.
     """
 
     population: int = eqx.field(static=True, default=14)

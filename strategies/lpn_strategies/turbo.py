@@ -39,7 +39,7 @@ class TuRBO(lpn.Stepwise[_Memory]):
     Above 64 dimensions they share one.
 
     Attributes:
-        radius: half of the box's first width.
+        radius: half of the box's first width, or one for each dimension.
         batch: latents in a step.
     """
 
