@@ -88,11 +88,26 @@ def test_cmaes_leaves_a_plateau():
     assert (results("cmaes(step_size=0.001)", loss, jnp.full(2, -0.5), 600).score == 0).all()
 
 
-def test_cmaes_tries_shorter_steps_where_it_steps_over_all_that_beats_the_start():
+@pytest.mark.ci
+@pytest.mark.parametrize(
+    "far_away",
+    [lambda z: 3, lambda z: jnp.nan, lambda z: 3 + sphere(z)],
+    ids=["flat", "failing", "a worse bowl"],
+)
+def test_cmaes_finds_a_narrow_bowl_that_its_first_steps_overshoot(far_away):
     def loss(z):
-        return jnp.minimum(sphere(z * 1e4), 3)
+        near = sphere(z * 1e4)
+        return jnp.where(near < 50, near / 20, far_away(z))
 
-    assert (results("cmaes", loss, jnp.zeros(2), 600).score > -1e-4).all()
+    assert (results("cmaes", loss, jnp.zeros(2), 1500).score > -1e-4).all()
+
+
+@pytest.mark.ci
+def test_cmaes_leaves_a_start_that_fails():
+    def loss(z):
+        return jnp.where(z @ z < 1.5, jnp.nan, 10 + sphere(z))
+
+    assert (results("cmaes", loss, jnp.zeros(2), 1000).score > -10.001).all()
 
 
 def test_cmaes_begins_again_with_longer_steps_and_stays_finite():

@@ -1,5 +1,7 @@
 """Search within a box."""
 
+from typing import Any
+
 import equinox as eqx
 import jax
 import numpy as np
@@ -9,7 +11,7 @@ from lpn_strategies.annotations import Latent
 from lpn_strategies.units import for_each_dimension
 
 
-def _as_bound(value: object) -> jax.Array | np.ndarray:
+def _as_bound(value: object) -> Any:
     """An array, so that new bounds do not recompile."""
     if isinstance(value, jax.Array):
         return value
@@ -40,7 +42,7 @@ class Bounded(lpn.Wrapper):
         lengths = {np.size(self.lower), np.size(self.upper)} - {1}
         lpn.require(len(lengths) <= 1, "lower and upper must have the same length")
         if isinstance(self.lower, np.ndarray) and isinstance(self.upper, np.ndarray):
-            lpn.require(bool((self.lower <= self.upper).all()), "lower must not exceed upper")
+            lpn.require(bool(np.all(self.lower <= self.upper)), "lower must not exceed upper")
 
     def adapt(self, objective: lpn.Objective, z: Latent) -> lpn.Objective:
         lower = for_each_dimension("lower", self.lower, z)

@@ -13,7 +13,7 @@ import lpn
 from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Latent, Population, Score
 from lpn_strategies.evolution import Distribution
-from lpn_strategies.evosax_algorithms import costs_of, evosax_algorithm, with_step_size
+from lpn_strategies.evosax_algorithms import evosax_algorithm, with_step_size
 from lpn_strategies.lapack import one_task_at_a_time
 from lpn_strategies.units import Steps, steps_of
 
@@ -110,7 +110,7 @@ class CMAES(lpn.Stepwise[_Memory]):
             state = objective.note(state, step_size=asked.std * units.mean())
         params = with_step_size(params, first_std)
         with jax.default_matmul_precision("highest"):
-            told, _ = algorithm.tell(key, points, costs_of(scores).astype(float), asked, params)
+            told, _ = algorithm.tell(key, points, -scores.astype(float), asked, params)
             hurry = _hurry(asked, len(points))
             mean = self._hurried_mean(spec, told, points - asked.mean, scores, hurry, units)
         std = told.std * jnp.exp(_SUCCESS_RATE * hurry * _success(scores, run.scores))
@@ -118,6 +118,8 @@ class CMAES(lpn.Stepwise[_Memory]):
         longest = jnp.maximum(_longest_step(spec, run, first_std, units), asked.std)
         std = jnp.where(_flat(scores), jnp.minimum(_ON_PLATEAU * asked.std, longest), std)
         told = told.replace(mean=mean, std=std)
+        if spec.posterior is None:
+            told = _backed_off_if_lost(asked, told, scores)
         stalled = jnp.where(scores.max() > run.best, 0, run.stalled + 1)
         run = _Run(told, scores, jnp.maximum(run.best, scores.max()), stalled)
         return state, _restarted_if_stuck(memory._replace(run=run))
@@ -209,6 +211,13 @@ def _longest_step(spec: lpn.Spec, run: _Run, first: Score, units: Latent) -> Sco
     if spec.posterior is None:
         return 4 * first * _FAR_OFF ** (run.stalled / _patience(run))
     return jnp.maximum(4 * first, 1 / units.mean())
+
+
+def _backed_off_if_lost(asked: Distribution, told: Distribution, scores: Scores) -> Distribution:
+    """Where all latents fail, or tie below the best one, steps are too long for what is near it."""
+    lost = (_flat(scores) | jnp.isneginf(scores).all()) & (-scores.max() > asked.best_fitness)
+    nearer = asked.replace(mean=asked.best_solution, std=asked.std / _ON_PLATEAU)
+    return optax.tree.where(lost, nearer, told)
 
 
 def _patience(run: _Run) -> int:
