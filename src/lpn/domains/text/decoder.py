@@ -142,6 +142,7 @@ class TextDecoder(lpn.Decoder):
     def explains(self, x: Gaps, y: Lattice, log_prob: Score) -> Bool[Array, ""]:
         return log_prob > -0.05
 
+    @jax.default_matmul_precision("highest")
     def condition(self, x: Gaps, y: Lattice) -> _Conditioned:
         return _Conditioned(
             self._read(x),

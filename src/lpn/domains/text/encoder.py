@@ -49,6 +49,7 @@ class TextEncoder(lpn.Encoder):
         self.conclude = eqx.nn.MLP(hidden, 2 * slot_size, hidden, 1, jax.nn.silu, key=keys[5])
 
     @eqx.filter_jit  # Starting and searching both call it, and trace it once.
+    @jax.default_matmul_precision("highest")
     def __call__(self, x: Gaps, y: Lattice) -> lpn.Posterior:
         y = jax.tree.map(jnp.asarray, y)
         options, keys = unpacked(y.options, PIECE_OPTIONS), self.reader(x)
