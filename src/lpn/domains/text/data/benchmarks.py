@@ -60,12 +60,13 @@ def _prose(text: str) -> list[lpn.Pair]:
 
 
 def _sygus(text: str) -> list[lpn.Pair]:
-    """Numbers and truth values are read as text."""
+    """Numbers and truth values are read as text. A pair that is repeated counts once."""
 
     def value(literal: str) -> str:
         return literal[1:-1].replace('""', '"') if literal[0] == '"' else literal
 
-    return [
-        _pair(list(map(value, re.findall(_LITERAL, cells))), value(output))
+    found = (
+        (tuple(map(value, re.findall(_LITERAL, cells))), value(output))
         for cells, output in _CONSTRAINT.findall(text)
-    ]
+    )
+    return [_pair(*each) for each in dict.fromkeys(found)]
