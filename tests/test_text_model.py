@@ -11,7 +11,7 @@ import pytest
 import lpn
 from lpn.domains.text import choices
 from lpn.domains.text.context import Context, examples_of
-from lpn.domains.text.program import run_latents
+from lpn.domains.text.pointing import point
 
 TINY = {"model.slots": 2, "model.slot_size": 4, "model.width": 8, "model.hidden": 8}
 
@@ -104,12 +104,11 @@ def test_an_output_that_scores_above_a_half_is_the_one_generated(model):
         examples = examples_of(task.demonstrations)
         context = Context.of(examples, [])
         z, scores = scored(*context.arrays(examples, 3, 128))
-        outputs = run_latents(
-            model.decoder, context, np.array(z)[None], [row for row, _ in examples]
-        )
+        rows = [row for row, _ in examples]
+        (program,), pointings = point(model.decoder, context, np.array(z)[None], rows)
         agreed += [
-            out.text == y
-            for (out,), (_, y), s in zip(outputs, examples, scores, strict=True)
+            program.run(row, pointing.pointers).text == y
+            for (pointing,), (row, y), s in zip(pointings, examples, scores, strict=True)
             if s > -0.5
         ]
     assert len(agreed) > 60
@@ -208,6 +207,19 @@ def test_a_word_that_the_examples_share_by_chance_is_copied(model):
     assert answer.attempts[0][0] == "Rome: Di"
 
 
+def test_every_product_asks_for_full_precision(model):
+    examples = [("Ann Lee", "Lee")]
+    x, y = jax.tree.map(lambda leaf: leaf[0], Context.of(examples, []).arrays(examples, 1, 32))
+
+    def everything(x, y):
+        z = model.encoder(x, y).mean
+        return model.decoder.log_prob(x, y, z), model.decoder.generate(x, z)
+
+    traced = str(jax.make_jaxpr(everything)(x, y))
+    products = traced.count("dot_general[")
+    assert traced.count("precision=(Precision.HIGHEST, Precision.HIGHEST)") == products > 0
+
+
 def test_the_domain_keeps_the_contract(model):
     lpn.testing.check_domain(model.domain)
 
@@ -257,7 +269,9 @@ def test_both_benchmarks_are_read(tmp_path):
     (folder / "meta.json").write_text("{}")
     lines = [f'(constraint (= (f "say ""{n}"" (x)" {n}) "{n})"))' for n in range(4)]
     (tmp_path / "quotes.sl").write_text(
-        "\n".join(["(set-logic SLIA)", '; (constraint (= (f "no") "no"))', *lines])
+        "\n".join(
+            ["(set-logic SLIA)", '; (constraint (= (f "no") "no"))', lines[0], *lines, *lines]
+        )
     )
     (tmp_path / "short.sl").write_text(lines[0])
     with pytest.warns(UserWarning, match="under 4 examples skipped: 1, such as short"):

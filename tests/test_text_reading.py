@@ -10,11 +10,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lpn.domains.text import choices, dates, features, numbers
+from lpn.domains.text import amounts, choices, dates, features, numbers
+from lpn.domains.text.casing import title
 from lpn.domains.text.constants import find_constants
 from lpn.domains.text.data.generator import draw_pairs
 from lpn.domains.text.pieces import find_pieces
-from lpn.domains.text.program import _rewritten
+from lpn.domains.text.program import Program, Slot
 
 quick = settings(max_examples=60, deadline=None, derandomize=True)
 rows = st.text("abZé7 ,-\0Ж", max_size=20)
@@ -108,6 +109,48 @@ def test_nothing_of_a_date_is_made_up():
     assert (field("1/2/68", "year"), field("1/2/69", "year")) == ("2068", "1969")
 
 
+@pytest.mark.parametrize(
+    ("cell", "field", "written"),
+    [
+        ("3/5/2024, 2:30\u202fPM", "HH:mm", "14:30"),
+        ("12:05\xa0a.m.", "HH:mm", "00:05"),
+        ("[05/Mar/2024:14:30:00 +0000]", "ISO date", "2024-03-05"),
+        ("[05/Mar/2024:14:30:09 +0000]", "HH:mm:ss", "14:30:09"),
+    ],
+)
+def test_a_time_is_read_whole(cell, field, written):
+    (text,) = dates.MOMENT.findall(cell)
+    moment = dates.read(text, False)
+    assert dates.write(moment, dates.FIELDS.index(field), dates.Rounding()) == written
+
+
+@pytest.mark.parametrize(
+    "titled",
+    [
+        "King's Cross",
+        "3rd Avenue",
+        "O'Brien-Lee",
+        "I'll Go",
+        "The 1990s",
+        "Noe\u0308l",
+        "Élan Ωμέγα",
+    ],
+)
+def test_title_case_begins_only_words_with_a_capital(titled):
+    assert title(titled.lower()) == title(titled.upper()) == titled
+
+
+@quick
+@given(st.text("aßİﬁé", min_size=1, max_size=5), st.sampled_from([str.upper, str.lower]))
+def test_a_letter_that_changes_its_length_shifts_nothing(word, case):
+    row, output = f"x{word}y 12 {word}z", f"{case(f'{word}z')}/12/{case(f'x{word}y')}"
+    found = {
+        (output[each.start : each.end], row[places(each.starts)[0] : places(each.stops)[-1]])
+        for each in find_pieces(row, output, [""])
+    }
+    assert found >= {(case(each), each) for each in row.split()}
+
+
 def test_a_word_of_one_output_is_no_constant():
     examples = [("Ann Lee", "Dr. Lee"), ("Bob Ray", "Dr. Ray"), ("Cy Smith", "Dr. Smiht")]
     texts = [each.text for each in find_constants(examples)]
@@ -136,11 +179,15 @@ def test_every_option_of_every_piece_writes_its_part_of_the_output(seed):
             ):
                 modes.add(chosen.mode)
                 if chosen.mode in (choices.NUMBER, choices.DATE):
-                    written = _rewritten(row, r.choice(places(piece.pointers)), chosen).text
+                    pointers = (((r.choice(places(piece.pointers)),) * 2,),)
+                    written = {
+                        Program((Slot(0, "", chosen),), *convention).run(row, pointers).text
+                        for convention in itertools.product(amounts.NOTATIONS, (1900, 2000))
+                    }
                 else:
                     case = list(choices.CASES.values())[chosen.case]
                     spans = zip(places(piece.starts), places(piece.stops), strict=True)
                     separator = constants[chosen.separator] if chosen.mode == choices.REPEAT else ""
-                    written = separator.join(case(row[low:high]) for low, high in spans)
-                assert written == output[piece.start : piece.end], (row, output, chosen)
+                    written = {separator.join(case(row[low:high]) for low, high in spans)}
+                assert output[piece.start : piece.end] in written, (row, output, chosen)
     assert modes == set(choices.MODES) - {choices.NOTHING}

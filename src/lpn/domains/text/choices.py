@@ -4,10 +4,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from lpn.domains.text import dates, numbers
+from lpn.domains.text.casing import CASES
 
 MODES = NOTHING, SPAN, REPEAT, NUMBER, DATE = range(5)
 CONDITIONS = ALWAYS, IF_FOUND, IF_MISSING = range(3)
-CASES = {"": str, "upper case": str.upper, "lower case": str.lower, "title case": str.title}
 MOST_CONSTANTS = 40
 
 

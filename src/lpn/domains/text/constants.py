@@ -6,10 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from lpn.domains.text.choices import MOST_CONSTANTS
+from lpn.domains.text.coincidences import words_of
 from lpn.domains.text.features import WORD
 
 _TOKEN = re.compile(rf"{WORD.pattern}|.", re.DOTALL)
-_ALPHANUMERIC = re.compile(r"[^\W_]+")
 _MOST_COMPARED = 8
 
 
@@ -19,16 +19,6 @@ class Constant(NamedTuple):
     text: str
     share: float = 1.0
     maximal: bool = False
-
-
-def coincidences(shown: Sequence[str], others: Sequence[str]) -> set[str]:
-    """The words that all `shown` rows have, and that one of the `others` lacks."""
-    shared = set.intersection(*map(_words, shown)) if shown else set()
-    return shared - shared.intersection(*map(_words, others))
-
-
-def _words(text: str) -> set[str]:
-    return set(_ALPHANUMERIC.findall(text.lower()))
 
 
 def find_constants(
@@ -47,7 +37,7 @@ def find_constants(
     found = []
     for text, rank in ranks.items():
         count = sum(text in output for output in outputs)
-        if (count >= least or not WORD.search(text)) and copied.isdisjoint(_words(text)):
+        if (count >= least or not WORD.search(text)) and copied.isdisjoint(words_of(text)):
             found.append(Constant(text, count / len(outputs), maximal=rank == 0))
     found.sort(key=lambda each: (-each.share, ranks[each.text], -len(each.text), each.text))
     return Constant(""), *found[: MOST_CONSTANTS - 1]

@@ -9,7 +9,8 @@ from jaxtyping import UInt8
 
 import lpn
 from lpn.domains.text.choices import MOST_CONSTANTS
-from lpn.domains.text.constants import Constant, coincidences, find_constants
+from lpn.domains.text.coincidences import Coincidences
+from lpn.domains.text.constants import Constant, find_constants
 from lpn.domains.text.features import find_landmarks, gap_features, joined, shape_of
 from lpn.domains.text.lattice import Lattice, build_lattice
 
@@ -58,7 +59,8 @@ class Context(NamedTuple):
         """
         examples = list(dict.fromkeys(examples))[:_MOST_COMPARED]
         shown = [row for row, _ in examples]
-        constants = find_constants(examples, set() if training else coincidences(shown, other_rows))
+        copied = set() if training else Coincidences(examples).copied(other_rows)
+        constants = find_constants(examples, copied)
         return cls(constants, find_landmarks([*shown, *other_rows[:_MOST_COMPARED]]), len(examples))
 
     @property

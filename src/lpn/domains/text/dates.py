@@ -14,8 +14,8 @@ _WEEKDAYS = [names[-1] for names in parser.parserinfo.WEEKDAYS]
 
 _MONTH = "(?<![a-z])(?:{})(?![a-z])".format("|".join([*_MONTHS, "sept", *(m[:3] for m in _MONTHS)]))
 _DAY = r"\d\d?(?:st|nd|rd|th)?(?![\d:])"
-_YEAR = r"(?:\d{4}|\d\d)(?![\d:])"
-_HALF = r" ?[ap]\.?m\b\.?"
+_YEAR = r"(?:(?:\d{4}|\d\d)(?![\d:])|\d{4}(?=:\d\d:\d\d))"  # The last is as in Apache's logs.
+_HALF = r"[ \u00a0\u202f]?[ap]\.?m\b\.?"
 _TIME = rf"\d\d?(?::\d\d?(?::\d\d?(?:\.\d+)?)?(?:{_HALF})?|{_HALF})"
 _DATE = "|".join(
     [
@@ -33,21 +33,31 @@ MOMENT = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 
+_WHOLE_DATE = re.compile(rf"(?<!\d)(?:{_DATE})(?!\d)", re.IGNORECASE | re.ASCII)
+
 ORDERS = ("month first", "day first")
+FIRST_YEAR = 1969  # Of the hundred in which POSIX puts a year of two digits.
 
 
 class Moment(NamedTuple):
-    """A day, the parts of it that were written, and the seconds since midnight if they were."""
+    """A day, the parts of it that were written, and the seconds since midnight if they were.
+
+    Those parts are "century", "year", "month" and "day".
+    """
 
     day: date
     known: frozenset[str]
     seconds: int | None
 
+    @property
+    def has_short_year(self) -> bool:
+        return "year" in self.known and "century" not in self.known
+
 
 class _Info(parser.parserinfo):
     def convertyear(self, year: int, century_specified: bool = False) -> int:
-        """As POSIX does, where dateutil's century would depend on today's date."""
-        return year if year >= 100 or century_specified else year + (1900 if year >= 69 else 2000)
+        """dateutil's century would depend on today's date. `read` puts in the right one."""
+        return year if year >= 100 or century_specified else year + 2000
 
 
 _PARSER = parser.parser(_Info())
@@ -55,16 +65,44 @@ _PARSER = parser.parser(_Info())
 _DEFAULTS = datetime(4, 1, 1, 0), datetime(8, 3, 2, 1)
 
 
+def read(text: str, day_first: bool, first_year: int = FIRST_YEAR) -> Moment | None:
+    """The moment that a match of `MOMENT` stands for. A leading year is followed by its month.
+
+    A year of two digits is one of the hundred from the `first_year` on.
+    """
+    moment = _parsed(text, day_first)
+    if moment is None or not moment.has_short_year:
+        return moment
+    year = first_year + (moment.day.year - first_year) % 100
+    try:
+        return moment._replace(day=moment.day.replace(year=year))
+    except ValueError:  # 1900 had no 29 February.
+        return None
+
+
+def has_one_order(text: str) -> bool:
+    """Whether a date's day and month are told apart by a name, or by a leading year."""
+    return bool(re.search(r"[^\W\d]|^\d{4}\D", text))
+
+
+def has_long_year(text: str) -> bool:
+    return bool(re.search(r"\d{4}", text))
+
+
+def dates_in(cell: str) -> list[str]:
+    """Without their times, so that a column has few distinct ones."""
+    return _WHOLE_DATE.findall(cell)
+
+
 @lru_cache(2**16)
-def read(text: str, day_first: bool) -> Moment | None:
-    """The moment that a match of `MOMENT` stands for. A leading year is followed by its month."""
+def _parsed(text: str, day_first: bool) -> Moment | None:
     if text.isdigit() and len(text) <= 4:
         text = f"{text[:-2]}:{text[-2:]}"
     elif text.isdigit() and not ("01" <= text[4:6] <= "12" and "17" <= text[:2] <= "22"):
         text = f"{text[:2]}/{text[2:4]}/{text[4:]}"
     elif re.match(r"\d{4}", text):
         day_first = False
-    text = re.sub(r"(?<=\d{4}):|@", " ", text.replace("--", "-"))
+    text = re.sub(r"(?<=\d{4}):|[@\u00a0\u202f]", " ", text.replace("--", "-"))
     try:
         first, second = (_PARSER.parse(text, each, dayfirst=day_first) for each in _DEFAULTS)
     except (ValueError, OverflowError):
@@ -73,9 +111,11 @@ def read(text: str, day_first: bool) -> Moment | None:
     numeric = re.search(r"(?<![\d:./-])(\d\d?)[-/. ]\d\d?[-/. ]\d", text)
     if numeric and int(numeric[1]) != (first.day if day_first else first.month):
         return None
-    known = (
+    known = [
         part for part in ("year", "month", "day") if getattr(first, part) == getattr(second, part)
-    )
+    ]
+    if "year" in known and f"{first.year:04}" in text:
+        known.append("century")
     seconds = 3600 * first.hour + 60 * first.minute + first.second
     return Moment(first.date(), frozenset(known), seconds if first.hour == second.hour else None)
 

@@ -91,14 +91,14 @@ class Text(lpn.Domain[Cells, str], frozen=True):
         return decoder.generate(x.gaps, z), x.text
 
     def from_arrays(self, decoded: tuple["Plan", Bytes]) -> str:
-        from lpn.domains.text.program import Program, run_steps
+        from lpn.domains.text.pointing import Plans
 
         plan, text = decoded
         if not (texts := json.loads(np.asarray(text).tobytes())):
             cause = "a latent of text names constants of its task, so it cannot run without it"
             raise lpn.InputError(f"{cause}: give the inputs to lpn.fill, or as the task's queries")
-        program = Program(plan._make(each[None] for each in plan), texts[1:])
-        return run_steps(program.steps(0), texts[0])[0]
+        plans = Plans(plan._make(each[None] for each in plan), texts[1:])
+        return plans.program.run(texts[0], plans.pointing(0).pointers).text
 
 
 def _packed(texts: list[str]) -> Bytes:

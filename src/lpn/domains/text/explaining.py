@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from lpn.domains.text import choices, dates, numbers
-from lpn.domains.text.choices import CASES
-from lpn.domains.text.features import CELL_END
+from lpn.domains.text.casing import CASES, unaccented
+from lpn.domains.text.features import CELL_END, cell_at
 from lpn.domains.text.program import Output, Part
 
 
@@ -22,7 +22,7 @@ def _quoted(text: str) -> str:
 
 def _origin(part: Part, row: str, names: Sequence[str]) -> str:
     if (chosen := part.choices) is None:
-        return "a constant"
+        return "as in an example with the same input" if part.spans else "a constant"
     if not part.spans:
         return "not found in this row"
     places = defaultdict(list)
@@ -30,8 +30,8 @@ def _origin(part: Part, row: str, names: Sequence[str]) -> str:
         offset = row.rfind(CELL_END, 0, low) + 1
         first, last = low - offset + 1, high - offset
         place = f"{first}-{last}" if last > first else str(first)
-        places[names[row.count(CELL_END, 0, low)]].append(place)
-    source = "".join(row[low:high] for low, high in part.spans)
+        places[names[cell_at(row, low)]].append(place)
+    source = part.source(row)
     noun = "characters" if len(source) > 1 else "character"
     where = " and ".join(f"{noun} {', '.join(each)} of {name}" for name, each in places.items())
     if chosen.mode == choices.NUMBER:
@@ -46,4 +46,6 @@ def _origin(part: Part, row: str, names: Sequence[str]) -> str:
     else:
         case = list(CASES)[chosen.case]
         words = [where, f"in {case}" if CASES[case](source) != source else ""]
+        if unaccented(source) != source and unaccented(part.text) == part.text:
+            words.append("without accents")
     return ", ".join(filter(None, words))

@@ -16,7 +16,9 @@ Cells = str | Sequence[str]
 
 CELL_END = "\0"
 WORD = re.compile(r"[^\W\d_]+|\d+")
+ALPHANUMERIC = re.compile(r"[^\W_]+")
 MOST_LANDMARKS = 6
+_RUN = re.compile(rb"(.)\1+", re.DOTALL)
 
 EDGE, UPPER, LOWER, DIGIT, SPACE, OTHER = range(6)
 _PUNCTUATION = string.punctuation + "\n\t"
@@ -63,6 +65,25 @@ _TABLE = _SymbolTable()
 def joined(cells: Cells) -> str:
     """A row's cells as one string."""
     return cells if isinstance(cells, str) else CELL_END.join(cells)
+
+
+def cell_at(row: str, gap: int) -> int:
+    """The number of the cell that has that `gap`."""
+    return row.count(CELL_END, 0, gap)
+
+
+def cell_span(row: str, cell: int) -> tuple[int, int]:
+    """Where that `cell` is in a row, without the spaces around it."""
+    cells = row.split(CELL_END)
+    if cell >= len(cells):
+        return len(row), len(row)
+    high = sum(map(len, cells[:cell])) + cell + len(cells[cell].rstrip())
+    return high - len(cells[cell].strip()), high
+
+
+def form_of(text: str) -> bytes:
+    """Its symbols with each run collapsed, so that "Ann 12" and "Robert 3" have one form."""
+    return _RUN.sub(rb"\1", symbols_of(text))
 
 
 def symbols_of(text: str) -> bytes:

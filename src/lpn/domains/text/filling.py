@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 
 import lpn
+from lpn.domains.text.coincidences import Coincidences
 from lpn.domains.text.context import LONGEST, Example
 from lpn.domains.text.decoder import TextDecoder
 from lpn.domains.text.explaining import explain
-from lpn.domains.text.features import CELL_END, joined
+from lpn.domains.text.features import CELL_END, form_of, joined
 from lpn.domains.text.frames import column_like, read_columns, text_of
+from lpn.domains.text.lookup import Lookup
 from lpn.domains.text.sources import find_sources
-from lpn.domains.text.voting import Vote, form_of
+from lpn.domains.text.unread import Unread
+from lpn.domains.text.voting import Vote
 
 _ROWS_SEARCHED = 64  # Unfilled rows that the vote sees.
 _ROWS_AT_ONCE = 2048
@@ -47,12 +50,12 @@ class Filled:
     sources: tuple[str, ...]
     before_search: dict[int, str]
     answer: lpn.Answer
-    _vote: Vote
+    _filler: Vote | Lookup
     _rows: Sequence[str]
 
     def explain(self, row: int) -> str:
         """A line for each part of that `row`'s value, which says where it came from."""
-        (prediction,) = self._vote.predict([self._rows[row]])
+        (prediction,) = self._filler.predict([self._rows[row]])
         return "\n".join(explain(prediction.output, self._rows[row], self.sources))
 
     def __repr__(self) -> str:
@@ -105,8 +108,9 @@ def fill(
         if len(rows[n]) > LONGEST
     }
     blank = [n for n in blank if n not in unsure]
-    sample = _sample(blank, rows)
-    queries = [rows[n] for n in sample]
+    examples = {n: (rows[n], text) for n, text in known.items()}
+    sample = _sample(blank, rows, list(examples.values()))
+    queries, column = [rows[n] for n in sample], [rows[n] for n in (*known, *blank)]
 
     def search(some: Sequence[Sequence[Example]]) -> list[tuple[lpn.Answer, Vote]]:
         tasks = [_task(str(n), each, queries) for n, each in enumerate(some)]
@@ -116,21 +120,22 @@ def fill(
         if errors := [answer.error for answer in answers if answer.error]:
             raise lpn.InputError(errors[0])
         return [
-            (answer, Vote(decoder, each, queries, np.asarray(answer.voters)))
+            (answer, Vote(decoder, each, queries, np.asarray(answer.voters), column))
             for answer, each in zip(answers, some, strict=True)
         ]
 
-    examples = {n: (rows[n], text) for n, text in known.items()}
     ((answer, vote),) = search([list(examples.values())])
-    if vote.misfits:
+    if not (filler := Lookup.of(rows, known) if vote.misfits else vote):
         raise _nothing_fits(examples, vote, search)
+    unread = Unread(table, names, used, known, vote.program if filler is vote else None)
     dissents = {}
     for first in range(0, len(blank), _ROWS_AT_ONCE):
         some = blank[first : first + _ROWS_AT_ONCE]
-        for n, prediction in zip(some, vote.predict([rows[n] for n in some]), strict=True):
-            values[n] = prediction.output.text
-            if prediction.doubt:
-                unsure[n], dissents[n] = prediction.doubt, prediction.dissent
+        for n, prediction in zip(some, filler.predict([rows[n] for n in some]), strict=True):
+            if prediction.output.text or filler is vote:
+                values[n] = prediction.output.text
+            if doubt := prediction.doubt or unread.doubt(n, prediction.output):
+                unsure[n], dissents[n] = doubt, prediction.dissent
         if on_rows:
             on_rows(len(some))
     return Filled(
@@ -140,7 +145,7 @@ def fill(
         sources=tuple(names[n] for n in used),
         before_search=dict(zip(sample, answer.before_search, strict=True)),
         answer=answer,
-        _vote=vote,
+        _filler=filler,
         _rows=rows,
     )
 
@@ -158,7 +163,8 @@ def _source_columns(table: Sequence[Sequence[str]], known: dict[int, str]) -> li
     if len(candidates) == 1:
         return candidates
     shown = [([table[n][column] for column in candidates], text) for n, text in known.items()]
-    return [candidates[place] for place in find_sources(shown)]
+    others = [joined([cells[column] for column in candidates]) for cells in table]
+    return [candidates[place] for place in find_sources(shown, others)]
 
 
 def _task(name: str, examples: Sequence[Example], queries: Sequence[str]) -> lpn.Task:
@@ -166,10 +172,11 @@ def _task(name: str, examples: Sequence[Example], queries: Sequence[str]) -> lpn
     return lpn.Task(name, pairs, tuple(row.split(CELL_END) for row in queries))
 
 
-def _sample(places: Sequence[int], rows: Sequence[str]) -> list[int]:
-    """A sample from all over the table, which has the first rows too."""
+def _sample(places: Sequence[int], rows: Sequence[str], examples: Sequence[Example]) -> list[int]:
+    """From all over the table, with the first rows, and any that lacks what the examples share."""
+    lacking = Coincidences(examples).witnesses([rows[n] for n in places]).values()
     spread = places[:: max(1, 2 * len(places) // _ROWS_SEARCHED)]
-    return sorted({*places[: _ROWS_SEARCHED // 2], *spread})
+    return sorted({*places[: _ROWS_SEARCHED // 2], *spread, *(places[n] for n in lacking)})
 
 
 def _row_to_ask(dissents: dict[int, float], rows: Sequence[str]) -> int | None:

@@ -1,4 +1,4 @@
-"""Reading a part of a cell as a number, and writing it in another form."""
+"""Rounding and scaling a number, and writing it."""
 
 import re
 from collections import defaultdict
@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
-# A sign counts only where it could not be a hyphen. Longer runs of digits are ids, not amounts.
-NUMBER = re.compile(
+# As `write` writes one. A sign counts only where it could not be a hyphen.
+_WRITTEN = re.compile(
     r"(?:(?<![\w.-])-)?(?<![0-9])"
     r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,5}(?![0-9])|[0-9]{1,18}(?![0-9]))"
     r"(?:\.[0-9]{1,18}(?![0-9]))?(?:[eE][-+]0{0,2}[0-9](?![0-9]))?"
@@ -60,12 +60,15 @@ class Number(NamedTuple):
     units: int
     decimals: int
 
+    @classmethod
+    def of(cls, value: Decimal) -> "Number":
+        numerator, denominator = value.as_integer_ratio()
+        return cls(numerator * _ONE // denominator, max(0, -int(value.as_tuple().exponent)))
+
 
 def read(text: str) -> Number:
-    """The number that a match of `NUMBER` stands for."""
-    value = Decimal(text.replace(",", ""))
-    numerator, denominator = value.as_integer_ratio()
-    return Number(numerator * _ONE // denominator, max(0, -int(value.as_tuple().exponent)))
+    """The number that `write` wrote as this `text`. `amounts` reads those of a cell."""
+    return Number.of(Decimal(text.replace(",", "")))
 
 
 _STEP_UNITS = {each.step: read(each.step).units for each in OPERATIONS}
@@ -107,7 +110,7 @@ def results(number: Number) -> dict[int, int]:
 
 def written_in(text: str) -> Iterator[tuple[int, int]]:
     """Where a number could have been written: each one whole, and each run of its digits."""
-    spans = (match.span() for pattern in (NUMBER, _DIGITS) for match in pattern.finditer(text))
+    spans = (match.span() for pattern in (_WRITTEN, _DIGITS) for match in pattern.finditer(text))
     return (span for span in dict.fromkeys(spans) if "e" not in text[slice(*span)].lower())
 
 

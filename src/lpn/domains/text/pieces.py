@@ -3,11 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise
+from functools import lru_cache
+from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
-from lpn.domains.text import dates, numbers
-from lpn.domains.text.choices import CASES, DATE, NUMBER, OFFSETS, REPEAT, SPAN
+from lpn.domains.text import amounts, dates, numbers
+from lpn.domains.text.amounts import Amount, Notation
+from lpn.domains.text.casing import CASES, Folded, unaccented
+from lpn.domains.text.choices import DATE, NUMBER, OFFSETS, REPEAT, SPAN
 from lpn.domains.text.features import CELL_END, symbols_of
 
 # Over `symbols_of`: a word with its capitals, a number, some spaces, or any other character.
@@ -54,7 +57,10 @@ class Piece(NamedTuple):
 
 
 def find_pieces(row: str, output: str, constants: Sequence[str]) -> list[Piece]:
-    """Every piece that a slot could write somewhere in the `output`."""
+    """Every piece that a slot could write somewhere in the `output`.
+
+    That is in any notation and century, with or without accents, which are settled after search.
+    """
     pair = _Pair(row, output)
     return [*pair.spans(), *pair.repeats(constants), *pair.numbers(), *pair.dates()]
 
@@ -72,23 +78,42 @@ def occurrences(part: str, text: str) -> Iterator[int]:
         start = text.find(part, start + 1)
 
 
-def find_values(pattern: re.Pattern[str], row: str) -> Iterator[tuple[int, int, range]]:
-    """Each number or date: its span, and the gaps of its cell that point to it."""
+@lru_cache(256)
+def amounts_in(row: str, notation: Notation) -> list[tuple[Amount, range]]:
+    """Each number, and the gaps that point to it."""
+    found = []
+    for offset, cell in _cells(row):
+        some = [
+            each._replace(low=offset + each.low, high=offset + each.high)
+            for each in amounts.find(cell, notation)
+        ]
+        found += zip(some, _pointing([each.high for each in some], offset, cell), strict=False)
+    return found
+
+
+@lru_cache(256)
+def moments_in(row: str) -> list[tuple[tuple[int, int], range]]:
+    """The span of each date or time, and the gaps that point to it."""
+    found = []
+    for offset, cell in _cells(row):
+        some = [
+            (offset + each.start(), offset + each.end()) for each in dates.MOMENT.finditer(cell)
+        ]
+        found += zip(some, _pointing([high for _, high in some], offset, cell), strict=False)
+    return found
+
+
+def _cells(row: str) -> Iterator[tuple[int, str]]:
+    """Each after its place in the row."""
     offset = 0
     for cell in row.split(CELL_END):
-        spans = [match.span() for match in pattern.finditer(cell)]
-        edges = [0, *(end for _, end in spans[:-1]), len(cell)]
-        for (start, end), (low, high) in zip(spans, pairwise(edges), strict=False):
-            yield offset + start, offset + end, range(offset + low, offset + high)
+        yield offset, cell
         offset += len(cell) + 1
 
 
-def _folded(text: str) -> str:
-    """In lower case, with each character in its place."""
-    lower = text.lower().replace(
-        "\N{GREEK SMALL LETTER FINAL SIGMA}", "\N{GREEK SMALL LETTER SIGMA}"
-    )
-    return lower if len(lower) == len(text) else "".join(each.lower()[0] for each in text)
+def _pointing(ends: Sequence[int], offset: int, cell: str) -> list[range]:
+    """A gap points to the next value of its cell to end, or else to the last."""
+    return [range(*each) for each in pairwise([offset, *ends[:-1], offset + len(cell)])]
 
 
 def _bits(gaps: range) -> int:
@@ -99,7 +124,8 @@ def _cases(parts: Sequence[str], separator: str, written: str) -> int:
     """The options of case that write these parts so."""
     bits = 0
     for bit, case in enumerate(CASES.values(), OFFSETS.case):
-        bits |= (separator.join(map(case, parts)) == written) << bit
+        text = separator.join(map(case, parts))
+        bits |= (written in (text, unaccented(text))) << bit
     return bits
 
 
@@ -108,16 +134,21 @@ class _Pair:
 
     def __init__(self, row: str, output: str) -> None:
         self.row, self.output = row, output
-        self.folded_row, self.folded = _folded(row), _folded(output)
+        self.folded_row, self.folded = Folded(row), Folded(output)
         self.row_edges, self.edges = token_edges(row), token_edges(output)
 
     def _split(self, start: int, end: int) -> int:
         """How many of these two places are inside a token of the output."""
         return (start not in self.edges) + (end not in self.edges)
 
+    def _unfolded(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """That span of the folded output, in the output, unless it ends within a character."""
+        if start in self.folded.gaps and end in self.folded.gaps:
+            yield self.folded.gaps[start], self.folded.gaps[end]
+
     def _matches(self) -> Iterator[tuple[int, int, int]]:
-        """Each longest match: its start in the row and in the output, and its length."""
-        row, output, places = self.folded_row + CELL_END, self.folded, defaultdict(list)
+        """Each longest match, folded: its start in the row and in the output, and its length."""
+        row, output, places = self.folded_row.text + CELL_END, self.folded.text, defaultdict(list)
         for at, character in enumerate(row):
             places[character].append(at)
         for start, character in enumerate(output):
@@ -131,7 +162,9 @@ class _Pair:
                     yield at, start, length
 
     def spans(self) -> Iterator[Piece]:
-        row_edges, edges = self.row_edges, self.edges
+        row_edges = {self.folded_row.offsets[gap] for gap in self.row_edges}
+        edges = {self.folded.offsets[gap] for gap in self.edges}
+        row_gaps, gaps = self.folded_row.gaps, self.folded.gaps
         for at, start, length in self._matches():
             cuts = {n for n in range(length + 1) if at + n in row_edges or start + n in edges}
             if length > 2 or (cuts and (at in row_edges or at + length in row_edges)):
@@ -141,30 +174,33 @@ class _Pair:
             # The output may take only an initial, and match the next letters by chance.
             if length == 2 or at in row_edges:
                 cuts |= {0, 1, min(2, length), min(3, length)}
-            for low, high in _spans_between(sorted(cuts)):
-                text = self.row[at + low : at + high]
-                if cases := _cases([text], "", self.output[start + low : start + high]):
-                    inside = (at + low not in row_edges) + 0.6 * (at + high not in row_edges)
-                    cost = 1 + 0.6 * inside + 0.3 * self._split(start + low, start + high)
-                    same_case = cases >> OFFSETS.case & 1
-                    one_character = 0.2 if text.isalnum() else 0.8
-                    cost += 0.3 * (not same_case) + one_character * (len(text) == 1)
-                    first, last = 1 << at + low, 1 << at + high
-                    yield Piece(
-                        start + low, start + high, cost, 1 << SPAN | cases, first, first, last
-                    )
+            whole = sorted(n for n in cuts if at + n in row_gaps and start + n in gaps)
+            for low, high in _spans_between(whole):
+                yield from self._span(
+                    gaps[start + low], gaps[start + high], row_gaps[at + low], row_gaps[at + high]
+                )
+
+    def _span(self, start: int, end: int, low: int, high: int) -> Iterator[Piece]:
+        text = self.row[low:high]
+        if cases := _cases([text], "", self.output[start:end]):
+            inside = (low not in self.row_edges) + 0.6 * (high not in self.row_edges)
+            cost = 1 + 0.6 * inside + 0.3 * self._split(start, end)
+            same_case = cases >> OFFSETS.case & 1
+            one_character = 0.2 if text.isalnum() else 0.8
+            cost += 0.3 * (not same_case) + one_character * (len(text) == 1)
+            yield Piece(start, end, cost, 1 << SPAN | cases, 1 << low, 1 << low, 1 << high)
 
     def repeats(self, constants: Sequence[str]) -> Iterator[Piece]:
         separators = [(n, text) for n, text in enumerate(constants) if len(text) <= 5]
-        seen, output = set(), self.folded
+        seen, output, offsets = set(), self.folded.text, self.folded_row.offsets
         for pattern in REPEATED:
             spans = [match.span() for match in pattern.finditer(self.row)]
-            texts = [self.folded_row[low:high] for low, high in spans]
+            texts = [self.folded_row.text[offsets[low] : offsets[high]] for low, high in spans]
             for first, (text, following) in enumerate(pairwise(texts[:_MOST_REPEATED])):
                 if text not in output or following not in output:
                     continue
                 for number, separator in separators:
-                    between = separator.lower()
+                    between = Folded(separator).text
                     for start in occurrences(text + between + following, output):
                         last, end = first, start + len(text)
                         for later in texts[first + 1 :]:
@@ -174,7 +210,8 @@ class _Pair:
                         chain = tuple(spans[first : last + 1])
                         if (key := (start, number, chain)) not in seen:
                             seen.add(key)
-                            yield from self._repeat(start, end, chain, number, separator)
+                            for span in self._unfolded(start, end):
+                                yield from self._repeat(*span, chain, number, separator)
 
     def _repeat(
         self, start: int, end: int, spans: Sequence[tuple[int, int]], number: int, separator: str
@@ -187,13 +224,27 @@ class _Pair:
             starts, stops = (sum(1 << gap for gap in gaps) for gaps in zip(*spans, strict=True))
             yield Piece(start, end, cost, options, 1 << spans[0][0], starts, stops)
 
+    def _amounts(self) -> list[tuple[Amount, range]]:
+        """The row's numbers, and then those that only a less usual notation finds."""
+        found = {}
+        for notation in amounts.NOTATIONS:
+            for amount, pointers in amounts_in(self.row, notation)[:_MOST_READ]:
+                # A scrap of a number that the usual notation reads whole is none.
+                if not any(
+                    each.low <= amount.low
+                    and amount.high <= each.high
+                    and len(amount.text) < len(each.text.lstrip("-"))
+                    for each, _ in found.values()
+                ):
+                    found.setdefault((amount.high, amount.number.units), (amount, pointers))
+        return list(found.values())
+
     def numbers(self) -> Iterator[Piece]:
         written = [(*span, self.output[slice(*span)]) for span in numbers.written_in(self.output)]
         values = [numbers.read(text).units for *_, text in written]
-        found = list(find_values(numbers.NUMBER, self.row))[:_MOST_READ] if written else []
-        sources = [numbers.read(self.row[low:high]) for low, high, _ in found]
-        all_copied = {source.units for source in sources}.issuperset(values)
-        for (low, high, pointers), source in zip(found, sources, strict=True):
+        found = self._amounts() if written else []
+        all_copied = {amount.number.units for amount, _ in found}.issuperset(values)
+        for (low, high, _, source), pointers in found:
             results = {} if all_copied and source.units not in values else numbers.results(source)
             for (start, end, text), value in zip(written, values, strict=True):
                 if value not in results:
@@ -208,23 +259,23 @@ class _Pair:
                     yield Piece(start, end, cost, options, _bits(pointers), 1 << low, 1 << high)
 
     def dates(self) -> Iterator[Piece]:
-        for low, high, pointers in list(find_values(dates.MOMENT, self.row))[:_MOST_READ]:
+        for (low, high), pointers in moments_in(self.row)[:_MOST_READ]:
             orders, merged = defaultdict(int), defaultdict(int)
-            for order in range(len(dates.ORDERS)):
-                if moment := dates.read(self.row[low:high], bool(order)):
+            for order, century in product(range(len(dates.ORDERS)), (1900, 2000)):
+                if moment := dates.read(self.row[low:high], bool(order), century):
                     orders[moment] |= 1 << order
             # Orders that write the same are merged into one piece, and then fields that do.
             forms = defaultdict(int)
             for moment, bits in orders.items():
-                for (text, field), roundings in dates.forms_in(moment, self.folded).items():
+                for (text, field), roundings in dates.forms_in(moment, self.folded.text).items():
                     forms[text, field, roundings] |= bits
             for (text, field, roundings), bits in forms.items():
                 merged[text, roundings, bits] |= field
             for (text, roundings, bits), fields in merged.items():
                 options = 1 << DATE | bits << OFFSETS.order | fields << OFFSETS.field
                 options |= roundings << OFFSETS.rounding
-                for start in occurrences(text.lower(), self.folded):
-                    end = start + len(text)
+                places = occurrences(text.lower(), self.folded.text)
+                for start, end in (s for at in places for s in self._unfolded(at, at + len(text))):
                     if cases := _cases([text], "", self.output[start:end]):
                         cost = 1 + 0.6 * self._split(start, end) + 0.2 * (len(text) == 1)
                         cost += 0.5 * (roundings > 0 and not roundings & 1)

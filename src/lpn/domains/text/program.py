@@ -1,211 +1,218 @@
-"""Running latents on rows: the decoder chooses, and its choices are carried out on the text."""
+"""What a latent chose, as a program, and carrying that out on a row."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-import equinox as eqx
-import jax
-import numpy as np
-from jaxtyping import Array, Float, UInt8
+from lpn.domains.text import amounts, choices, dates, numbers
+from lpn.domains.text.amounts import Amount, Notation
+from lpn.domains.text.casing import CASES, unaccented
+from lpn.domains.text.choices import Choices
+from lpn.domains.text.features import cell_at, cell_span
+from lpn.domains.text.pieces import amounts_in, moments_in
 
-from lpn.domains.text import choices, dates, numbers
-from lpn.domains.text.choices import CASES, Choices
-from lpn.domains.text.context import Context, size_for
-from lpn.domains.text.decoder import Plan, TextDecoder
-from lpn.domains.text.features import gap_features, shape_of
-from lpn.domains.text.pieces import find_values
+Spans = tuple[tuple[int, int], ...]
+# For each slot of a latent, the spans of one row that it points to. It has none if it finds none.
+Pointers = tuple[Spans, ...]
 
-Latents = Float[np.ndarray, "latents latent"]
-
-_ROWS_AT_ONCE = 32
 _CASES = tuple(CASES.values())
+_OTHER_MARKS = str.maketrans(".,", ",.")
+
+
+class Slot(NamedTuple):
+    """A step of a program: it writes a `constant`, and then a piece of the row.
+
+    Attributes:
+        pointer: which of the latent's slots says where the piece is.
+        constant: what comes before the piece.
+        choices: how the piece is made.
+        separator: between the spans of a repeated piece.
+        cell: if given, the piece is all of that cell, or its only number or date.
+        further_cells: that a repeated piece takes whole after that one.
+        copies_number: its span is a number, which is copied whole and with its sign.
+        decimal_comma: its number is written with one.
+    """
+
+    pointer: int
+    constant: str
+    choices: Choices
+    separator: str = ""
+    cell: int | None = None
+    further_cells: int = 0
+    copies_number: bool = False
+    decimal_comma: bool = False
+
+    def choosing(self, **options: int) -> "Slot":
+        return self._replace(choices=self.choices._replace(**options))
+
+    @property
+    def copies(self) -> bool:
+        return self.choices.mode in (choices.SPAN, choices.REPEAT)
+
+    @property
+    def reads_number(self) -> bool:
+        return self.copies_number or self.choices.mode == choices.NUMBER
 
 
 class Part(NamedTuple):
-    """A part of an output: its `text`, and the `spans` of the row and the `choices` behind it.
+    """A part of an output.
 
-    A constant has no choices. A piece that was not found has no spans. A date is `swapped`
-    if it could be read only with its day and month in the other order.
+    Attributes:
+        text: what is written.
+        spans: of the row that it is from. A constant has none, nor has a piece that was not found.
+        choices: those behind a piece.
+        swapped: its date could be read only with the day and month in the other order.
+        exact: it is a whole cell, or its only number or date, so that no pointer was followed.
+        is_number: it was read as one.
     """
 
     text: str
-    spans: tuple[tuple[int, int], ...] = ()
+    spans: Spans = ()
     choices: Choices | None = None
     swapped: bool = False
+    exact: bool = False
+    is_number: bool = False
 
-
-class Step(NamedTuple):
-    """What a slot does with all rows of one shape: it writes a `constant`, and then a piece.
-
-    The piece is made from the `spans` by the `choices`. A number's or date's span points at it.
-    """
-
-    constant: str
-    choices: Choices
-    separator: str
-    spans: tuple[tuple[int, int], ...]
+    def source(self, row: str) -> str:
+        return "".join(row[low:high] for low, high in self.spans)
 
 
 class Output(NamedTuple):
-    """What one latent makes of one row, and the log-probability of the places that it chose."""
+    """What a program makes of one row: its `text`, and each slot's constant and piece."""
 
     text: str
-    parts: tuple[Part, ...]
-    certainty: float
+    constants: tuple[str, ...]
+    pieces: tuple[Part, ...]
+
+    @property
+    def parts(self) -> Iterator[Part]:
+        """In the order in which they are written."""
+        for constant, piece in zip(self.constants, self.pieces, strict=True):
+            if constant:
+                yield Part(constant)
+            if piece.choices or piece.text:
+                yield piece
 
     @property
     def missing(self) -> int:
         """How many of its pieces came out empty."""
-        return sum(not part.text for part in self.parts)
+        return sum(bool(piece.choices) and not piece.text for piece in self.pieces)
 
 
-def run_latents(
-    decoder: TextDecoder, context: Context, latents: Latents, rows: Sequence[str]
-) -> list[list[Output]]:
-    """For each row, each latent's output."""
-    # Rows of one shape get the same choices, so the networks see only one of them.
-    alike: dict[int, dict[tuple, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for place, row in enumerate(rows):
-        alike[size_for([row])][shape_of(row, context.landmarks)].append(place)
-    outputs: list[list[Output]] = [[] for _ in rows]
-    for size, by_shape in alike.items():
-        shapes = list(by_shape)
-        for first in range(0, len(shapes), _ROWS_AT_ONCE):
-            some = shapes[first : first + _ROWS_AT_ONCE]
-            gaps = gap_features(some, size)
-            gaps = np.resize(gaps, (_ROWS_AT_ONCE, *gaps.shape[1:]))  # One shape is compiled.
-            plans = jax.device_get(_plans(decoder, gaps, latents))
-            programs = [Program(Plan(*plan), context.texts) for plan in zip(*plans, strict=True)]
-            for number, shape in enumerate(some):
-                # Most latents agree, and then their steps are run once.
-                distinct: dict[tuple[Step, ...], int] = {}
-                which = [distinct.setdefault(p.steps(number), len(distinct)) for p in programs]
-                certainties = [program.certainty[number] for program in programs]
-                for place in by_shape[shape]:
-                    written = [run_steps(steps, rows[place]) for steps in distinct]
-                    outputs[place] = [
-                        Output(*written[n], certainty)
-                        for n, certainty in zip(which, certainties, strict=True)
-                    ]
-    return outputs
+class Program(NamedTuple):
+    """Its `slots`, and what no latent chooses: the examples and the column settle that.
+
+    Attributes:
+        slots: they write in turn.
+        notation: of the numbers that it reads.
+        first_year: of the hundred in which a year of two digits lies.
+        drops_accents: of all that it copies.
+    """
+
+    slots: tuple[Slot, ...]
+    notation: Notation = Notation()
+    first_year: int = dates.FIRST_YEAR
+    drops_accents: bool = False
+
+    def replacing(self, place: int, *slots: Slot, count: int = 1) -> "Program":
+        """With other `slots` for as many as `count`, from that `place` on."""
+        return self._replace(slots=(*self.slots[:place], *slots, *self.slots[place + count :]))
+
+    def run(self, row: str, pointers: Pointers) -> Output:
+        text, constants, pieces, conventions = "", [], [], Program((), *self[1:])
+        for slot in self.slots:
+            piece = _piece(slot, row, pointers[slot.pointer], conventions)
+            found = pointers[slot.pointer] if slot.cell is None else piece.spans
+            unless = choices.IF_MISSING if found else choices.IF_FOUND
+            constants.append("" if slot.choices.condition == unless else slot.constant)
+            pieces.append(piece)
+            text += constants[-1] + piece.text
+        return Output(text, tuple(constants), tuple(pieces))
 
 
-@eqx.filter_jit
-def _plans(
-    decoder: TextDecoder,
-    gaps: UInt8[Array | np.ndarray, "rows gaps facts"],
-    latents: Float[Array | np.ndarray, "latents latent"],
-) -> Plan:
-    return jax.vmap(lambda z: jax.vmap(lambda x: decoder.generate(x, z))(gaps))(latents)
+@lru_cache(4096)  # Programs that differ elsewhere often share a slot.
+def _piece(slot: Slot, row: str, spans: Spans, conventions: Program) -> Part:
+    if slot.choices.mode == choices.NOTHING:
+        return Part("", _whole_cells(slot, row))
+    if slot.choices.mode == choices.DATE:
+        return _date(slot, row, spans, conventions.first_year)
+    if slot.choices.mode == choices.NUMBER:
+        return _number(slot, row, spans, conventions.notation)
+    if slot.copies_number and (part := _copied_number(slot, row, spans, conventions.notation)):
+        return part
+    if exact := slot.cell is not None and not slot.copies_number:
+        spans = _whole_cells(slot, row)
+    texts = [_CASES[slot.choices.case](row[low:high]) for low, high in spans]
+    text = slot.separator.join(map(unaccented, texts) if conventions.drops_accents else texts)
+    return Part(text, spans, slot.choices, exact=exact)
 
 
-class Program:
-    """One latent's plans for several rows."""
-
-    def __init__(self, plan: Plan, constants: Sequence[str]) -> None:
-        self.plan, self.constants = plan, constants
-        self.slots = [
-            (slot, _essential(chosen))
-            for slot, chosen in enumerate(map(Choices._make, plan.chosen[0].tolist()))
-            if chosen.mode != choices.NOTHING or constants[chosen.constant]
-        ]
-        self.starts, self.stops = plan.start.tolist(), plan.stop.tolist()
-        # A slot that only writes a constant, and always does, is certain wherever it points.
-        matters = [
-            slot
-            for slot, chosen in self.slots
-            if chosen.mode != choices.NOTHING or chosen.condition != choices.ALWAYS
-        ]
-        self.certainty = plan.certainty[:, matters].sum(1).tolist()
-
-    def steps(self, number: int) -> tuple[Step, ...]:
-        """For the row with that `number`."""
-        steps = []
-        for slot, chosen in self.slots:
-            start = self.starts[number][slot]
-            unless = choices.IF_FOUND if start < 0 else choices.IF_MISSING
-            constant = "" if chosen.condition == unless else self.constants[chosen.constant]
-            if start < 0 or chosen.mode == choices.NOTHING:
-                spans = ()
-            elif chosen.mode == choices.REPEAT:
-                spans = tuple(self._repeated(number, slot))
-            elif chosen.mode == choices.SPAN:
-                spans = ((start, self.stops[number][slot]),)
-            else:  # A number or a date, whose end is found when it is read.
-                spans = ((start, 0),)
-            steps.append(Step(constant, chosen, self.constants[chosen.separator], spans))
-        return tuple(steps)
-
-    def _repeated(self, number: int, slot: int) -> Iterator[tuple[int, int]]:
-        stops, resumes = (
-            int.from_bytes(each[number, slot].tobytes(), "little")
-            for each in (self.plan.stops, self.plan.resumes)
-        )
-        start = self.starts[number][slot]
-        while start >= 0:
-            stop = _next_bit(stops, start + 1)
-            yield start, stop
-            start = _next_bit(resumes, stop)
+def _whole_cells(slot: Slot, row: str) -> Spans:
+    """Those that it takes, less the empty ones."""
+    cells = () if slot.cell is None else range(slot.cell, slot.cell + slot.further_cells + 1)
+    return tuple((low, high) for low, high in (cell_span(row, n) for n in cells) if low < high)
 
 
-def run_steps(steps: Sequence[Step], row: str) -> tuple[str, tuple[Part, ...]]:
-    """The text that they write for a `row`, and its parts."""
-    parts = []
-    for constant, chosen, separator, spans in steps:
-        if constant:
-            parts.append(Part(constant))
-        if chosen.mode == choices.NOTHING:
-            continue
-        if not spans:
-            parts.append(Part("", (), chosen))
-        elif chosen.mode in (choices.NUMBER, choices.DATE):
-            parts.append(_rewritten(row, spans[0][0], chosen))
-        else:
-            texts = [_CASES[chosen.case](row[low:high]) for low, high in spans]
-            parts.append(Part(separator.join(texts), spans, chosen))
-    return "".join([part.text for part in parts]), tuple(parts)
+def _amount(slot: Slot, row: str, spans: Spans, notation: Notation) -> tuple[Amount | None, bool]:
+    """The number that a slot reads, and whether it is the only one of the slot's cell."""
+    if slot.cell is not None:
+        low, high = cell_span(row, slot.cell)
+        if only := amounts.only(row[low:high], notation):
+            return only._replace(low=low + only.low, high=low + only.high), True
+    found = amounts_in(row, notation) if spans else ()
+    return next((amount for amount, gaps in found if spans[0][0] in gaps), None), False
 
 
-def _essential(chosen: Choices) -> Choices:
-    """Without the choices that its mode ignores, so that equal steps compare equal."""
-    kept = ("mode", "constant", "condition", *choices.USED_BY[chosen.mode])
-    return chosen._replace(**{name: 0 for name in Choices._fields if name not in kept})
+def _number(slot: Slot, row: str, spans: Spans, notation: Notation) -> Part:
+    amount, exact = _amount(slot, row, spans, notation)
+    chosen = slot.choices
+    if amount is None:
+        return Part("", (), chosen)
+    decimals = numbers.DECIMALS[chosen.decimals]
+    text = numbers.write(
+        numbers.apply(numbers.OPERATIONS[chosen.operation], amount.number.units),
+        amount.number.decimals if decimals is None else decimals,
+        numbers.WIDTHS[chosen.width],
+        numbers.GROUPINGS[chosen.grouping],
+    )
+    text = text.translate(_OTHER_MARKS) if slot.decimal_comma else text
+    return Part(text, ((amount.low, amount.high),), chosen, exact=exact, is_number=True)
 
 
-def _next_bit(bits: int, least: int) -> int:
-    """The place of the first set bit from `least` on, or -1."""
-    later = bits >> least << least
-    return (later & -later).bit_length() - 1
+def _copied_number(slot: Slot, row: str, spans: Spans, notation: Notation) -> Part | None:
+    """None if the `spans` had better be copied: they miss the number, or hold more, as "12B"."""
+    amount, exact = _amount(slot, row, spans, notation)
+    if amount is None or is_in_a_list(row, amount.low, amount.high):
+        return None
+    low, high = (spans[0][0], spans[-1][1]) if spans else (0, 0)
+    if not exact and low < high and not (low < amount.high and amount.low < high):
+        return None
+    if low <= amount.low and amount.high <= high:
+        more = row[low : amount.low] + row[amount.high : high]
+        if more and not amounts.is_currency(more):
+            return None
+    return Part(
+        amount.text, ((amount.low, amount.high),), slot.choices, exact=exact, is_number=True
+    )
 
 
-@lru_cache(256)
-def _values_in(pattern: re.Pattern[str], row: str) -> list[tuple[int, int, range]]:
-    return list(find_values(pattern, row))
+def is_in_a_list(row: str, low: int, high: int) -> bool:
+    """Whether a point or a comma joins that span to more digits, as in "1.2.3" or "5,12"."""
+    before, after = row[max(low - 2, 0) : low][::-1], row[high : high + 2]
+    return any(side[1:].isdigit() and side[0] in ".," for side in (before, after))
 
 
-@lru_cache(256)  # Latents that differ elsewhere often share this step.
-def _rewritten(row: str, pointer: int, chosen: Choices) -> Part:
-    """The number or date that the `pointer` leads to."""
-    is_number = chosen.mode == choices.NUMBER
-    for low, high, pointers in _values_in(numbers.NUMBER if is_number else dates.MOMENT, row):
-        if pointer not in pointers:
-            continue
-        if is_number:
-            number, decimals = numbers.read(row[low:high]), numbers.DECIMALS[chosen.decimals]
-            text = numbers.write(
-                numbers.apply(numbers.OPERATIONS[chosen.operation], number.units),
-                number.decimals if decimals is None else decimals,
-                numbers.WIDTHS[chosen.width],
-                numbers.GROUPINGS[chosen.grouping],
-            )
-            return Part(text, ((low, high),), chosen)
+def _date(slot: Slot, row: str, spans: Spans, first_year: int) -> Part:
+    found, chosen = moments_in(row), slot.choices
+    within = [span for span, _ in found if cell_at(row, span[0]) == slot.cell]
+    if not (exact := len(within) == 1):
+        within = [span for span, gaps in found if spans and spans[0][0] in gaps]
+    for low, high in within:
         for order in (chosen.order, 1 - chosen.order):
-            moment = dates.read(row[low:high], bool(order))
-            rounding = dates.ROUNDINGS[chosen.rounding]
-            if text := moment and dates.write(moment, chosen.field, rounding):
-                used = chosen._replace(order=order)
-                return Part(_CASES[chosen.case](text), ((low, high),), used, order != chosen.order)
+            moment = dates.read(row[low:high], bool(order), first_year)
+            if text := moment and dates.write(
+                moment, chosen.field, dates.ROUNDINGS[chosen.rounding]
+            ):
+                used, swapped = chosen._replace(order=order), order != chosen.order
+                return Part(_CASES[chosen.case](text), ((low, high),), used, swapped, exact)
     return Part("", (), chosen)

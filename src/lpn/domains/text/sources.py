@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from lpn.domains.text.coincidences import Coincidences, words_of
 from lpn.domains.text.constants import find_constants
 from lpn.domains.text.context import LONGEST
-from lpn.domains.text.features import joined
+from lpn.domains.text.features import form_of, joined
 from lpn.domains.text.lattice import cheapest_costs, find_uses
 from lpn.domains.text.pieces import Piece, find_pieces
 
@@ -13,13 +14,17 @@ _UNEXPLAINED = 3.0  # The cost of a character that nothing writes.
 _NOTICEABLE = 0.2  # A difference in the cost of an example.
 
 
-def find_sources(examples: Sequence[tuple[Sequence[str], str]]) -> list[int]:
+def find_sources(
+    examples: Sequence[tuple[Sequence[str], str]], rows: Sequence[str] = ()
+) -> list[int]:
     """The fewest columns that explain (cells, output) `examples`, and any that would do as well.
 
-    Those stay in, so that searches can disagree on the rows where they differ.
+    Those stay in, so that searches can disagree on the rows where they differ. The `rows`
+    are all of the table's, joined: they show which constants are none.
     """
-    examples = examples[:_MOST_EXAMPLES]
-    constants = find_constants([(joined(cells), output) for cells, output in examples])
+    shared = Coincidences([(joined(cells), output) for cells, output in examples])
+    copied, examples = shared.copied(rows, shared.telling_cells()), _telling(examples)
+    constants = find_constants([(joined(cells), output) for cells, output in examples], copied)
     texts, columns = [each.text for each in constants], range(len(examples[0][0]))
     pieces = [
         [find_pieces(cell[:LONGEST], output, texts) for cell in cells] for cells, output in examples
@@ -57,3 +62,20 @@ def find_sources(examples: Sequence[tuple[Sequence[str], str]]) -> list[int]:
         )
     ]
     return sorted([*chosen, *rivals][:_MOST_COLUMNS])
+
+
+def _telling(examples: Sequence[tuple[Sequence[str], str]]) -> list[tuple[Sequence[str], str]]:
+    """A few that show each column in use, even one that most rows leave empty."""
+    if len(examples) <= _MOST_EXAMPLES:
+        return list(examples)
+    # A column is needed most where it alone has a word of the output.
+    first: dict[int, int] = {}
+    for place, (cells, output) in enumerate(examples):
+        words = list(map(words_of, cells))
+        for word in words_of(output):
+            if len(columns := [n for n, some in enumerate(words) if word in some]) == 1:
+                first.setdefault(columns[0], place)
+    # Others may need one for an initial, say. Their outputs have a form of their own.
+    forms = {form_of(output): place for place, (_, output) in enumerate(examples)}
+    places = dict.fromkeys([*first.values(), *forms.values(), *range(_MOST_EXAMPLES)])
+    return [examples[place] for place in list(places)[:_MOST_EXAMPLES]]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from lpn.domains.text import dates, numbers
+from lpn.domains.text.casing import title
 from lpn.domains.text.data.columns import Columns
 from lpn.domains.text.data.fields import field
 from lpn.domains.text.features import CELL_END
@@ -74,7 +75,7 @@ class _Drawer:
         self.r, self.parts, self.sample = r, columns.parts, columns.row()
         self.fields = [n for n, part in enumerate(self.parts) if part.name not in ("", "label")]
         self.used: set[int] = set()
-        self.case = r.choice([str] * 14 + [str.lower, str.lower, str.upper, str.title])
+        self.case = r.choice([str] * 14 + [str.lower, str.lower, str.upper, title])
 
     def words(self) -> str:
         r = self.r
@@ -101,7 +102,7 @@ class _Drawer:
     def piece(self) -> Program:
         r, how = self.r, self.r.random()
         source = self._by_position() if how < 0.17 else self._by_parts(wide=how > 0.88)
-        case = self.case if r.random() < 0.85 else r.choice([str, str.lower, str.upper, str.title])
+        case = self.case if r.random() < 0.85 else r.choice([str, str.lower, str.upper, title])
         if how > 0.9:
             pattern = r.choices(REPEATED, [4, 3, 3, 1, 2, 2, 1, 0.5, 1])[0]
             separator = r.choice(["", "", "", "", " ", " ", "-", "_", ".", ", ", ",", ". "])

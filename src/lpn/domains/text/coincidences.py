@@ -1,0 +1,135 @@
+"""What the examples' rows share only by chance. Tables come sorted, so that is often a lot."""
+
+import re
+from collections.abc import Sequence, Set
+from functools import lru_cache
+
+from babel.numbers import get_currency_symbol
+
+from lpn.domains.text import dates
+from lpn.domains.text.features import ALPHANUMERIC, CELL_END, WORD
+
+_WRITTEN = re.compile(rf"{WORD.pattern}|[^\w\s]")
+# The fields of a date or a time that may pass for a constant, and how they are then written.
+_FIELDS = [
+    *((field, "{}") for field in dates.FIELDS[: dates.FIELDS.index("week of the month")]),
+    *((field, "{}") for field in ("weekday", "short weekday", "H", "HH", "h", "hh", "p")),
+    *(("quarter", form) for form in ("q{}", "{}q")),
+    *((field, "w{}") for field in ("ISO week", "two-digit ISO week")),
+]
+
+
+def words_of(text: str) -> set[str]:
+    return set(ALPHANUMERIC.findall(text.lower()))
+
+
+@lru_cache(4096)
+def writable_from(cell: str) -> set[str]:
+    """The words that a piece could make of a `cell`, in lower case."""
+    texts = (text for text in dates.MOMENT.findall(cell) if not text.isdigit() or len(text) > 4)
+    moments = {dates.read(text, day_first) for text in texts for day_first in (False, True)}
+    return words_of(cell) | {
+        form.format(text.lower())
+        for moment in filter(None, moments)
+        for field, form in _FIELDS
+        if (text := dates.write(moment, dates.FIELDS.index(field), dates.Rounding()))
+    }
+
+
+def _suggests(cell: str, word: str) -> bool:
+    """Whether a `word` may stand for a `cell`, or part of it: "$" for "USD", or "Male" for "M"."""
+    cell, lower = cell.strip(), cell.strip().lower()
+    if not word.isalnum():
+        codes = re.findall(r"\b[A-Z]{3}\b", cell)
+        return any(word == get_currency_symbol(code, "en")[-1] for code in codes)
+    if lower.isalpha() and (lower.startswith(word) or word.startswith(lower)):
+        return True
+    if len(lower) > 1 and (word.startswith(lower) or word.endswith(lower)):
+        return True
+    return word in WORD.findall(lower) or word in writable_from(cell)
+
+
+class Coincidences:
+    """The words of the `examples`' outputs that could come from a cell of each example's row.
+
+    If another row's cell lacks such a word, the examples only happened to share it.
+    """
+
+    def __init__(self, examples: Sequence[tuple[str, str]]) -> None:
+        self._outputs = [output.lower() for _, output in examples]
+        self._columns = list(zip(*(row.split(CELL_END) for row, _ in examples), strict=False))
+        self._shared = [
+            (cell, word)
+            for cell, values in enumerate(self._columns)
+            for word in sorted(_in_all(values))
+            if any(word in output for output in self._outputs)
+        ]
+
+    def witnesses(self, rows: Sequence[str]) -> dict[tuple[int, str], int]:
+        """For each shared (cell, word) that one of the `rows` lacks, the place of the first."""
+        found = {}
+        for cell, word in self._shared:
+            values = enumerate(_cell(row, cell) for row in rows)
+            lacking = (n for n, text in values if not _has(text, word))
+            if (place := next(lacking, None)) is not None:
+                found[cell, word] = place
+        return found
+
+    def copied(self, rows: Sequence[str], cells: Set[int] | None = None) -> set[str]:
+        """The words that must be made from the row, and are no constants. Of any of the `cells`."""
+        words = {word for cell, word in self.witnesses(rows) if cells is None or cell in cells}
+        # Digits may be run together: "202401" is a year and a month, and may end in half a day.
+        shared = "|".join(word for _, word in self._shared if word.isdigit() and len(word) > 1)
+        if varying := "|".join(word for word in words if word.isdigit() and len(word) > 1):
+            joined = re.compile(rf"(?:{shared}){{0,3}}(?:{varying})(?:{shared}){{0,3}}\d?")
+            runs = (run for output in self._outputs for run in re.findall(r"\d+", output))
+            starts = (run[:n] for run in runs for n in range(1, len(run) + 1))
+            words |= set(filter(joined.fullmatch, starts))
+        return words
+
+    def telling_cells(self) -> set[int]:
+        """Those that an output holds whole, or that are dates. Others share words by chance."""
+        return {
+            cell
+            for cell, values in enumerate(self._columns)
+            for value, output in zip(values, self._outputs, strict=True)
+            if (len(value.strip()) > 1 and value.strip().lower() in output)
+            or any(len(word) > 2 and word in output for word in _of_dates(value))
+        }
+
+    def links(self, constants: Sequence[str]) -> list[tuple[int, str]]:
+        """Each (cell, word) for which all the examples' cells suggest that word of a constant."""
+        words = dict.fromkeys(word for each in constants for word in _WRITTEN.findall(each.lower()))
+        return [
+            (cell, word)
+            for cell, values in enumerate(self._columns)
+            for word in words
+            if all(_suggests(value, word) for value in values)
+        ]
+
+
+def broken(
+    links: Sequence[tuple[int, str]], row: str, constants: Sequence[str]
+) -> tuple[int, str] | None:
+    """The first of the `links` whose word is in these `constants`, though not in the `row`."""
+    written = (each for each in links if each[1] in "".join(constants).lower())
+    return next((each for each in written if not _suggests(_cell(row, each[0]), each[1])), None)
+
+
+def _cell(row: str, cell: int) -> str:
+    return "".join(row.split(CELL_END)[cell : cell + 1])
+
+
+def _has(cell: str, word: str) -> bool:
+    return word in words_of(cell) or word in writable_from(cell)  # Reading a date is slow.
+
+
+def _of_dates(cell: str) -> set[str]:
+    return {word for text in dates.dates_in(cell) for word in writable_from(text)}
+
+
+def _in_all(cells: Sequence[str]) -> set[str]:
+    shared = writable_from(cells[0])
+    for cell in cells[1:]:
+        shared = {word for word in shared if _has(cell, word)}
+    return shared

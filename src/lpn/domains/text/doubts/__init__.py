@@ -1,0 +1,1 @@
+"""How a row differs from the examples, in the ways that make its value a guess."""

@@ -1,0 +1,124 @@
+"""Asking the decoder what some latents choose, and where in each row they point."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import equinox as eqx
+import jax
+import numpy as np
+from jaxtyping import Array, Float, UInt8
+
+from lpn.domains.text import choices
+from lpn.domains.text.choices import Choices
+from lpn.domains.text.context import Context, size_for
+from lpn.domains.text.decoder import Plan, TextDecoder
+from lpn.domains.text.features import gap_features, shape_of
+from lpn.domains.text.program import Pointers, Program, Slot, Spans
+
+Latents = Float[np.ndarray, "latents latent"]
+
+_ROWS_AT_ONCE = 32
+
+
+class Pointing(NamedTuple):
+    """Where one latent's slots point in one row, and the log-probability of each doing so."""
+
+    pointers: Pointers
+    certainty: tuple[float, ...]
+
+
+def point(
+    decoder: TextDecoder, context: Context, latents: Latents, rows: Sequence[str]
+) -> tuple[list[Program], list[list[Pointing]]]:
+    """Each latent's program, and for each of the `rows`, where each latent points."""
+    # Rows of one shape get the same choices, so the networks see only one of them.
+    alike: dict[int, dict[tuple, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for place, row in enumerate(rows):
+        alike[size_for([row])][shape_of(row, context.landmarks)].append(place)
+    plans: list[Plans] = []
+    pointings: list[list[Pointing]] = [[] for _ in rows]
+    for size, by_shape in alike.items():
+        shapes = list(by_shape)
+        for first in range(0, len(shapes), _ROWS_AT_ONCE):
+            some = shapes[first : first + _ROWS_AT_ONCE]
+            gaps = gap_features(some, size)
+            gaps = np.resize(gaps, (_ROWS_AT_ONCE, *gaps.shape[1:]))  # One shape is compiled.
+            arrays = jax.device_get(_plans(decoder, gaps, latents))
+            plans = [Plans(Plan(*plan), context.texts) for plan in zip(*arrays, strict=True)]
+            for number, shape in enumerate(some):
+                shared = [each.pointing(number) for each in plans]
+                for place in by_shape[shape]:
+                    pointings[place] = shared
+    return [each.program for each in plans], pointings
+
+
+@eqx.filter_jit
+def _plans(
+    decoder: TextDecoder,
+    gaps: UInt8[Array | np.ndarray, "rows gaps facts"],
+    latents: Float[Array | np.ndarray, "latents latent"],
+) -> Plan:
+    return jax.vmap(lambda z: jax.vmap(lambda x: decoder.generate(x, z))(gaps))(latents)
+
+
+class Plans:
+    """One latent's plans for several rows. Its `program` is the same for all."""
+
+    def __init__(self, plan: Plan, constants: Sequence[str]) -> None:
+        self.plan, self.starts, self.stops = plan, plan.start.tolist(), plan.stop.tolist()
+        self.slots = [
+            (slot, _essential(chosen))
+            for slot, chosen in enumerate(map(Choices._make, plan.chosen[0].tolist()))
+            if chosen.mode != choices.NOTHING or constants[chosen.constant]
+        ]
+        self.certainty = plan.certainty[:, [slot for slot, _ in self.slots]].tolist()
+        self.program = Program(
+            tuple(
+                Slot(
+                    number,
+                    constants[chosen.constant],
+                    chosen._replace(constant=0, separator=0),
+                    constants[chosen.separator],
+                )
+                for number, (_, chosen) in enumerate(self.slots)
+            )
+        )
+
+    def pointing(self, row: int) -> Pointing:
+        """For the row with that number."""
+        pointers = tuple(self._spans(row, *each) for each in self.slots)
+        return Pointing(pointers, tuple(self.certainty[row]))
+
+    def _spans(self, row: int, slot: int, chosen: Choices) -> Spans:
+        if (start := self.starts[row][slot]) < 0:
+            return ()
+        if chosen.mode == choices.REPEAT:
+            return tuple(self._repeated(row, slot))
+        if chosen.mode == choices.SPAN:
+            return ((start, self.stops[row][slot]),)
+        # The end of a number or a date is found when it is read.
+        return ((0, 0),) if chosen.mode == choices.NOTHING else ((start, start),)
+
+    def _repeated(self, row: int, slot: int) -> Iterator[tuple[int, int]]:
+        stops, resumes = (
+            int.from_bytes(each[row, slot].tobytes(), "little")
+            for each in (self.plan.stops, self.plan.resumes)
+        )
+        start = self.starts[row][slot]
+        while start >= 0:
+            stop = _next_bit(stops, start + 1)
+            yield start, stop
+            start = _next_bit(resumes, stop)
+
+
+def _essential(chosen: Choices) -> Choices:
+    """Without the choices that its mode ignores, so that equal slots compare equal."""
+    kept = ("mode", "constant", "condition", *choices.USED_BY[chosen.mode])
+    return chosen._replace(**{name: 0 for name in Choices._fields if name not in kept})
+
+
+def _next_bit(bits: int, least: int) -> int:
+    """The place of the first set bit from `least` on, or -1."""
+    later = bits >> least << least
+    return (later & -later).bit_length() - 1

@@ -1,0 +1,223 @@
+"""Settling the dates of a program: their fields, their century, and which comes first."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from lpn.domains.text import choices, dates
+from lpn.domains.text.dates import FIELDS, FIRST_CLOCK_FIELD
+from lpn.domains.text.pieces import moments_in
+from lpn.domains.text.program import Program
+from lpn.domains.text.settling.evidence import Evidence, Rival, is_open
+
+_CENTURIES = (1900, 2000, 1800)
+_CENTURY = re.compile(r"(?:18|19|20)$")
+_PLAIN_FIELDS = {
+    "year": ("year", "two-digit year"),
+    "month": ("month", "two-digit month", "month's name", "month's short name"),
+    "day": ("day", "two-digit day", "ordinal day"),
+}
+_PART_OF = {field: part for part, fields in _PLAIN_FIELDS.items() for field in fields}
+# In January, these are often the same as the month or the day.
+_RARE_FIELDS = ("quarter", "week of the month", "ISO week", "two-digit ISO week", "day of the year")
+_LABELS = {"quarter": r"\b(?:q|qtr|quarter)\b", "ISO week": r"\b(?:w|wk|cw|kw|week)\b"}
+_LONE_DIGIT = re.compile(r"(?<!\d)\d(?!\d)")
+_HALF = re.compile(r"\d\s?[ap]\.?m\b", re.IGNORECASE)
+
+
+def settle_dates(program: Program, evidence: Evidence) -> Program:
+    unrounded = program._replace(slots=tuple(each.choosing(rounding=0) for each in program.slots))
+    program = evidence.first_fitting([unrounded], program)
+    for cell, places in _places_by_cell(program, evidence).items():
+        shown = evidence.column.orders(cell)
+        orders = sorted(range(len(dates.ORDERS)), key=lambda order: -shown[order])
+        read = (_read_in(order, program, places, cell, evidence) for order in orders)
+        program = evidence.first_fitting(filter(None, read), program)
+    years = first_years(program, evidence)
+    return evidence.first_fitting((program._replace(first_year=each) for each in years), program)
+
+
+def date_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
+    for cell, places in _places_by_cell(program, evidence).items():
+        places = [n for n in places if program.slots[n].choices.mode == choices.DATE]
+        for order in range(len(dates.ORDERS)):
+            other = program
+            for place in places:
+                other = other.replacing(place, other.slots[place].choosing(order=order))
+            if is_open(order, evidence.column.orders(cell)) and not _swaps(other, evidence):
+                yield Rival(other, "the order of day and month")
+        for place in places:
+            slot = program.slots[place]
+            for field in _rival_fields(program, place, evidence):
+                other = program.replacing(place, slot.choosing(field=FIELDS.index(field)))
+                yield Rival(other, "which part of the date is meant")
+    for year in _open_first_years(_short_years(program, evidence)):
+        yield Rival(program._replace(first_year=year), "the century")
+
+
+def first_years(program: Program, evidence: Evidence) -> list[int]:
+    """Where the hundred years of its two-digit years may begin, the likeliest first."""
+    return _first_years(_short_years(program, evidence))
+
+
+def _short_years(program: Program, evidence: Evidence) -> set[int]:
+    dated = (n for n, slot in enumerate(program.slots) if slot.choices.mode == choices.DATE)
+    cells = {evidence.cell(program, place) for place in dated} - {None}
+    return {year for cell in cells for year in evidence.column.short_years(cell)}
+
+
+def _gaps(years: set[int]) -> dict[int, int]:
+    """How long before each of these two-digit `years` the last one was."""
+    ordered = sorted(years)
+    return {year: (year - ordered[n - 1]) % 100 or 100 for n, year in enumerate(ordered)}
+
+
+def _first_years(years: set[int]) -> list[int]:
+    """A column's years lie close together, so they begin after its longest gap."""
+    gaps = _gaps(years)
+    starts = sorted(gaps, key=lambda year: -gaps[year])
+    return [century + start for start in starts for century in _CENTURIES]
+
+
+def _open_first_years(years: set[int]) -> list[int]:
+    """Those after a gap that is nearly as long, or that keep all the years in one century."""
+    gaps = _gaps(years)
+    starts = [year for year, gap in gaps.items() if 2 * gap >= max(gaps.values())]
+    if years and gaps[min(years)] > 2:
+        starts.append(0)
+    return [century + start for start in starts for century in _CENTURIES]
+
+
+def _places_by_cell(program: Program, evidence: Evidence) -> dict[int, list[int]]:
+    """The slots that write a field of a date, or copy some of its digits."""
+    found: dict[int, list[int]] = {}
+    for place, slot in enumerate(program.slots):
+        dated = slot.choices.mode == choices.DATE or _copies_a_field(program, place, evidence)
+        if dated and (cell := evidence.cell(program, place)) is not None:
+            found.setdefault(cell, []).append(place)
+    return found
+
+
+def _copies_a_field(program: Program, place: int, evidence: Evidence) -> bool:
+    def is_field(row: str, low: int, high: int, output: str) -> bool:
+        for (start, end), _ in moments_in(row):
+            if start <= low and high <= end and re.fullmatch(r"[\d:]+", row[low:high]):
+                moment = dates.read(row[start:end], False) or dates.read(row[start:end], True)
+                is_whole = moment is not None and moment.known.issuperset(_PLAIN_FIELDS)
+                return is_whole or bool(_HALF.search(row[start:end]) or _HALF.search(output))
+        return False
+
+    pieces = zip(evidence.examples, evidence.pieces(program, place), strict=True)
+    return program.slots[place].copies and all(
+        len(piece.spans) == 1 and is_field(row, *piece.spans[0], output)
+        for (row, _, output), piece in pieces
+    )
+
+
+def _swaps(program: Program, evidence: Evidence) -> bool:
+    return any(piece.swapped for output in evidence.outputs(program) for piece in output.pieces)
+
+
+def _read_in(
+    order: int, program: Program, places: list[int], cell: int, evidence: Evidence
+) -> Program | None:
+    """With the likeliest field in each of the `places`, or None if that `order` cannot fit."""
+    for place in places:
+        fitting = [
+            each
+            for each in _with_each_field(order, program, place, cell, evidence)
+            if evidence.fits(each)
+            and not any(piece.swapped for piece in evidence.pieces(each, place))
+        ]
+        if not fitting and program.slots[place].choices.mode == choices.DATE:
+            return None
+        if len(fitting) > 1:
+            fitting.sort(
+                key=partial(_rank, program=program, place=place, cell=cell, evidence=evidence)
+            )
+        program = next(iter(fitting), program)
+    return program
+
+
+def _with_each_field(
+    order: int, program: Program, place: int, cell: int, evidence: Evidence
+) -> Iterator[Program]:
+    slot = program.slots[place].choosing(mode=choices.DATE, order=order)._replace(cell=None)
+    only = slot._replace(cell=cell)
+    if all(each.exact for each in evidence.pieces(program.replacing(place, only), place)):
+        slot = only
+    if _CENTURY.search(slot.constant):  # It may be the year's.
+        year = slot._replace(constant=slot.constant[:-2]).choosing(field=FIELDS.index("year"))
+        variations = (
+            program.replacing(place, year)._replace(first_year=first_year)
+            for first_year in [program.first_year, *_first_years(evidence.column.short_years(cell))]
+        )
+        if fitting := next(filter(evidence.fits, variations), None):
+            yield fitting
+            return
+    for field in range(len(FIELDS)):
+        yield program.replacing(place, slot.choosing(field=field))
+
+
+class _Rank(NamedTuple):
+    """What speaks against a field, the weightiest first."""
+
+    is_unlabelled: bool
+    is_rare: bool
+    has_other_clock: bool
+    rows_changed: int
+    has_other_padding: bool
+
+
+def _rank(varied: Program, program: Program, place: int, cell: int, evidence: Evidence) -> _Rank:
+    field = FIELDS[varied.slots[place].choices.field]
+    output = evidence.outputs(varied)[0]
+    changed = sum(
+        len({each.run(*other).pieces[place].text.lstrip("0") for each in (varied, program)}) > 1
+        for other in evidence.others
+    )
+    is_clock = FIELDS.index(field) >= FIRST_CLOCK_FIELD
+    is_padded = field[:2] in ("HH", "hh", "mm", "ss") if is_clock else "two-digit" in field
+    return _Rank(
+        is_unlabelled=not _is_labelled(field, varied, place),
+        is_rare=field in _RARE_FIELDS,
+        has_other_clock=is_clock and field[0] == ("H" if _HALF.search(output.text) else "h"),
+        rows_changed=changed,
+        has_other_padding=is_padded
+        != ((field[0] in "ms" and is_clock) or _pads(is_clock, cell, evidence)),
+    )
+
+
+def _pads(is_clock: bool, cell: int, evidence: Evidence) -> bool:
+    """Whether to pad a field whose examples are all over 9: as other fields, or as the column."""
+    outputs = "\n".join(output for _, _, output in evidence.examples)
+    outputs = outputs if is_clock else re.sub(r"\d+(?::\d\d)+", "", outputs)
+    if _LONE_DIGIT.search(outputs):
+        return False
+    if re.search(r"^\d{4}|(?<![\d:])0\d", outputs):  # After a year, all is padded.
+        return True
+    return not any(map(_LONE_DIGIT.search, evidence.column.dates(cell)))
+
+
+def _is_labelled(field: str, program: Program, place: int) -> bool:
+    """Whether a constant beside the slot names that `field`, as in "Q1"."""
+    label = _LABELS.get(field.removeprefix("two-digit "))
+    beside = " ".join(slot.constant for slot in program.slots[place : place + 2])
+    return bool(label and re.search(label, beside, re.IGNORECASE))
+
+
+def _rival_fields(program: Program, place: int, evidence: Evidence) -> Iterator[str]:
+    field = FIELDS[program.slots[place].choices.field]
+    dated = (slot for slot in program.slots if slot.choices.mode == choices.DATE)
+    written = {_PART_OF.get(FIELDS[slot.choices.field]) for slot in dated}
+    if field in _PART_OF:
+        yield from (
+            other
+            for other, part in _PART_OF.items()
+            if part != _PART_OF[field] or "name" in other  # "May" is long, and short.
+        )
+    if field == "month" and "day" not in written:
+        yield "quarter"
+    if field[0] == "H" and _HALF.search(evidence.rows[0]):
+        yield from {field.lower()}.intersection(FIELDS)

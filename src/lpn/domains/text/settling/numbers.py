@@ -1,0 +1,222 @@
+"""Settling the numbers of a program: each is read whole, and is not rounded without cause."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import product
+
+from lpn.domains.text import amounts, choices
+from lpn.domains.text.amounts import Notation
+from lpn.domains.text.numbers import DECIMALS, GROUPINGS, OPERATIONS, WIDTHS, Operation
+from lpn.domains.text.program import Output, Program, Slot, is_in_a_list
+from lpn.domains.text.settling.evidence import Evidence, Rival, is_open
+
+_MOST_SLOTS = 6  # That write one number between them, as "-", "7", "415" and "90" do.
+_WIDEST = 8  # A longer number's leading zero is a prefix, as a phone number's is, and no padding.
+# The ends of two constants that may belong to the number between them.
+_HEAD, _TAIL = re.compile(r"-?(?<!\d)0*$"), re.compile(r"(?:[.,]?0+(?!\d))?")
+_NUMERAL = re.compile(r"-?\d[\d.,]*")
+_CUT_OFF = re.compile(r"\.?\d+(?![.,:]?\d)")  # Not the rest of "1.2.3".
+_NEAREST = "to the nearest"
+# Few people round up, so that is no rival of the nearest.
+_RIVAL_DIRECTIONS = {
+    _NEAREST: ("towards zero to",),
+    "towards zero to": (_NEAREST, "down to"),
+    "down to": (_NEAREST, "towards zero to"),
+    "away from zero to": (_NEAREST, "up to"),
+    "up to": (_NEAREST, "away from zero to"),
+}
+
+
+def settle_numbers(program: Program, evidence: Evidence) -> Program:
+    place = 0
+    while place < len(program.slots):
+        for variations in (_as_one_number, _copied_whole, _unrounded, _as_the_only_number):
+            program = evidence.first_fitting(variations(program, place, evidence), program)
+        place += 1
+    if not any(slot.reads_number for slot in program.slots):
+        return program
+    shown = _marks(program, evidence)
+    notations = sorted(amounts.NOTATIONS, key=lambda each: -shown[each.mark])
+    # "1,250" as a thousand and more, then scaled, may be "1,250" with a decimal comma.
+    forms = dict.fromkeys([program, program._replace(slots=tuple(map(_unscaled, program.slots)))])
+    variations = (form._replace(notation=each) for each in notations for form in forms)
+    return evidence.first_fitting(variations, program)
+
+
+def with_ids_copied(program: Program, evidence: Evidence) -> Program:
+    """Digits that the examples leave as they are may be a postcode, whose zeros must stay."""
+    for place, slot in enumerate(program.slots):
+        pieces = evidence.pieces(program, place)
+        if slot.choices.mode == choices.NUMBER and "".join(each.text for each in pieces).isdigit():
+            copied = slot.choosing(mode=choices.SPAN, operation=0)._replace(copies_number=True)
+            if not _writes_a_band(program):
+                program = evidence.first_fitting([program.replacing(place, copied)], program)
+    return program
+
+
+def number_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
+    if not any(slot.reads_number for slot in program.slots):
+        return
+    notation, shown = program.notation, _marks(program, evidence)
+    marks = (notation._replace(mark=mark) for mark in amounts.MARKS if is_open(mark, shown))
+    for other, what in (
+        *((each, "the decimal mark") for each in marks),
+        (notation._replace(spaces=True), "whether a space groups digits"),
+        (notation._replace(signs=amounts.POSSIBLE), "the sign"),
+    ):
+        yield Rival(program._replace(notation=other), what)
+    for place, slot in enumerate(program.slots):
+        if slot.choices.mode == choices.NUMBER and not _writes_a_band(program):
+            for each in _with_operations(program, place, _rival_operations(slot)):
+                yield Rival(each, "the rounding")
+
+
+def rounding_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
+    """A span that cuts the end off a number may be meant to round it."""
+    for place, slot in enumerate(program.slots):
+        piece = evidence.pieces(program, place)[0]
+        if not (slot.copies and piece.spans and _NUMERAL.fullmatch(piece.text)):
+            continue
+        decimals = len(piece.text.partition(".")[2])
+        rest = _CUT_OFF.match(evidence.rows[0], piece.spans[-1][1])
+        if rest and "." in piece.text + rest[0] and decimals in DECIMALS:
+            number = slot.choosing(mode=choices.NUMBER, decimals=DECIMALS.index(decimals))
+            nearest = [Operation(_NEAREST, _step(decimals))]
+            for each in _with_operations(program.replacing(place, number), place, nearest):
+                yield Rival(each, "the rounding")
+
+
+def _step(decimals: int) -> str:
+    return f"{Decimal(1).scaleb(-decimals):f}"
+
+
+def _marks(program: Program, evidence: Evidence) -> Counter[str]:
+    cells = {evidence.cell(program, n) for n, slot in enumerate(program.slots) if slot.reads_number}
+    return sum((evidence.column.marks(cell) for cell in cells if cell is not None), Counter())
+
+
+def _notations(program: Program) -> list[Notation]:
+    """Those under which copied text is taken for a number. The hyphen of "A-12" is no sign."""
+    sure = (each for each in amounts.NOTATIONS if each.signs != amounts.POSSIBLE)
+    return list(dict.fromkeys([program.notation, *sure]))
+
+
+def _as_one_number(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
+    """Slots that put a number together from scraps, from that `place` on, become one."""
+    slots, outputs = program.slots, evidence.outputs(program)
+    for end in range(min(place + _MOST_SLOTS, len(slots)), place, -1):
+        found = [n for n in range(place, end) if all(each.pieces[n].text for each in outputs)]
+        if not found or any(slot.choices.mode == choices.DATE for slot in slots[place:end]):
+            continue
+        head = _matched(_HEAD, slots[place].constant)
+        tail = _matched(_TAIL, slots[end].constant) if end < len(slots) else ""
+        for before, after in dict.fromkeys(product((head, head.lstrip("-"), ""), (tail, ""))):
+            texts = [
+                before * bool(each.constants[place]) + _between(each, place, end) + after
+                for each in outputs
+            ]
+            if all(map(_is_one_span, texts, outputs)) or not all(map(_NUMERAL.fullmatch, texts)):
+                continue
+            rest = [
+                s._replace(constant=s.constant.removeprefix(after)) for s in slots[end : end + 1]
+            ]
+            constant = slots[place].constant.removesuffix(before)
+            for number in _writers(slots[found[0]]._replace(constant=constant), texts):
+                merged = program.replacing(place, number, *rest, count=end + 1 - place)
+                yield from (merged._replace(notation=each) for each in _notations(program))
+
+
+def _between(output: Output, place: int, end: int) -> str:
+    """What the slots from `place` up to `end` write, after the first one's constant."""
+    later = (output.constants[n] + output.pieces[n].text for n in range(place + 1, end))
+    return output.pieces[place].text + "".join(later)
+
+
+def _is_one_span(text: str, output: Output) -> bool:
+    return any(piece.text == text and len(piece.spans) == 1 for piece in output.pieces)
+
+
+def _matched(pattern: re.Pattern[str], text: str) -> str:
+    return match[0] if (match := pattern.search(text)) else ""
+
+
+def _writers(slot: Slot, texts: Sequence[str]) -> Iterator[Slot]:
+    """Slots that may write the number that `slot` points to as the `texts` are written."""
+    if slot.choices.mode == choices.NUMBER:
+        yield slot
+    for mark in amounts.MARKS:
+        wholes, _, fractions = zip(
+            *(each.lstrip("-").partition(mark) for each in texts), strict=True
+        )
+        padded = [len(each) for each in wholes if each.startswith("0")]
+        width, least = min(padded, default=1), min(map(len, fractions))
+        if width > _WIDEST or least not in DECIMALS:
+            continue
+        for decimals in (None, least):
+            yield Slot(
+                slot.pointer, slot.constant, slot.choices, decimal_comma=mark == ","
+            ).choosing(
+                mode=choices.NUMBER,
+                operation=0,
+                decimals=DECIMALS.index(decimals),
+                width=WIDTHS.index(width),
+                grouping=0 if "".join(wholes).isdigit() else len(GROUPINGS) - 1,
+            )
+
+
+def _copied_whole(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
+    """A span that is a whole number in every example is one in every row."""
+    slot, pieces = program.slots[place], evidence.pieces(program, place)
+    found = [(row, each) for row, each in zip(evidence.rows, pieces, strict=True) if each.spans]
+    if not (slot.copies and slot.cell is None and found) or not all(
+        len(piece.spans) == 1
+        and _NUMERAL.fullmatch(piece.text)
+        and not is_in_a_list(row, *piece.spans[0])
+        for row, piece in found
+    ):
+        return
+    copied = program.replacing(place, slot._replace(copies_number=True))
+    yield from (copied._replace(notation=each) for each in _notations(program))
+
+
+def _unrounded(program: Program, place: int, _: Evidence) -> Iterator[Program]:
+    chosen = program.slots[place].choices
+    if chosen.mode == choices.NUMBER and not _writes_a_band(program):
+        yield from _with_operations(
+            program, place, [Operation(power=OPERATIONS[chosen.operation].power)]
+        )
+
+
+def _unscaled(slot: Slot) -> Slot:
+    operation = OPERATIONS[slot.choices.operation]._replace(power=0)
+    return slot.choosing(operation=OPERATIONS.index(operation))
+
+
+def _writes_a_band(program: Program) -> bool:
+    """Such as "10-19", whose end shows how its start is rounded."""
+    return any("band" in OPERATIONS[slot.choices.operation].direction for slot in program.slots)
+
+
+def _rival_operations(slot: Slot) -> list[Operation]:
+    operation, decimals = OPERATIONS[slot.choices.operation], DECIMALS[slot.choices.decimals]
+    if operation.direction == "exactly" and decimals:
+        return [Operation(_NEAREST, _step(decimals), operation.power)]
+    rivals = _RIVAL_DIRECTIONS.get(operation.direction, ())
+    return [operation._replace(direction=each) for each in rivals]
+
+
+def _with_operations(program: Program, place: int, some: Sequence[Operation]) -> Iterator[Program]:
+    for each in filter(OPERATIONS.__contains__, some):
+        yield program.replacing(
+            place, program.slots[place].choosing(operation=OPERATIONS.index(each))
+        )
+
+
+def _as_the_only_number(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
+    """A cell's only number needs no pointer, which a sign or a bracket could put off."""
+    if (slot := program.slots[place]).reads_number:
+        only = program.replacing(place, slot._replace(cell=evidence.cell(program, place)))
+        if all(each.exact for each in evidence.pieces(only, place) if each.spans):
+            yield only

@@ -1,0 +1,258 @@
+"""Each cell that `lpn.fill` writes is right, or flagged if the examples cannot decide it."""
+
+from datetime import date, timedelta
+from decimal import Decimal
+
+import pytest
+from babel.numbers import format_currency
+
+import lpn
+
+
+class Open(str):
+    """A right value that the examples leave open, so that its row must be flagged."""
+
+
+class Hard(str):
+    """A right value that may be missed, as long as its row is flagged."""
+
+
+@pytest.fixture(scope="module")
+def model():
+    return lpn.load("text")
+
+
+def check(model, *pairs, shown=3):
+    inputs, right = zip(*pairs, strict=True)
+    filled = lpn.fill(inputs, right[:shown], model=model)
+    for n in range(shown, len(pairs)):
+        found = inputs[n], filled.values[n], filled.unsure.get(n)
+        if isinstance(right[n], Open):
+            assert n in filled.unsure, found
+        elif not (isinstance(right[n], Hard) and n in filled.unsure):
+            assert found == (inputs[n], right[n], None)
+    return filled
+
+
+def days(first, step, count):
+    return [first + timedelta(n * step) for n in range(count)]
+
+
+NUMBERS = {
+    "rounded": [
+        *[("1.234", "1.23"), ("17.678", "17.68"), ("250.1", "250.10"), (".5", "0.50")],
+        *[("\u22123.456", "-3.46"), ("(3.456)", "-3.46"), ("3.456-", "-3.46"), ("-$5.50", "-5.50")],
+        *[("1 234.5", "1234.50"), ("1.234,20", "1234.20"), (1e16, "10000000000000000.00")],
+        ("5K", Open("5000.00")),
+    ],
+    "put together from scraps": [
+        *[("$2,310.00", "2310.00"), ("-$4.80", "-4.80"), ("$57.25", "57.25")],
+        *[("-$7,415.90", "-7415.90"), ("($1,000,300.00)", "-1000300.00")],
+    ],
+    "copied": [
+        *[
+            ("paid $35.00 to Al", "35.00"),
+            ("paid $12.10 to Bo", "12.10"),
+            ("got $7.25 on 3 May", "7.25"),
+        ],
+        ("paid -$200.50 to Cy", "-200.50"),
+    ],
+    "the column shows the mark": [
+        *[("17,567", "17.57"), ("5,004", "5.00"), ("0,126", "0.13")],
+        *[("1.234,206", "1234.21"), ("-3,5", "-3.50"), ("2,500", "2.50")],
+    ],
+    "nothing shows the mark": [
+        *[
+            ("5", "5.00"),
+            ("12", "12.00"),
+            ("7", "7.00"),
+            ("-3", "-3.00"),
+            ("1,234", Open("1234.00")),
+        ],
+    ],
+    "scaled, and not rounded": [
+        *[("3750", "3.750 kg"), ("3800", "3.800 kg"), ("3250", "3.250 kg"), ("4671", "4.671 kg")],
+    ],
+    "rounded, or cut off": [
+        ("12.3", "12"),
+        ("7.1", "7"),
+        ("845.4", "845"),
+        ("3.2", "3"),
+        ("7.9", Open("8")),
+    ],
+    "a postcode": [
+        *[(["Ann", "72701"], "Ann 72701"), (["Bo", "12345"], "Bo 12345")],
+        *[(["Cy", "55512"], "Cy 55512"), (["Di", "01752"], "Di 01752")],
+    ],
+}
+CONSTANTS = {
+    "a late currency": [
+        *[([f"{n}.50", "USD"], f"{n}.50 USD") for n in range(7, 308)],
+        (["900.00", "JPY"], "900.00 JPY"),
+        *[([f"{n}.25", "USD"], f"{n}.25 USD") for n in range(100)],
+    ],
+    "a currency's sign": [
+        *[([f"{n}.50", "USD"], f"${n}.50") for n in range(8, 12)],
+        (["900.00", "JPY"], Open("¥900.00")),
+    ],
+    "a quarter": [
+        (str(day), f"{day.year}-Q{(day.month + 2) // 3}") for day in days(date(2012, 1, 1), 9, 60)
+    ],
+    "a month's name": [
+        ([f"No {n}", str(day)], f"No {n} ({day:%B})")
+        for n, day in enumerate(days(date(2012, 1, 4), 9, 12), 41)
+    ],
+    "a year": [
+        ([name, f"Jun 12 {year}"], f"{name} ({year})")
+        for name, year in (("Up", 1998), ("Big Fish", 1998), ("Heat", 1998), ("Jaws", 1975))
+    ],
+    "run together": [
+        (f"{day:%b} {day.day}, {day.year}", f"{day:%Y%m%d}")
+        for day in days(date(2012, 1, 2), 3, 30)
+    ],
+    "the first of the month": [
+        *[(f"2012-01-{day}", "2012-01-01") for day in (15, 17, 20)],
+        ("2012-02-09", Hard("2012-02-01")),
+    ],
+    "another language": [
+        *[(f"{day}. Januar 2012", f"2012-01-{day:02}") for day in (1, 2, 3, 15)],
+        ("5. Juli 2012", Hard("2012-07-05")),
+    ],
+    "a unit": [
+        ("5 kg", "5000"),
+        ("3 kg", "3000"),
+        ("12 kg", "12000"),
+        ("7 kg", "7000"),
+        ("30 g", Open("30")),
+    ],
+    "a category": [("22", "adult"), ("38", "adult"), ("26", "adult"), ("2", Open("child"))],
+}
+CUTS = {
+    "surnames": [
+        *[("Holt, Mr. Olaf Harris", "Holt"), ("Verde, Mrs. Joan (Flora Tate)", "Verde")],
+        *[("Quay, Miss. Lena", "Quay"), ("Stone, Mr. Al", "Stone")],
+        *[("Nolan-Yates, Miss. Jo", Hard("Nolan-Yates")), ("van Bilt, Mr. Tim", Hard("van Bilt"))],
+    ],
+    "hosts": [
+        *[("http://www.example.org/a/b/", "www.example.org"), ("https://example.io", "example.io")],
+        ("https://example.com/c/d-e-f", "example.com"),
+        ("http://www.my-example.com/g_h", Hard("www.my-example.com")),
+        ("http://www.example.ch/i2/", Hard("www.example.ch")),
+    ],
+    "camel case": [
+        (f"{first}{last}@example.org", (Hard if n > 2 else str)(f"{first} {last}"))
+        for n, (first, last) in enumerate(
+            map(str.split, ["Mira Holt", "Tom Verde", "Olaf Quay", "Rajesh Pillai", "Jo Stone"])
+        )
+    ],
+    "a middle name": [
+        *[("Ann Lee", "Lee, Ann"), ("Bob Ray", "Ray, Bob"), ("Cy Young", "Young, Cy")],
+        *[("Tim McCarty", "McCarty, Tim"), ("bell hooks", Hard("hooks, bell"))],
+        *[("Mary Jo Fox", Hard("Fox, Mary Jo")), ("Cher", Open("Cher"))],
+    ],
+    "an optional cell": [
+        (cells, ", ".join(filter(None, cells)))
+        for cells in (
+            ["606 Maple St", "#306", "Fairville"],
+            ["16 Red Way", "", "Marlton"],
+            ["81 Deer Hill Rd", "", "Gilford"],
+            ["531 Elm Ln", "APT C", "Bloomfield"],
+        )
+    ]
+    + [(["78 Cliff Dr", "207", "Mansfield"], Hard("78 Cliff Dr, 207, Mansfield"))],
+    "a cell that no example has": [
+        *[(["1 A St", "", "Rome"], "1 A St, Rome"), (["2 B Rd", "", "Oslo"], "2 B Rd, Oslo")],
+        *[(["33 C Way", "", "Bern"], "33 C Way, Bern"), (["5 E St", "", "Linz"], "5 E St, Linz")],
+        (["4 D St", "Apt 2", "Graz"], Open("4 D St, Apt 2, Graz")),
+    ],
+    "a count of letters": [
+        (name, name[:3].upper()) for name in ("Albania", "Chad", "Peru", "Costa Rica")
+    ],
+    "title case": [
+        *[
+            ("king street", "King Street"),
+            ("old mill lane", "Old Mill Lane"),
+            ("high rd", "High Rd"),
+        ],
+        *[("king's cross", "King's Cross"), ("3rd avenue", "3rd Avenue")],
+        ("McCarty road", Open("McCarty Road")),
+    ],
+    "sharp s": [
+        *[("Große Straße 12", "12 GROSSE STRASSE"), ("Maße 3", "3 MASSE"), ("Weg 7", "7 WEG")],
+        ("Süßer Platz 44", "44 SÜSSER PLATZ"),
+    ],
+    "accents": [
+        *[
+            ("México", "Mexico"),
+            ("Setúbal", "Setubal"),
+            ("Potosí", "Potosi"),
+            ("Córdoba", "Cordoba"),
+        ],
+        ("Tromsø", Hard("Tromso")),
+    ],
+}
+DATES = {
+    "one century": [
+        (f"{day:%d-%m-%y}", str(day))
+        for day in (
+            date(year, 4, 21) + timedelta(2 * year % 200) for year in (1986, 1993, 1980, 1964, 1951)
+        )
+    ],
+    "two centuries": [(f"{day:%m/%d/%y}", str(day)) for day in days(date(1997, 10, 25), 110, 20)],
+    "an open century": [
+        *[("21-04-86", "1986-04-21"), ("15-10-93", "1993-10-15"), ("28-06-80", "1980-06-28")],
+        ("17-02-30", Open("1930-02-17")),
+    ],
+    "the column shows the order": [
+        *[("01/01/2024", "Jan 2024"), ("02/02/2024", "Feb 2024"), ("03/03/2024", "Mar 2024")],
+        *[(f"04/05/{year}", f"May {year}") for year in range(1800, 2001)],
+        *[("25/06/2024", "Jun 2024"), *[("01/08/2024", "Aug 2024")] * 100],
+    ],
+    "nothing shows the order": [
+        *[("01/01/2024", "Jan 2024"), ("02/02/2024", "Feb 2024"), ("03/03/2024", "Mar 2024")],
+        *[("06/06/2024", "Jun 2024"), ("04/05/2024", Open("May 2024"))],
+    ],
+    "padded after a year": [
+        (f"{day.month}/{day.day}/{day.year}", str(day)) for day in days(date(2020, 10, 14), 33, 9)
+    ],
+    "a morning": [
+        ("09:30", "9:30 AM"),
+        ("08:05", "8:05 AM"),
+        ("11:00", "11:00 AM"),
+        ("13:10", "1:10 PM"),
+    ],
+}
+CASES = NUMBERS | CONSTANTS | CUTS | DATES
+
+
+@pytest.mark.ci
+@pytest.mark.parametrize("name", CASES)
+def test_a_cell_is_right_or_flagged(model, name):
+    check(model, *CASES[name])
+
+
+@pytest.mark.ci
+@pytest.mark.parametrize("locale", ["en_US", "de_DE", "fr_FR", "de_CH", "nl_NL", "hi_IN", "sv_SE"])
+def test_a_locales_amounts_are_read_from_examples_without_a_sign(model, locale):
+    texts = ["1234.56", "7.25", "310.10", "-45.00", "-7415.90", "12345678.91", "0.05"]
+    cells = (
+        format_currency(Decimal(each), "EUR", locale=locale, format_type="accounting")
+        for each in texts
+    )
+    check(model, *zip(cells, texts, strict=True))
+
+
+@pytest.mark.ci
+def test_a_column_that_only_a_late_example_uses_is_a_source(model):
+    suffixes = [""] * 11 + ["MD", "", "Jr", "", "PhD", "III"]
+    rows = [[f"An{'na' * n}", f"Le{'e' * (n % 5)}", each] for n, each in enumerate(suffixes)]
+    check(model, *((cells, " ".join(cells).strip()) for cells in rows), shown=14)
+
+
+@pytest.mark.ci
+def test_a_value_that_no_program_writes_is_looked_up(model):
+    filled = lpn.fill(["M", "F", "F", "M", "X"], ["Male", "Female"], model=model)
+    assert (filled.values[2:], list(filled.unsure)) == (["Female", "Male", None], [4])
+    assert filled.explain(2) == '"Female"  as in an example with the same input'
+    rows = [["M", "1"], ["F", "2"], ["F", "2"], ["M", "2"]]
+    assert list(lpn.fill(rows, ["Male", "Female"], model=model).unsure) == [3]
