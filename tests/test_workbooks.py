@@ -179,3 +179,9 @@ def test_the_outputs_name_chooses_its_format():
 def test_a_format_that_cannot_be_written_is_refused(name, cell, message):
     with pytest.raises(lpn.InputError, match=message):
         in_format_of(Path(name), read_table("t.csv", f"x,y\n{cell},\n".encode(), "y"), "y")
+
+
+def test_a_title_that_names_the_column_is_not_the_header_in_any_format():
+    table = read_table("t.csv", b"To fill:,y\nw,x,y\n1,2,\n", "y")
+    written = in_format_of(Path("o.xlsx"), table, "y").with_cells({Place(0, 2): "3"})
+    assert list(opened(written).values)[1:] == [("w", "x", "y"), ("1", "2", "3")]

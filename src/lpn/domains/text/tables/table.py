@@ -79,8 +79,9 @@ def find_header(
         raise lpn.InputError(f"{source}: is empty")
 
     def width(candidate: tuple[Reading, int]) -> tuple[bool, int]:
-        # A spreadsheet pads a title with empty cells.
-        return sum(map(bool, top[candidate])) > 1, len(top[candidate])
+        # Empty cells do not count, since a spreadsheet pads a title with them.
+        used = [n for n, cell in enumerate(top[candidate]) if cell.strip()]
+        return len(used) > 1, max(used, default=-1)
 
     naming = [each for each, cells in top.items() if names_column([cells], column)]
     if not naming:
