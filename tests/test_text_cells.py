@@ -127,6 +127,10 @@ CONSTANTS = {
     ],
     "a category": [("22", "adult"), ("38", "adult"), ("26", "adult"), ("2", Open("child"))],
 }
+PROGRAMS = [
+    *("chrome.exe", "svchost.exe", "Dropbox.exe", "git.exe"),
+    *map(Hard, ("chrome.exe *64", "Skype.exe (32 bit)", "my app.exe")),
+]
 CUTS = {
     "surnames": [
         *[("Holt, Mr. Olaf Harris", "Holt"), ("Verde, Mrs. Joan (Flora Tate)", "Verde")],
@@ -149,6 +153,24 @@ CUTS = {
         *[("Ann Lee", "Lee, Ann"), ("Bob Ray", "Ray, Bob"), ("Cy Young", "Young, Cy")],
         *[("Tim McCarty", "McCarty, Tim"), ("bell hooks", Hard("hooks, bell"))],
         *[("Mary Jo Fox", Hard("Fox, Mary Jo")), ("Cher", Open("Cher"))],
+    ],
+    "a log's field": [
+        (f"[10.30 16:49:{10 + n}] {name} - example.org:80 open", name)
+        for n, name in enumerate(PROGRAMS)
+    ],
+    "a field before a number": [
+        (f"{name} {1000 + 37 * n} Console", name) for n, name in enumerate(PROGRAMS)
+    ],
+    "a field in aligned columns": [(f"{name:<22}running", name) for name in PROGRAMS],
+    "a field after a mark": [
+        (f"{1000 + 37 * n} | {name} | root", name) for n, name in enumerate(PROGRAMS)
+    ],
+    "a first word, whatever follows": [
+        (name, name.split()[0])
+        for name in ("ford torino", "fiat uno turbo", "audi fox", "peugeot 504 wagon", "saab 99")
+    ],
+    "a last word, whatever precedes": [
+        (name, name.split()[-1]) for name in ("Ann Lee", "Bob Ray", "Cy Young", "Di J. Fox")
     ],
     "an optional cell": [
         (cells, ", ".join(filter(None, cells)))

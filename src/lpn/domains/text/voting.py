@@ -11,6 +11,7 @@ from lpn.domains.text.context import Context, Example
 from lpn.domains.text.decoder import TextDecoder
 from lpn.domains.text.doubts.constants import Constants
 from lpn.domains.text.doubts.cuts import Cuts
+from lpn.domains.text.doubts.fields import Fields
 from lpn.domains.text.doubts.values import Values
 from lpn.domains.text.pointing import Latents, Pointing, point
 from lpn.domains.text.program import Output, Program
@@ -73,9 +74,9 @@ class _Voter:
         return Cuts(self.program, self._evidence.rows, self.outputs)
 
     @cached_property
-    def _checks(self) -> tuple[Constants, Cuts, Values]:
+    def _checks(self) -> tuple[Constants, Cuts, Fields, Values]:
         shown = self.program, self._evidence.rows, self.outputs
-        return Constants(*shown), self.cuts, Values(*shown)
+        return Constants(*shown), self.cuts, Fields(*shown), Values(*shown)
 
     def doubt(self, row: str, pointing: Pointing, output: Output) -> str:
         """In what way its `output` for this `row` is unlike those for the examples, or ""."""
