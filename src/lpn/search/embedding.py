@@ -10,6 +10,7 @@ from jaxtyping import Array, Float, Int
 
 from lpn.search.incumbents import Observer, Scored
 from lpn.search.objective import Objective
+from lpn.search.pairs import Pullback
 from lpn.search.problem import Flag, Latent, PairScores, Posterior, Score
 from lpn.search.state import State
 
@@ -73,6 +74,11 @@ class Embedded(Objective):
 
     def _pair_scores(self, z: Point) -> PairScores:
         return self.lifting.outer._pair_scores(self.lifting.lift(z))
+
+    def _pair_scores_and_pullback(self, z: Point) -> tuple[PairScores, Pullback]:
+        lifted, lower = jax.vjp(self.lifting.lift, z)
+        scores, pullback = self.lifting.outer._pair_scores_and_pullback(lifted)
+        return scores, lambda weights: lower(*pullback(weights))
 
     def _residuals(self, z: Point) -> Float[Array, " residuals"]:
         outer = replace(self.lifting.outer, counted=self.counted)._residuals(self.lifting.lift(z))

@@ -15,6 +15,7 @@ from lpn._support.errors import InputError
 from lpn.search.derivatives import Derivative, finite_or_zero
 from lpn.search.incumbents import Incumbent, Observer, Scored
 from lpn.search.no_gradient import varying_with
+from lpn.search.pairs import Pullback, over_pairs, takes_pairs_in_turn
 from lpn.search.populations import TakesPopulations, over_population
 from lpn.search.problem import Count, Decoder, Flag, Latent, PairScores, Score, Spec
 from lpn.search.state import (
@@ -247,7 +248,23 @@ class Objective(eqx.Module):
 
     def _pair_scores(self, z: Latent) -> PairScores:
         """Uncounted: log p(y | x, z) of each pair, 0 at padding."""
-        scores = jax.vmap(lambda pair: self.decoder.conditioned_log_prob(pair, z))(self.context)
+        score = self.decoder.conditioned_log_prob
+        return self._masked(self._over_pairs(lambda pair: score(pair, z), self.context), z)
+
+    def _pair_scores_and_pullback(self, z: Latent) -> tuple[PairScores, Pullback]:
+        """`jax.vjp` of `_pair_scores`."""
+        if not takes_pairs_in_turn(self.decoder):
+            return jax.vjp(lambda z: varying_with(z, self._pair_scores(z)), z)
+        # The gradient of the whole loop would store every pair's activations, the padding's too.
+        both = jax.value_and_grad(self.decoder.conditioned_log_prob, argnums=1)
+        scores, grads = self._over_pairs(lambda pair: both(pair, z), self.context)
+        grads = jnp.where(self.spec.mask[:, None], grads, 0)
+        return self._masked(scores, z), lambda weights: (weights @ grads,)
+
+    def _over_pairs(self, function: Callable[..., PyTree], *pairs: PyTree) -> PyTree:
+        return over_pairs(self.decoder, function, self.spec.mask, *pairs)
+
+    def _masked(self, scores: Array, z: Latent) -> PairScores:
         if shape := scores.shape[1:]:
             raise InputError(f"log_prob has shape {shape}, and search needs one number: sum it")
         # With nothing but padding, a score of 0 would pass for a perfect fit.
@@ -255,9 +272,8 @@ class Objective(eqx.Module):
         return jnp.where(self.spec.mask, scores.astype(z.dtype), padding)
 
     def _residuals(self, z: Latent) -> Float[Array, " residuals"]:
-        each = jax.vmap(self.decoder.residuals, (0, 0, None))(
-            self.spec.inputs, self.spec.outputs, z
-        )
+        pairs = self.spec.inputs, self.spec.outputs
+        each = self._over_pairs(lambda x, y: self.decoder.residuals(x, y, z), *pairs)
         each = jnp.where(self.counted[:, None], each.reshape(len(each), -1), 0)
         return jnp.concatenate([each.ravel(), *self._penalty_residuals(z)]).astype(z.dtype)
 
@@ -275,11 +291,9 @@ class Objective(eqx.Module):
             advice = "use one that does not, such as cmaes"
             raise InputError(f"this strategy needs a gradient, and the score has none: {advice}")
 
-        def value(z: Latent) -> tuple[Score, PairScores]:
-            pair_scores = varying_with(z, self._pair_scores(z))
-            return self._value(z, pair_scores), pair_scores
-
-        grad, pair_scores = jax.grad(value, has_aux=True)(z)
+        pair_scores, pullback = self._pair_scores_and_pullback(z)
+        of_penalties, weights = jax.grad(self._value, argnums=(0, 1))(z, pair_scores)
+        grad = of_penalties + pullback(weights)[0]
         if self.bounds is not None:
             grad *= self._movable(z, grad)
         return finite_or_zero(grad), pair_scores
@@ -325,7 +339,7 @@ class Objective(eqx.Module):
 
 
 def objective_of(decoder: Decoder, spec: Spec) -> Objective:
-    context = jax.vmap(decoder.condition)(spec.inputs, spec.outputs)
+    context = over_pairs(decoder, decoder.condition, spec.mask, spec.inputs, spec.outputs)
     return Objective(decoder, spec, context, spec.mask)
 
 

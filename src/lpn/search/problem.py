@@ -35,6 +35,14 @@ class Decoder(eqx.Module):
         """Whether the score has a useful gradient in z. If not, strategies that need one say so."""
         return True
 
+    @property
+    def has_costly_pairs(self) -> bool:
+        """Whether one pair takes a millisecond or more.
+
+        A CPU then scores the pairs in turn, and spends nothing on those that are padding.
+        """
+        return False
+
     def condition(self, x: PyTree, y: PyTree) -> PyTree:
         """Computes once, as a pytree, what does not depend on z.
 

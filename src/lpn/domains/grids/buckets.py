@@ -7,14 +7,21 @@ from lpn.domains.grids.canvas import smallest_fit
 # Each is (side, pairs), and a task takes the first that holds it.
 _FINE = ((10, 3), (14, 5), (20, 3), (14, 10), (22, 5), (30, 3), (30, 5), (22, 10), (30, 10))
 _COARSE = ((14, 5), (30, 5), (22, 10), (30, 10))
+# Where search skips the pairs that are padding, only the side needs sizes of its own.
+_SIDES_ALONE = ((11, 10), (16, 10), (20, 10), (25, 10), (30, 10))
 _SHORT_SEARCH = 20
 _DECODING_SIDES = (14, 30)
 
 
-def bucket_of(side: int, pairs: int, budget: int, max_side: int) -> tuple[int, int]:
+def bucket_of(
+    side: int, pairs: int, budget: int, max_side: int, *, skips_pairs: bool = False
+) -> tuple[int, int]:
     """On a CPU, a short search over many sizes of grid is mostly compiling, so it has fewer."""
-    coarse = budget <= _SHORT_SEARCH and max_side > _COARSE[0][0] and backend() == "cpu"
-    for bucket_side, bucket_pairs in _COARSE if coarse else _FINE:
+    if budget <= _SHORT_SEARCH and max_side > _COARSE[0][0] and backend() == "cpu":
+        buckets = _COARSE
+    else:
+        buckets = _SIDES_ALONE if skips_pairs else _FINE
+    for bucket_side, bucket_pairs in buckets:
         if bucket_side >= side and bucket_pairs >= pairs:
             return bucket_side, bucket_pairs
     next_power_of_two = 1 << (pairs - 1).bit_length()

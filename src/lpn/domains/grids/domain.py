@@ -36,16 +36,18 @@ class Grids(Domain, frozen=True):
 
     max_side: int = sys.maxsize
     canvas_multiple: int = 1
+    skips_pairs: bool = False  # Whether search spends nothing on pairs that are padding.
 
     def for_decoder(self, decoder: object) -> "Grids":
         from lpn.domains.grids.models.base import GridDecoder
+        from lpn.search.pairs import takes_pairs_in_turn
 
         if not isinstance(decoder, GridDecoder):
             raise InputError(
                 f"{type(decoder).__name__} is no decoder of grids. For other data, build the model "
                 "from an lpn.Architecture that names its domain"
             )
-        return Grids(decoder.max_side, decoder.canvas_multiple)
+        return Grids(decoder.max_side, decoder.canvas_multiple, takes_pairs_in_turn(decoder))
 
     def check(self, value: object) -> None:
         if fault := why_no_grid(value):
@@ -60,7 +62,7 @@ class Grids(Domain, frozen=True):
 
         self._require_fit([*chain(*task.demonstrations), *task.queries])
         count, longest = len(task.demonstrations), longest_side(chain(*task.demonstrations))
-        side, pairs = bucket_of(longest, count, budget, self.max_side)
+        side, pairs = bucket_of(longest, count, budget, self.max_side, skips_pairs=self.skips_pairs)
         # A query's output is likely to be no larger than the demonstrations' or than itself.
         longest_output = longest_side(y for _, y in task.demonstrations)
         rows = [row % count for row in range(pairs)]

@@ -77,6 +77,10 @@ class CellularDecoder(GridDecoder):
         self.colour_head = ColourHead(config, frame_clues.shape[-1], rng)
         self.config, self.max_side = config, config.max_side
 
+    @property
+    def has_costly_pairs(self) -> bool:
+        return True
+
     def condition(self, x: Canvas, y: Canvas) -> _Context:
         given = self._embed_input(x)
         return _Context(given, self._embed_frame(x, given, shape_of(y)), y)
