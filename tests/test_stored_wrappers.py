@@ -1,4 +1,4 @@
-"""What a card stores by strategy name: wrappers and budgets."""
+"""What a card stores by strategy name: wrappers, budgets and views."""
 
 from pathlib import Path
 
@@ -10,13 +10,15 @@ from test_training import train
 
 import lpn
 from lpn.evaluation.compare import variants
+from lpn.solving.solve import with_defaults
 from lpn.training.setup import phase_loss
 
 WRAPPER = "early-stopping(subspace(cmaes(step_size=2), size=3))"
 CARD = {
     "search": {"cmaes": {"population": 6}},
     "wrappers": {"cmaes": WRAPPER, "auto": "early-stopping(auto)"},
-    "budgets": {"cmaes": 0},
+    "budgets": {"cmaes": 0, "auto": 7},
+    "views": {"cmaes": 2, "auto": 3},
 }
 OWN_SUBSPACE = """
 import lpn
@@ -89,6 +91,28 @@ def test_a_sweep_reaches_the_strategy_inside_the_wrapper(model):
     assert eqx.tree_equal(bare.strategy, lpn.get_strategy("cmaes(population=8)"))
 
 
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        (None, (7, 3)),
+        ("auto", (7, 3)),
+        ("cmaes(population=8)", (0, 2)),
+        ("bare(cmaes)", (0, 2)),
+        ("gradient", (100, 1)),
+        ("restarts(cmaes)", (100, 1)),
+    ],
+)
+def test_solving_takes_a_strategys_budget_and_views_from_the_card(model, name, expected):
+    strategy = name and model.strategy(name)
+    assert with_defaults(model, strategy, None, None, from_encoder=True)[1:] == expected
+    assert with_defaults(model, strategy, 5, 1, from_encoder=True)[1:] == (5, 1)
+
+
+def test_a_stored_budget_for_an_absent_plugin_is_passed_over(tmp_path):
+    model = lpn.load(with_card(tmp_path / "m.safetensors", budgets={"absent": 1, "auto": 2}))
+    assert with_defaults(model, None, None, None, from_encoder=True)[1] == 2
+
+
 @pytest.mark.ci
 def test_commands_name_the_wrapper_and_search_takes_the_stored_budget(cli, model, path, tmp_path):
     grid = [[1, 2], [3, 4]]
@@ -97,7 +121,7 @@ def test_commands_name_the_wrapper_and_search_takes_the_stored_budget(cli, model
         msgspec.json.encode({"train": [pair], "test": [pair]})
     )
     found = cli("search", tasks, "--model", path, "--strategy", "cmaes", "--json")
-    assert f"cmaes as {WRAPPER} with a budget of 0" in found.err
+    assert f"cmaes as {WRAPPER} with a budget of 0 in each of 2 views" in found.err
     assert (found.json["wrapper"], found.json["budget"]) == (WRAPPER, 0)
     assert (model.budget("bare(cmaes)"), model.budget("gradient")) == (0, 100)
     compared = ("--strategies", "cmaes,bare(cmaes)", "--budgets", 0, "--json")
@@ -122,7 +146,7 @@ def test_a_stored_wrapper_cannot_name_code(tmp_path, monkeypatch, wrapper):
 def test_training_stores_them_and_wraps_its_inner_loop(tmp_path):
     model = train(tmp_path, steps=1, **CARD)
     card = lpn.load(tmp_path, like=model).card
-    assert (card.wrappers, card.budgets) == (CARD["wrappers"], CARD["budgets"])
+    assert all(getattr(card, name) == CARD[name] for name in ("wrappers", "budgets", "views"))
     loss = phase_loss(lpn.TrainConfig(steps=1), lpn.Phase(strategy="cmaes"), model)
     assert eqx.tree_equal(loss.strategy, wrapped("population=6, step_size=2"))
 
@@ -133,6 +157,7 @@ def test_training_stores_them_and_wraps_its_inner_loop(tmp_path):
         ({"wrappers": {"cmaes": "subspace(gradient)"}}, "does not run cmaes"),
         ({"wrappers": {"cmaes": "subspace(cmaes, sise=2)"}}, "wrappers.cmaes: .*size"),
         ({"budgets": {"cmeas": 5}}, "Did you mean cmaes"),
+        ({"views": {"cmeas": 5}}, "Did you mean cmaes"),
     ],
 )
 def test_a_wrong_entry_is_refused_before_training(tmp_path, settings, message):

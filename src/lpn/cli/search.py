@@ -65,7 +65,12 @@ def command(
     ] = None,
     model: options.ModelName = None,
     init: options.Start = None,
-    views: Annotated[int, typer.Option(min=1, help="Vote over N rotations and mirrors.")] = 1,
+    views: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="Vote over N rotations and mirrors.  [default: the model's, or 1]"
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
     limit: options.Limit = None,
     every: options.Every = 1,
@@ -101,7 +106,7 @@ def command(
     from lpn.core.checkpoint import load
     from lpn.core.model import resolved_name
     from lpn.evaluation.scores import score_answers
-    from lpn.solving.solve import Solver, searches
+    from lpn.solving.solve import Solver, with_defaults
 
     own_domains = run_plugins(plugins)
     model = model or choices.default_model(sources, own_domains)
@@ -113,11 +118,17 @@ def command(
         )
     tasks = options.choose_tasks(sources, network, every, limit, _DEMONSTRATION_TASKS * every)
     start = init or choices.default_start(sources, network, in_context=network.in_context)
-    if budget is None:
-        usual = network.budget(strategy, choices.default_budget(sources, model))
-        budget = usual if searches(network, str(start), asked=asked) else 0
     strategy, chosen = str(resolved_name(strategy, network)), parse_assignments(option or ())
-    solver = Solver(network, network.strategy(strategy, **chosen), budget, str(start), seed, views)
+    method, evaluations, views = with_defaults(
+        network,
+        network.strategy(strategy, **chosen) if asked else None,
+        budget,
+        views,
+        from_encoder=start == "encoder",
+        usual_budget=choices.default_budget(sources, model),
+    )
+    solver = Solver(network, method, evaluations, str(start), seed, views)
+    budget = solver.runner.evaluations
     stdout.quiet = stderr.quiet = not is_main_process()
     origin = ", ".join(sources or [tasks[0].id.rpartition("-")[0]])
     wrapper = network.wrapper(strategy)

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from lpn._support.errors import InputError, wrong_type
-from lpn._support.settings import Natural
+from lpn._support.settings import Count, Natural
 from lpn.core.architecture import Architecture
 from lpn.core.domain import Domain
 from lpn.core.encoder import Encoder
@@ -52,7 +52,8 @@ class Card(msgspec.Struct, frozen=True, eq=False):
         lineage: every run that trained these weights, the first first.
         wrappers: what a strategy's plain name stands for with this model, as in
             `{"cmaes": "subspace(cmaes, size=16)"}`.
-        budgets: the evaluations that `lpn search` gives a strategy by default, by its name.
+        budgets: the evaluations that solving gives a strategy by default, by its name.
+        views: likewise, how many views of a task it searches.
     """
 
     config: Architecture | None = None
@@ -60,6 +61,7 @@ class Card(msgspec.Struct, frozen=True, eq=False):
     lineage: tuple[TrainingRecord, ...] = ()
     wrappers: dict[str, str] = {}
     budgets: dict[str, Natural] = {}
+    views: dict[str, Count] = {}
 
     @property
     def description(self) -> str:
@@ -125,7 +127,7 @@ class Model(eqx.Module):
 
 
 def stored_search(card: Card) -> StoredSearch:
-    return StoredSearch(card.search, card.wrappers, card.budgets)
+    return StoredSearch(card.search, card.wrappers, card.budgets, card.views)
 
 
 def with_stored_search(card: Card, stored: StoredSearch) -> Card:

@@ -17,7 +17,7 @@ from lpn.core.reward_domain import RewardDomain
 from lpn.core.tasks import Answer, Task
 from lpn.evaluation.scores import Scores, TaskScore, score_answer
 from lpn.search.strategy import Method
-from lpn.solving.solve import Solver, with_defaults
+from lpn.solving.solve import Solver, starts_at_encoder, with_defaults
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +73,7 @@ def evaluate(
     *,
     init: str = "encoder",
     seed: int = 0,
-    views: int = 1,
+    views: int | None = None,
     journal: str | Path | None = None,
     resume: bool = False,
 ) -> Evaluation:
@@ -86,14 +86,16 @@ def evaluate(
         budget: evaluations for each view of each task; by default as in `lpn.solve`.
         init: where the searches start, "encoder" or "prior".
         seed: of the starts and the searches.
-        views: how many variants of each task to search and vote over.
+        views: how many variants of each task to search and vote over, likewise.
         journal: a file to save each answer in, and to take finished answers from.
         resume: also take those that code of your own took part in, which are otherwise redone.
     """
-    chosen = with_defaults(model, strategy, budget, init)
+    strategy, budget, views = with_defaults(
+        model, strategy, budget, views, from_encoder=starts_at_encoder(init)
+    )
     require_list("tasks", tasks, Task)
     require_distinct("tasks", (task.id for task in tasks))
-    solver = Solver(model, *chosen, init, seed, views)
+    solver = Solver(model, strategy, budget, init, seed, views)
     return evaluate_with(solver, tasks, Journal(journal, resume=resume))
 
 

@@ -1,5 +1,6 @@
 """What a model's card stores about search, so that a strategy's plain name suits its latent."""
 
+import contextlib
 import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -26,7 +27,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class StoredSearch:
-    """By strategy name: its options, the wrapper that the name stands for, and its budget.
+    """By strategy name: its options, the wrapper that the name stands for, its budget and views.
 
     The fields are those of a Card and of a TrainConfig.
     """
@@ -34,11 +35,11 @@ class StoredSearch:
     search: dict[str, dict[str, Any]] = field(default_factory=dict)
     wrappers: dict[str, str] = field(default_factory=dict)
     budgets: dict[str, int] = field(default_factory=dict)
+    views: dict[str, int] = field(default_factory=dict)
 
     def __or__(self, newer: "StoredSearch") -> "StoredSearch":
-        return StoredSearch(
-            self.search | newer.search, self.wrappers | newer.wrappers, self.budgets | newer.budgets
-        )
+        tables = {name: table | getattr(newer, name) for name, table in vars(self).items()}
+        return StoredSearch(**tables)
 
     def with_options(self, name: str, options: Options) -> "StoredSearch":
         return self | StoredSearch({name: {**self.search.get(name, {}), **options}})
@@ -57,13 +58,23 @@ class StoredSearch:
     def budget(self, text: str, otherwise: int) -> int:
         return self.budgets.get(plain_name(text), otherwise)
 
+    def name_of(self, strategy: Method) -> str | None:
+        """The name that has a budget or views for this strategy, with or without its wrapper."""
+        for name in self.budgets | self.views:
+            with contextlib.suppress(InputError):  # It may be for a plugin that is absent.
+                if type(strategy) is strategy_class(name):
+                    return name
+                if name in self.wrappers and is_built_like(strategy, self.strategy(name, {})):
+                    return name
+        return None
+
     def check(self, newer: "StoredSearch") -> None:
         """Raises for a wrong entry of `newer`. This one's may be for a plugin that is absent."""
         for name, options in newer.search.items():
             checked_options(f"search.{name}", strategy_class(name), options, {})
         for name in newer.wrappers:
             (self | newer).strategy(name, {})
-        for name in newer.budgets:
+        for name in newer.budgets | newer.views:
             strategy_class(name)
 
     def without_code(self, source: str) -> "StoredSearch":
@@ -73,7 +84,7 @@ class StoredSearch:
             for name, options in self.search.items()
         }
         wrappers = _without_code(self.wrappers, f"{source}: ignored wrappers")
-        return StoredSearch(search, wrappers, self.budgets)
+        return replace(self, search=search, wrappers=wrappers)
 
     def _expanded(self, call: Call) -> str | None:
         if call.name in self.wrappers and not call.arguments:

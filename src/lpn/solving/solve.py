@@ -15,7 +15,7 @@ from lpn._support.fingerprints import fingerprint
 from lpn._support.journal import Journal
 from lpn.core.adaptation import encoded
 from lpn.core.checks import check_values, require_list
-from lpn.core.model import Model, require_model
+from lpn.core.model import Model, require_model, stored_search
 from lpn.core.tasks import Answer, Task
 from lpn.search import Budget, Spec
 from lpn.search.problem import MOST_EVALUATIONS
@@ -45,7 +45,7 @@ def solve(
     init: str = "encoder",
     start: object = None,
     seed: int = 0,
-    views: int = 1,
+    views: int | None = None,
     journal: str | Path | None = None,
     resume: bool = False,
     on_answer: Callable[[Answer], None] | None = None,
@@ -57,19 +57,22 @@ def solve(
         tasks: of the model's domain.
         strategy: by default `model.strategy("auto")`.
         budget: evaluations for each view of each task. A Budget has its own key, and no `seed`.
-            By default 100, or 0 where the architecture's `searches_by_default` says so.
+            By default the card's for this strategy, or else 100; but 0 where the architecture's
+            `searches_by_default` says so.
         init: where the search starts, "encoder" or "prior".
         start: a latent to start from instead, such as an earlier Answer's: `(latent,)` for all
             tasks or `(tasks, latent)`. Views other than the task as given still start at `init`.
         seed: of the start and the search.
         views: how many variants of each task to search and vote over. For grids they are
-            rotations, mirrors and colour permutations.
+            rotations, mirrors and colour permutations. By default the card's, or else 1.
         journal: a file to save each answer in, and to take finished answers from.
         resume: also take those that code of your own took part in, which are otherwise redone.
         on_answer: called with each answer as soon as it is known.
     """
-    chosen = with_defaults(model, strategy, budget, init, start)
-    solver = Solver(model, *chosen, init, seed, views)
+    strategy, budget, views = with_defaults(
+        model, strategy, budget, views, from_encoder=starts_at_encoder(init, start)
+    )
+    solver = Solver(model, strategy, budget, init, seed, views)
     return solver.solve(tasks, Journal(journal, resume=resume), on_answer, start)
 
 
@@ -77,20 +80,26 @@ def with_defaults(
     model: Model,
     strategy: Method | None,
     budget: int | Budget | None,
-    init: str,
-    start: object = None,
-) -> tuple[Method, int | Budget]:
+    views: int | None,
+    *,
+    from_encoder: bool,
+    usual_budget: int = 100,
+) -> tuple[Method, int | Budget, int]:
+    """What is None comes from the model's card."""
     require_model(model)
+    searches = strategy is not None or not from_encoder or model.architecture.searches_by_default
+    if strategy is None:
+        strategy = model.strategy("auto")
+    require_method(strategy)
+    stored = stored_search(model.card)
+    name = stored.name_of(strategy) or ""
     if budget is None:
-        asked = strategy is not None or start is not None
-        budget = 100 if searches(model, init, asked=asked) else 0
-    return model.strategy("auto") if strategy is None else strategy, budget
+        budget = stored.budgets.get(name, usual_budget) if searches else 0
+    return strategy, budget, stored.views.get(name, 1) if views is None else views
 
 
-def searches(model: Model, init: object, *, asked: bool) -> bool:
-    """Whether to search, when no budget says."""
-    from_encoder = isinstance(init, str) and init == "encoder"
-    return asked or not from_encoder or model.architecture.searches_by_default
+def starts_at_encoder(init: object, start: object = None) -> bool:
+    return isinstance(init, str) and init == "encoder" and start is None
 
 
 class Solver:
@@ -182,7 +191,7 @@ class Solver:
 
     def _rounds(self, task: Task, start: np.ndarray | None) -> Rounds:
         """Whatever goes wrong with one task is its error. A `start` goes to the first request."""
-        from_encoder = self.runner.search.init == "encoder" and start is None
+        from_encoder = starts_at_encoder(self.runner.search.init, start)
         nameless = dataclasses.replace(task, id="")
         rounds = self.deliberate(nameless, self.views, self.runner.evaluations, from_encoder)
         try:
@@ -203,13 +212,17 @@ class Solver:
 
 def check_pairing(model: Model, strategy: Method, init: str) -> None:
     require_model(model)
-    if not isinstance(strategy, Method):
-        raise wrong_type("strategy", "a Strategy, as from lpn.get_strategy", strategy)
+    require_method(strategy)
     if not isinstance(init, str):
         raise wrong_type("init", '"encoder" or "prior" (a latent goes in start)', init)
     if init not in _INITS:
         raise unknown_name("init", init, _INITS)
     model.architecture.adaptation.check(strategy, init)
+
+
+def require_method(strategy: object) -> None:
+    if not isinstance(strategy, Method):
+        raise wrong_type("strategy", "a Strategy, as from lpn.get_strategy", strategy)
 
 
 def task_spec(model: Model, task: Task) -> Spec:

@@ -114,7 +114,8 @@ class TrainConfig(Settings, frozen=True, kw_only=True):
         accumulate: the parts that a batch is split into, to save memory.
         search: options to store with the model, by strategy name.
         wrappers: expressions to store likewise, which a strategy's plain name then stands for.
-        budgets: default budgets of `lpn search`, to store likewise.
+        budgets: default budgets of solving, to store likewise.
+        views: default numbers of views, likewise.
         half_precision_file: store the final weights as 16-bit floats.
         log_every: steps between rows of metrics.
         validate_every: steps between validations.
@@ -136,6 +137,7 @@ class TrainConfig(Settings, frozen=True, kw_only=True):
     search: dict[str, dict[str, Any]] = msgspec.field(default_factory=dict)
     wrappers: dict[str, str] = msgspec.field(default_factory=dict)
     budgets: dict[str, Natural] = msgspec.field(default_factory=dict)
+    views: dict[str, Count] = msgspec.field(default_factory=dict)
     half_precision_file: bool = False
     log_every: Count = 50
     validate_every: Count = 1000

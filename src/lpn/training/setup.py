@@ -60,7 +60,7 @@ def card_under(config: TrainConfig, card: Card) -> Card:
 
 
 def _stored_by(config: TrainConfig) -> StoredSearch:
-    return StoredSearch(config.search, config.wrappers, config.budgets)
+    return StoredSearch(config.search, config.wrappers, config.budgets, config.views)
 
 
 def with_default_data(config: TrainConfig, model: Model) -> TrainConfig:
