@@ -10,7 +10,7 @@ from typing import NamedTuple
 import equinox as eqx
 import jax
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, PyTree
 
 from lpn._support.devices import replicate
 from lpn._support.fingerprints import fingerprint
@@ -34,10 +34,14 @@ _CHUNKS_PAUSED = 16  # Their progress waits in memory.
 
 
 class Outputs(NamedTuple):
-    """One query's outputs: from z0, and after search from the likeliest down."""
+    """One query's outputs: from z0, and after search from the likeliest down.
+
+    `decoded` is what the domain's `decode` gave for the best latent, in the reading's own terms.
+    """
 
     before: object
     ranked: list[object]
+    decoded: PyTree
 
 
 class Outcome(NamedTuple):
@@ -157,7 +161,7 @@ class Runner:
     def _outputs(self, reading: Reading, decoded: list) -> Outputs:
         values = [*map(self.domain.from_arrays, decoded), *self.domain.alternatives(decoded[0])]
         ranked = list(map(reading.restore, values))
-        return Outputs(before=ranked[len(decoded) - 1], ranked=ranked)
+        return Outputs(before=ranked[len(decoded) - 1], ranked=ranked, decoded=decoded[0])
 
 
 def _size(row: SearchInput) -> tuple[int, int]:

@@ -17,7 +17,7 @@ _FALLBACK_WEIGHT = 0.01
 
 def combine(task_id: str, outcomes: Sequence[Outcome]) -> Answer:
     results = [outcome.result for outcome in outcomes]
-    trust = _trust([each.result.score / each.mask.sum() for each in outcomes])
+    trust = trust_in(outcomes)
     initial_trust = _trust([each.result.initial_score / each.mask.sum() for each in outcomes])
     attempts, before = [], []
     for outputs in zip(*(outcome.outputs for outcome in outcomes), strict=True):
@@ -63,7 +63,15 @@ def _preferred(values: list[Output], weights: Array | np.ndarray | None) -> list
     return rank(zip(values, chain(map(float, given), repeat(0.0)), strict=False))
 
 
-def _trust(scores_per_pair: Sequence[ArrayLike]) -> list[float]:
+def score_per_pair(outcome: Outcome) -> float:
+    return float(outcome.result.score / outcome.mask.sum())
+
+
+def trust_in(outcomes: Sequence[Outcome]) -> list[float]:
     """A reading counts as far as its latent explains the demonstrations."""
+    return _trust(list(map(score_per_pair, outcomes)))
+
+
+def _trust(scores_per_pair: Sequence[ArrayLike]) -> list[float]:
     scores = np.maximum(np.array(scores_per_pair, float), -1e30)
     return np.exp(scores - scores.max()).tolist()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 
-from lpn.domains.grids.models.base import Canvas, GridDecoder, Shape, within
+from lpn.domains.grids.models.base import Canvas, CellLogits, GridDecoder, Shape, within
 from lpn.domains.grids.values import COLOURS
 from lpn.search import Latent
 
@@ -15,6 +15,7 @@ class Decoded(NamedTuple):
     cells: Canvas
     runner_up: Canvas
     shape: Shape
+    logits: CellLogits
 
 
 def decode_grid(decoder: GridDecoder, x: Canvas, z: Latent) -> Decoded:
@@ -24,4 +25,4 @@ def decode_grid(decoder: GridDecoder, x: Canvas, z: Latent) -> Decoded:
     margins = jnp.where(within(shape, len(x)), logits.max(-1) - others.max(-1), jnp.inf)
     doubtful = jnp.arange(x.size).reshape(x.shape) == margins.argmin()
     runner_up = jnp.where(doubtful, others.argmax(-1), cells)
-    return Decoded(cells.astype(jnp.uint8), runner_up.astype(jnp.uint8), shape)
+    return Decoded(cells.astype(jnp.uint8), runner_up.astype(jnp.uint8), shape, logits)

@@ -24,8 +24,15 @@ class View(NamedTuple):
         return Pair(self.apply(pair.input), self.apply(pair.output))
 
     def undo(self, grid: Grid) -> Grid:
-        turned = np.rot90(np.argsort(self.colours).astype(np.uint8)[grid], -self.symmetry)
-        return turned.T if self.symmetry >= 4 else turned
+        return self._turned_back(np.argsort(self.colours).astype(np.uint8)[grid])
+
+    def undo_logits(self, logits: np.ndarray) -> np.ndarray:
+        """`undo` for a grid with a number for each colour in each cell."""
+        return self._turned_back(logits[..., self.colours])
+
+    def _turned_back(self, cells: np.ndarray) -> np.ndarray:
+        turned = np.rot90(cells, -self.symmetry)
+        return turned.swapaxes(0, 1) if self.symmetry >= 4 else turned
 
 
 def random_view(rng: np.random.Generator) -> View:

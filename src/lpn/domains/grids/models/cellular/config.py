@@ -1,8 +1,13 @@
 """The settings of the cellular model."""
 
+from collections.abc import Callable
+from functools import partial
+
 from jaxtyping import PRNGKeyArray
 
+from lpn.core.model import Model
 from lpn.domains.grids.models.cellular.decoder import CellularDecoder
+from lpn.domains.grids.models.cellular.deliberation import deliberate
 from lpn.domains.grids.models.cellular.encoder import CellularEncoder
 from lpn.domains.grids.models.cellular.settings import CellularSettings
 from lpn.networks.randomness import numpy_rng
@@ -14,3 +19,6 @@ class CellularConfig(CellularSettings, frozen=True, tag="cellular"):
     def build(self, key: PRNGKeyArray) -> tuple[CellularEncoder, CellularDecoder]:
         rng = numpy_rng(key)
         return CellularEncoder(self, rng), CellularDecoder(self, rng)
+
+    def deliberation(self, model: Model) -> Callable:
+        return partial(deliberate, model.domain)

@@ -1,0 +1,71 @@
+"""How a task is solved in several views: two scout ahead, and then all agree on each cell."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Float
+
+from lpn.core.domain import Domain
+from lpn.core.tasks import Task
+from lpn.domains.grids.values import Grid
+from lpn.domains.grids.views import first_views
+from lpn.solving.rounds import Request, Rounds
+from lpn.solving.runner import Outcome
+from lpn.solving.voting import combine, score_per_pair, trust_in
+
+Logits = Float[np.ndarray, "_rows _columns colours"]
+
+_SCOUTS = 2
+# Scores for each demonstration, chosen on the development tasks.
+_HOPELESS, _CERTAIN = -1.0, -0.005
+
+
+def deliberate(domain: Domain, task: Task, views: int, budget: int, from_encoder: bool) -> Rounds:
+    requests = list(map(Request, domain.readings(task, views, budget)))
+    scouts = _SCOUTS if budget else views
+    outcomes = _kept((yield requests[:scouts]))
+    if requests[scouts:] and _is_open(outcomes):
+        outcomes += _kept((yield requests[scouts:]))
+    answer = combine(task.id, outcomes)
+    trust, attempts = trust_in(outcomes), []
+    for query, (first, second) in enumerate(answer.attempts):
+        agreed = likeliest_under_all(_logits(outcomes, query), trust)
+        attempts.append((agreed, second if np.array_equal(agreed, first) else first))
+    return dataclasses.replace(answer, attempts=tuple(attempts)) if views > 1 else answer
+
+
+def likeliest_under_all(logits: Sequence[Logits], weights: Sequence[float]) -> Grid:
+    """Of the shape with most weight, the grid with the highest weighted sum of log-probabilities.
+
+    Cells are independent, so this is the best of all grids, and may be one that no view gave.
+    """
+    totals, sums = defaultdict(float), defaultdict(float)
+    for each, weight in zip(logits, weights, strict=True):
+        totals[each.shape] += weight
+        sums[each.shape] += weight * each
+    return np.argmax(sums[max(totals, key=totals.__getitem__)], -1).astype(np.uint8)
+
+
+def _kept(outcomes: list[Outcome]) -> list[Outcome]:
+    """With outputs that can be read more than once."""
+    return [each._replace(outputs=list(each.outputs)) for each in outcomes]
+
+
+def _is_open(outcomes: list[Outcome]) -> bool:
+    """Whether more views might change a wrong answer into a right one."""
+    scores = list(map(score_per_pair, outcomes))
+    first, *others = ([each.ranked[0] for each in outcome.outputs] for outcome in outcomes)
+    agree = all(all(map(np.array_equal, first, other)) for other in others)
+    return max(scores) > _HOPELESS and not (agree and min(scores) > _CERTAIN)
+
+
+def _logits(outcomes: list[Outcome], query: int) -> list[Logits]:
+    """Each view's, in the task's own terms."""
+    found = []
+    for view, outcome in zip(first_views(len(outcomes)), outcomes, strict=True):
+        decoded = list(outcome.outputs)[query].decoded
+        rows, columns = decoded.shape
+        found.append(view.undo_logits(decoded.logits[:rows, :columns]))
+    return found
