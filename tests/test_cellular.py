@@ -13,6 +13,7 @@ from lpn.domains.grids.canvas import to_canvases
 from lpn.domains.grids.models.cellular import mixing
 from lpn.domains.grids.models.cellular.layers import Layer
 from lpn.domains.grids.models.cellular.settings import StackConfig
+from lpn.domains.grids.models.cellular.steering import Steering, with_direct_steering
 from lpn.domains.grids.models.cellular.window import window_around
 
 SIDE = 4
@@ -80,3 +81,13 @@ def test_a_layer_keeps_its_cells_in_bfloat16():
     x, cells = jnp.zeros((SIDE, SIDE), jnp.uint8), jnp.zeros((SIDE, SIDE, 4), jnp.bfloat16)
     mixed = jax.eval_shape(lambda z: layer(cells, mixing.Layout.of(x, x == 0), z), jnp.zeros(4))
     assert mixed.dtype == jnp.bfloat16
+
+
+def test_each_steering_has_numbers_of_the_latent_to_itself():
+    weights = np.random.default_rng(0).normal(size=(4, 5)).astype(np.float32)
+    parts = [Steering(jnp.asarray(weights[:, :2])), Steering(jnp.asarray(weights[:, 2:]))]
+    direct, size = with_direct_steering(parts, 4, 0.5)
+    z = jnp.arange(9.0)
+    assert size == 9 and with_direct_steering(parts, 4, 0.0)[1] == 4
+    found = np.concatenate([part(z) for part in direct])
+    np.testing.assert_allclose(found, z[:4] @ weights + 0.5 * z[4:], rtol=1e-5)

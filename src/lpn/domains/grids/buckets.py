@@ -17,10 +17,12 @@ def bucket_of(
     side: int, pairs: int, budget: int, max_side: int, *, skips_pairs: bool = False
 ) -> tuple[int, int]:
     """On a CPU, a short search over many sizes of grid is mostly compiling, so it has fewer."""
-    if budget <= _SHORT_SEARCH and max_side > _COARSE[0][0] and backend() == "cpu":
+    if skips_pairs:
+        buckets = _SIDES_ALONE
+    elif budget <= _SHORT_SEARCH and max_side > _COARSE[0][0] and backend() == "cpu":
         buckets = _COARSE
     else:
-        buckets = _SIDES_ALONE if skips_pairs else _FINE
+        buckets = _FINE
     for bucket_side, bucket_pairs in buckets:
         if bucket_side >= side and bucket_pairs >= pairs:
             return bucket_side, bucket_pairs

@@ -10,6 +10,7 @@ from lpn.domains.grids.models.cellular.decoder import CellularDecoder
 from lpn.domains.grids.models.cellular.deliberation import deliberate
 from lpn.domains.grids.models.cellular.encoder import CellularEncoder
 from lpn.domains.grids.models.cellular.settings import CellularSettings
+from lpn.domains.grids.models.cellular.steering import with_direct_steering
 from lpn.networks.randomness import numpy_rng
 
 
@@ -18,7 +19,10 @@ class CellularConfig(CellularSettings, frozen=True, tag="cellular"):
 
     def build(self, key: PRNGKeyArray) -> tuple[CellularEncoder, CellularDecoder]:
         rng = numpy_rng(key)
-        return CellularEncoder(self, rng), CellularDecoder(self, rng)
+        decoder, size = with_direct_steering(
+            CellularDecoder(self, rng), self.latent_size, self.direct_steering
+        )
+        return CellularEncoder(self, size - self.latent_size, rng), decoder
 
     def deliberation(self, model: Model) -> Callable:
         return partial(deliberate, model.domain)

@@ -18,12 +18,14 @@ from lpn.networks.layers import compute_dtype, linear, matrix, rms_normalise, ze
 from lpn.search import Posterior
 
 _GROUPS = 4
+_DIRECT_LOG_VARIANCE = -8.0
 
 
 class CellularEncoder(Encoder):
     """Pools all the cells, the changed ones, the foreground, and the changed foreground.
 
-    The posterior's variance is learned, and is the same for every pair.
+    The posterior's variance is learned, and is the same for every pair. It ends in `direct`
+    numbers that the encoder does not infer, which are all near 0.
     """
 
     embedding: Float[Array, "features width"]
@@ -35,8 +37,9 @@ class CellularEncoder(Encoder):
     head: Float[Array, "latent latent"]
     log_variance: Float[Array, " latent"]
     config: CellularSettings = eqx.field(static=True)
+    direct: int = eqx.field(static=True)
 
-    def __init__(self, config: CellularSettings, rng: Generator) -> None:
+    def __init__(self, config: CellularSettings, direct: int, rng: Generator) -> None:
         stack, size = config.encoder, config.latent_size
         example = jax.eval_shape(lambda x: describe_pair(x, x, config), EXAMPLE)
         self.embedding = matrix(rng, example.cells.shape[-1], stack.width, 2.0)
@@ -46,7 +49,7 @@ class CellularEncoder(Encoder):
         self.up, self.down = matrix(rng, size, size), matrix(rng, size, size, 0.5)
         self.head = matrix(rng, size, size, 0.5)
         self.log_variance = zeros((size,))
-        self.config = config
+        self.config, self.direct = config, direct
 
     def __call__(self, x: Canvas, y: Canvas) -> Posterior:
         described = describe_pair(x, y, self.config)
@@ -58,5 +61,10 @@ class CellularEncoder(Encoder):
         pooled = means_over(groups.astype(jnp.float32), rms_normalise(cells)).ravel()
         summary = linear(pooled, self.from_groups) + linear(described.facts, self.from_facts)
         summary += linear(jax.nn.silu(linear(rms_normalise(summary), self.up)), self.down)
+        mean = linear(rms_normalise(summary), self.head)
         # The variance starts small, or early in training the noise would hide the mean.
-        return Posterior(linear(rms_normalise(summary), self.head), self.log_variance - 4)
+        log_variance = self.log_variance - 4
+        return Posterior(
+            jnp.pad(mean, (0, self.direct)),
+            jnp.pad(log_variance, (0, self.direct), constant_values=_DIRECT_LOG_VARIANCE),
+        )

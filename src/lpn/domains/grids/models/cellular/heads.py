@@ -7,9 +7,9 @@ from jaxtyping import Array, Float, Int
 from numpy.random import Generator
 
 from lpn.domains.grids.models.base import CellLogits
-from lpn.domains.grids.models.cellular.layers import Steering
 from lpn.domains.grids.models.cellular.mixing import Cells, Layout, means_over, of_whole_grid
 from lpn.domains.grids.models.cellular.settings import CellularSettings
+from lpn.domains.grids.models.cellular.steering import Steering
 from lpn.domains.grids.models.cellular.window import NEVER, window_around
 from lpn.domains.grids.models.clues import Clues, logits_with_clues
 from lpn.domains.grids.values import COLOURS
@@ -37,7 +37,7 @@ class ShapeHead(eqx.Module):
     def __init__(self, config: CellularSettings, guesses: int, rng: Generator) -> None:
         width, latent = config.decoder.width, config.latent_size
         outputs = 2 * (config.max_side + guesses)
-        self.scale, self.shift = Steering(latent, width), Steering(latent, outputs)
+        self.scale, self.shift = Steering.at_zero(latent, width), Steering.at_zero(latent, outputs)
         self.from_cells = matrix(rng, 2 * width, _SUMMARY)
         self.from_shape = zeros((2 * config.max_side, _SUMMARY))
         self.from_latent = matrix(rng, latent, _SUMMARY)
@@ -55,7 +55,8 @@ class ShapeHead(eqx.Module):
         """The logits of the rows and columns, and the input as the box crops it."""
         cells, max_side = rms_normalise(cells) * (1 + self.scale(z)), len(input_shape) // 2
         summary = linear(of_whole_grid(cells, layout), self.from_cells)
-        summary += linear(input_shape, self.from_shape) + linear(z, self.from_latent)
+        shared = z[: len(self.from_latent)]
+        summary += linear(input_shape, self.from_shape) + linear(shared, self.from_latent)
         outputs = (linear(jax.nn.silu(summary), self.to_sizes) + self.shift(z)).reshape(2, -1)
         # Kept above 0, or training on small grids would drive the large sizes' logits so low
         # that no clue could choose them.
@@ -90,12 +91,12 @@ class ColourHead(eqx.Module):
     def __init__(self, config: CellularSettings, clues: int, rng: Generator) -> None:
         width, latent = config.decoder.width, config.latent_size
         choices, attention = _ROLE_KEY + 1 + COLOURS + clues, 2 * _CELL_KEY + 1
-        self.scale, self.shift = Steering(latent, width), Steering(latent, choices)
+        self.scale, self.shift = Steering.at_zero(latent, width), Steering.at_zero(latent, choices)
         self.to_choices = zeros((width, choices))
         self.to_roles = matrix(rng, width, _ROLE_KEY, 0.5)
         self.to_attention = matrix(rng, width, attention)
-        self.attention_shift = Steering(latent, attention)
-        self.recolouring = Steering(latent, COLOURS**2)
+        self.attention_shift = Steering.at_zero(latent, attention)
+        self.recolouring = Steering.at_zero(latent, COLOURS**2)
 
     def __call__(
         self, cells: Cells, layout: Layout, clues: Clues, cropped: Cells, z: Latent

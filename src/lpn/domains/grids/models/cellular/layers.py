@@ -10,24 +10,13 @@ from numpy.random import Generator
 from lpn.domains.grids.models.cellular import mixing
 from lpn.domains.grids.models.cellular.mixing import Cells, Layout
 from lpn.domains.grids.models.cellular.settings import StackConfig
+from lpn.domains.grids.models.cellular.steering import Steering
 from lpn.domains.grids.models.clues import neighbours
 from lpn.networks.layers import linear, matrix, rms_normalise, zeros
 from lpn.search import Latent
 
 # Along each route, a cell sends this many quarters of the config's `channels`.
 _NEAR, _STRAIGHT, _COLOUR, _DIAGONAL, _WHOLE = 4, 4, 4, 1, 3
-
-
-class Steering(eqx.Module):
-    """The scales or shifts of FiLM: a linear map of the latent, which starts at zero."""
-
-    weight: Float[Array, "latent outputs"]
-
-    def __init__(self, latent_size: int, outputs: int) -> None:
-        self.weight = zeros((latent_size, outputs))
-
-    def __call__(self, z: Latent) -> Float[Array, " _outputs"]:
-        return linear(z, self.weight) * (2 / len(z) ** 0.5)
 
 
 class Layer(eqx.Module):
@@ -71,7 +60,7 @@ class _Block(eqx.Module):
         self.down = matrix(rng, hidden, width, 0.5)
         self.bias = zeros((hidden,))
         self.from_whole = matrix(rng, 2 * _WHOLE * quarter, hidden, 0.5) if far else None
-        self.steering = Steering(latent_size, width + 2 * hidden) if latent_size else None
+        self.steering = Steering.at_zero(latent_size, width + 2 * hidden) if latent_size else None
 
     def __call__(self, cells: Cells, layout: Layout, z: Latent | None) -> Cells:
         own, bias, gain = rms_normalise(cells), self.bias, 1.0

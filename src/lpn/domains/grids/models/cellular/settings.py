@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar
 
 import msgspec
 
-from lpn._support.settings import Count, Settings
+from lpn._support.settings import Count, Settings, Weight
 from lpn.domains.grids.models.config import GridArchitecture
 from lpn.networks.config import Precision
 
@@ -22,11 +22,16 @@ class StackConfig(Settings, frozen=True):
 
 
 class CellularSettings(GridArchitecture, frozen=True):
-    free_settings: ClassVar[frozenset[str]] = frozenset({"precision"})
+    """With `direct_steering`, the latent grows by a number for each scale and shift of FiLM, which
+    is multiplied by that much and added to it. The encoder leaves those near 0, for search to set.
+    """
+
+    free_settings: ClassVar[frozenset[str]] = frozenset({"precision", "direct_steering"})
 
     encoder: StackConfig
     decoder: StackConfig
     clues: bool = True
+    direct_steering: Weight = 0.0
     precision: Precision = "auto"
 
     @property
