@@ -35,7 +35,10 @@ def adam_step(
 
 def tuned(model: lpn.Model, task: lpn.Task, rate: float, steps: int) -> lpn.Model:
     """The model after so many `steps` on the task's demonstrations."""
-    spec = lpn.task_spec(model, task)
+    # Unlike a search, this would pay for every pair of padding. Two sizes compile few programs.
+    shown = len(task.demonstrations)
+    pairs = 3 if shown <= 3 else max(shown, 5)
+    spec = jax.tree.map(lambda leaf: leaf[:pairs], lpn.task_spec(model, task))
     moments = optax.adam(rate).init(eqx.filter(model, eqx.is_inexact_array))
     for _ in range(steps):
         model, moments = adam_step(model, moments, spec, jnp.asarray(rate))
@@ -58,7 +61,7 @@ def paired_interval(differences: np.ndarray) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks")
-    parser.add_argument("--model", default="arc")
+    parser.add_argument("--model", default="arc-rearc")
     parser.add_argument("--rate", type=float, default=1e-3, help="TTT's learning rate")
     parser.add_argument("--steps", type=int, default=50)
     parser.add_argument("--side", type=int, default=14, help="skip tasks with a longer side")

@@ -11,7 +11,7 @@ source, submission = sys.argv[1:]
 
 model = lpn.load("arc")
 tasks = lpn.read_tasks(source)
-answers = lpn.solve(model, tasks, model.strategy("gradient"), budget=20)
+answers = lpn.solve(model, tasks)
 lpn.write_submission(submission, tasks, answers)
 
 for answer in answers:

@@ -104,9 +104,10 @@ def test_a_version_1_run_folder_resumes(tmp_path, provenance):
 @pytest.mark.parametrize("name", bundled_models())
 def test_a_bundled_model_says_how_it_was_trained(name):
     model = lpn.load(name)
-    recipe = {"pattern-paper": "pattern-quick"}.get(name, name)
+    recipe = {"pattern-paper": "pattern-quick", "arc-rearc": "arc"}.get(name, name)
+    preset = {"arc": "arc-programs", "arc-rearc": "arc"}.get(name, name)
     assert model.card.lineage[0].command.startswith(f"lpn train {recipe} ")
-    assert model.card.config == lpn.read_config(name).model
+    assert model.card.config == lpn.read_config(preset).model
 
 
 @pytest.mark.ci

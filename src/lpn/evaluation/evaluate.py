@@ -90,12 +90,12 @@ def evaluate(
         journal: a file to save each answer in, and to take finished answers from.
         resume: also take those that code of your own took part in, which are otherwise redone.
     """
-    strategy, budget, views = with_defaults(
+    strategy, evaluations, views = with_defaults(
         model, strategy, budget, views, from_encoder=starts_at_encoder(init)
     )
     require_list("tasks", tasks, Task)
     require_distinct("tasks", (task.id for task in tasks))
-    solver = Solver(model, strategy, budget, init, seed, views)
+    solver = Solver(model, strategy, evaluations, init, seed, views)
     return evaluate_with(solver, tasks, Journal(journal, resume=resume))
 
 

@@ -88,14 +88,12 @@ def with_defaults(
     """What is None comes from the model's card."""
     require_model(model)
     searches = strategy is not None or not from_encoder or model.architecture.searches_by_default
-    if strategy is None:
-        strategy = model.strategy("auto")
-    require_method(strategy)
+    method: Method = model.strategy("auto") if strategy is None else strategy
     stored = stored_search(model.card)
-    name = stored.name_of(strategy) or ""
+    name = stored.name_of(method) or ""
     if budget is None:
         budget = stored.budgets.get(name, usual_budget) if searches else 0
-    return strategy, budget, stored.views.get(name, 1) if views is None else views
+    return method, budget, stored.views.get(name, 1) if views is None else views
 
 
 def starts_at_encoder(init: object, start: object = None) -> bool:
@@ -212,17 +210,13 @@ class Solver:
 
 def check_pairing(model: Model, strategy: Method, init: str) -> None:
     require_model(model)
-    require_method(strategy)
+    if not isinstance(strategy, Method):
+        raise wrong_type("strategy", "a Strategy, as from lpn.get_strategy", strategy)
     if not isinstance(init, str):
         raise wrong_type("init", '"encoder" or "prior" (a latent goes in start)', init)
     if init not in _INITS:
         raise unknown_name("init", init, _INITS)
     model.architecture.adaptation.check(strategy, init)
-
-
-def require_method(strategy: object) -> None:
-    if not isinstance(strategy, Method):
-        raise wrong_type("strategy", "a Strategy, as from lpn.get_strategy", strategy)
 
 
 def task_spec(model: Model, task: Task) -> Spec:

@@ -1,24 +1,24 @@
 """How a task is solved in several views: two scout ahead, and then all agree on each cell."""
 
 import dataclasses
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 from jaxtyping import Float
 
 from lpn.core.domain import Domain
+from lpn.core.files.summary import value_bytes
 from lpn.core.tasks import Task
 from lpn.domains.grids.values import Grid
 from lpn.domains.grids.views import first_views
 from lpn.solving.rounds import Request, Rounds
 from lpn.solving.runner import Outcome
-from lpn.solving.voting import combine, score_per_pair, trust_in
+from lpn.solving.voting import combine, rank, score_per_pair, trust_in
 
 Logits = Float[np.ndarray, "_rows _columns colours"]
 
 _SCOUTS = 2
-# Scores for each demonstration, chosen on the development tasks.
+# Scores for each demonstration, where 0 is certainty. Neither is finely tuned.
 _HOPELESS, _CERTAIN = -1.0, -0.005
 
 
@@ -29,11 +29,13 @@ def deliberate(domain: Domain, task: Task, views: int, budget: int, from_encoder
     if requests[scouts:] and _is_open(outcomes):
         outcomes += _kept((yield requests[scouts:]))
     answer = combine(task.id, outcomes)
+    if views == 1:
+        return answer
     trust, attempts = trust_in(outcomes), []
     for query, (first, second) in enumerate(answer.attempts):
         agreed = likeliest_under_all(_logits(outcomes, query), trust)
         attempts.append((agreed, second if np.array_equal(agreed, first) else first))
-    return dataclasses.replace(answer, attempts=tuple(attempts)) if views > 1 else answer
+    return dataclasses.replace(answer, attempts=tuple(attempts))
 
 
 def likeliest_under_all(logits: Sequence[Logits], weights: Sequence[float]) -> Grid:
@@ -41,11 +43,10 @@ def likeliest_under_all(logits: Sequence[Logits], weights: Sequence[float]) -> G
 
     Cells are independent, so this is the best of all grids, and may be one that no view gave.
     """
-    totals, sums = defaultdict(float), defaultdict(float)
-    for each, weight in zip(logits, weights, strict=True):
-        totals[each.shape] += weight
-        sums[each.shape] += weight * each
-    return np.argmax(sums[max(totals, key=totals.__getitem__)], -1).astype(np.uint8)
+    views = list(zip(logits, weights, strict=True))
+    shape = rank((each.shape, weight) for each, weight in views)[0]
+    total = np.sum([weight * each for each, weight in views if each.shape == shape], 0)
+    return total.argmax(-1).astype(np.uint8)
 
 
 def _kept(outcomes: list[Outcome]) -> list[Outcome]:
@@ -56,9 +57,9 @@ def _kept(outcomes: list[Outcome]) -> list[Outcome]:
 def _is_open(outcomes: list[Outcome]) -> bool:
     """Whether more views might change a wrong answer into a right one."""
     scores = list(map(score_per_pair, outcomes))
-    first, *others = ([each.ranked[0] for each in outcome.outputs] for outcome in outcomes)
-    agree = all(all(map(np.array_equal, first, other)) for other in others)
-    return max(scores) > _HOPELESS and not (agree and min(scores) > _CERTAIN)
+    answers = {value_bytes([each.ranked[0] for each in outcome.outputs]) for outcome in outcomes}
+    settled = len(answers) == 1 and min(scores) > _CERTAIN
+    return max(scores) > _HOPELESS and not settled
 
 
 def _logits(outcomes: list[Outcome], query: int) -> list[Logits]:
