@@ -116,7 +116,8 @@ def test_the_commands_solve_draw_and_score_a_file(cli, tmp_path):
     (tmp_path / "house.opt.tour").write_text(TOUR)
     output, plot = tmp_path / "tours.json", tmp_path / "tours.png"
     done = cli("search", path, "--model", "routing", "--output", output, "--plot", plot)
-    assert "after search: cost 28, gap 0.00%" in done.out
+    assert "cost 28, gap 0.00%" in done.out
+    assert "best known" in done.out
     assert plot.exists()
     score = "score", output, path, "--domain", "routing", "--json"
     assert cli(*score).json["gap"] == 0

@@ -9,7 +9,6 @@ from rich.text import Text
 from lpn.cli.terminal import plain
 from lpn.core.checks import domain_of
 from lpn.core.domain import Domain
-from lpn.core.reward_domain import RewardDomain, measured
 from lpn.core.tasks import Answer, Task
 
 GAP = 2
@@ -36,22 +35,13 @@ def show_answers(
     run = [task for task in tasks if task.id in by_id]
     for place, task in enumerate(run if explain else run[:limit]):
         console.print(plain(task.id, "bold"))
-        if isinstance(domain, RewardDomain):
-            _show_costs(console, domain, task, by_id[task.id])
-        elif place < limit:
+        if place < limit:
             _draw(console, _panels(console, domain, task, by_id[task.id]))
         if explain:
             _explain(console, domain, task, by_id[task.id])
         for note in {first.note for first, _ in by_id[task.id].explanations if not explain} - {""}:
             console.print(plain(note.capitalize(), "yellow"), soft_wrap=True)
         console.print()
-
-
-def _show_costs(console: Console, domain: RewardDomain, task: Task, answer: Answer) -> None:
-    outputs = {"before search": answer.before_search[0], "after search": answer.attempts[0][0]}
-    for caption, output in outputs.items():
-        note = plain(f"{caption}: {measured(task, output, domain)}", "dim")
-        console.print(note, *domain.to_terminal(output, console), sep="\n")
 
 
 def _draw(console: Console, panels: list[Panel]) -> None:
@@ -69,10 +59,7 @@ def _draw(console: Console, panels: list[Panel]) -> None:
 def _explain(console: Console, domain: Domain, task: Task, answer: Answer) -> None:
     """Each query's first program; its second too, where only that one is right."""
     for number, explanations in enumerate(answer.explanations):
-        verdicts = [
-            domain.judge(attempt, task.solutions[number]) if task.solutions else None
-            for attempt in answer.attempts[number]
-        ]
+        verdicts = [domain.assess(task, number, attempt) for attempt in answer.attempts[number]]
         second_is_right = verdicts[0] and verdicts[1] and verdicts[1].right > verdicts[0].right
         titles = ("program", "second program") if second_is_right else ("program",)
         for title, explanation, verdict in zip(titles, explanations, verdicts, strict=False):
@@ -87,27 +74,25 @@ def _explain(console: Console, domain: Domain, task: Task, answer: Answer) -> No
 
 
 def _panels(console: Console, domain: Domain, task: Task, answer: Answer) -> list[Panel]:
-    solution = task.solutions[0] if task.solutions else None
+    def marked(caption: str, attempt: Any) -> tuple[str, Any, Text]:
+        verdict = domain.assess(task, 0, attempt)
+        style = ("green" if verdict.right else "red") if verdict and task.solutions else ""
+        return caption, attempt, plain(str(verdict or ""), style)
 
-    def mark(attempt: Any) -> Text:
-        if solution is None:
-            return Text()
-        verdict = domain.judge(attempt, solution)
-        return plain(str(verdict), "green" if verdict.right else "red")
-
-    before, (after, second) = answer.before_search[0], answer.attempts[0]
-    shown = [
-        ("input", task.demonstrations[0].input, Text()),
-        ("output", task.demonstrations[0].output, Text()),
+    shown = []
+    for x, y in task.demonstrations[:1]:
+        shown += [("input", x, Text()), ("output", y, Text())]
+    shown += [
         ("query" if len(task.queries) == 1 else "query 1", task.queries[0], Text()),
-        ("before search", before, mark(before)),
-        ("after search", after, mark(after)),
+        marked("before search", answer.before_search[0]),
+        marked("after search", answer.attempts[0][0]),
     ]
-    if solution is not None:
-        if domain.judge(second, solution).right and not domain.judge(after, solution).right:
-            shown.append(("second attempt", second, mark(second)))
+    if task.solutions:
+        first, second = (domain.assess(task, 0, attempt) for attempt in answer.attempts[0])
+        if first and second and second.right and not first.right:
+            shown.append(marked("second attempt", answer.attempts[0][1]))
         else:
-            shown.append(("right answer", solution, Text()))
+            shown.append((domain.solution_caption, task.solutions[0], Text()))
     return [
         _panel(caption, domain.to_terminal(value, console), note, console.width)
         for caption, value, note in shown
@@ -124,7 +109,7 @@ def _panel(caption: str, drawn: list[Text], mark: Text, room: int) -> Panel:
 
 
 def _fitted(panels: list[Panel], width: int) -> Iterator[list[Panel]]:
-    """Rows of panels: all six together where they fit, or else three, two or one at a time."""
+    """Rows of panels: all together where they fit, or else three, two or one at a time."""
 
     def fits(count: int) -> bool:
         widths = [panel[0].cell_len + GAP for panel in panels]

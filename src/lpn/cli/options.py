@@ -78,7 +78,6 @@ def choose_tasks(
 ) -> "list[Task]":
     """A generator gives as many as are asked for. With no `sources`, that is the model's own."""
     from lpn.core.files.task_sets import named_set, read_tasks
-    from lpn.core.reward_domain import RewardDomain, measured
 
     count, domain = limit and limit * every, model.domain
     if not sources:
@@ -86,6 +85,6 @@ def choose_tasks(
     named = named_set(sources[0], domain, count) if len(sources) == 1 else None
     tasks = (named or read_tasks(*sources, domain=domain))[::every][:limit]
     for task in tasks:  # Or an invalid solution would show only after the search.
-        if isinstance(domain, RewardDomain) and task.solutions:
-            measured(task, task.solutions[0], domain)
+        if task.solutions:
+            domain.assess(task, 0, task.solutions[0])
     return tasks

@@ -39,7 +39,6 @@ def command(
     from lpn.core.files.submissions import read_solutions, read_submission
     from lpn.core.files.task_sets import read_tasks
     from lpn.core.files.writing import write_csv
-    from lpn.core.reward_domain import RewardDomain
     from lpn.evaluation.scores import score_by_cost, score_submission
 
     if csv and csv.suffix.lower() != ".csv":  # So that a slip cannot replace a submission.
@@ -49,10 +48,10 @@ def command(
         if csv and not _holds_scores(csv):
             refuse_existing(csv)
         attempts = read_submission(submission, kind)
-        if isinstance(kind, RewardDomain):
-            scores = score_by_cost(attempts, read_tasks(solutions, domain=kind), kind)
-        else:
+        if kind.needs_solutions:
             scores = score_submission(attempts, read_solutions(solutions, kind), kind)
+        else:
+            scores = score_by_cost(attempts, read_tasks(solutions, domain=kind), kind)
         result = _without_unknowns(scores.to_json())
         _report_gaps(result, solutions)
         if csv:

@@ -42,6 +42,8 @@ class Domain(msgspec.Struct, Generic[Input, Output], frozen=True):
         most_views: how many `readings` a user may ask for.
         no_answer: the JSON that a submission holds for a query that was not answered.
         file_data: the kind of data that `lpn train --tasks` trains on.
+        needs_solutions: False if `assess` measures an output by its query alone.
+        solution_caption: what pictures call a task's solution.
     """
 
     tolerance: ClassVar[float] = 1e-3
@@ -49,6 +51,8 @@ class Domain(msgspec.Struct, Generic[Input, Output], frozen=True):
     most_views: ClassVar[int] = 1
     no_answer: ClassVar[object] = None
     file_data: ClassVar[str] = "task-files"
+    needs_solutions: ClassVar[bool] = True
+    solution_caption: ClassVar[str] = "right answer"
 
     def to_arrays(self, value: Input) -> "PyTree":
         """An input `value` as the networks take it: a pytree of NumPy arrays of fixed shapes."""
@@ -74,6 +78,9 @@ class Domain(msgspec.Struct, Generic[Input, Output], frozen=True):
         return self._drawn_tasks(
             "random", lambda rng: self._as_pairs(self.draw(rng, pairs), pairs), count, seed
         )
+
+    def _can_draw(self) -> bool:
+        return type(self).draw is not Domain.draw
 
     def _as_pairs(self, drawn: Sequence[tuple], count: int) -> list[Pair]:
         if len(pairs := [Pair(*pair) for pair in drawn]) != count:
@@ -102,6 +109,17 @@ class Domain(msgspec.Struct, Generic[Input, Output], frozen=True):
         wrong = int((output != solution).sum())
         share = 1 - wrong / max(solution.size, 1)
         return Verdict(not wrong, share=share, note=f"{wrong} of {solution.size} wrong")
+
+    def assess(self, task: Task, query: int, output: Any) -> Verdict | None:
+        """How good an `output` is for the `task`'s query at index `query`; None if that is unknown.
+
+        Scores and pictures ask this, and it asks `judge`.
+        """
+        return self.judge(output, task.solutions[query]) if task.solutions else None
+
+    def main_measure(self, tasks: Sequence[Task]) -> str:
+        """The name of the measure in `Scores` by which reports rank answers to these `tasks`."""
+        return "top1"
 
     def check(self, value: Input | Output) -> None:
         """Raises ValueError for a `value` that is not of this domain."""
@@ -206,6 +224,12 @@ class Domain(msgspec.Struct, Generic[Input, Output], frozen=True):
         lines = (textwrap.fill(printable(line), 20) for line in self.to_text(value).split("\n"))
         style = {"family": "monospace", "fontsize": 8, "parse_math": False}
         axes.text(0.5, 0.95, "\n".join(lines), ha="center", va="top", **style)
+
+    def answer_to_axes(
+        self, query: Input, output: Output, axes: "Axes", solution: Output | None = None
+    ) -> None:
+        """Draws an `output` for a `query` on `axes`. By default, as `to_axes` with `solution`."""
+        self.to_axes(output, axes, solution)
 
 
 def _is_numbers(value: object) -> bool:

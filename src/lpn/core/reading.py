@@ -39,15 +39,21 @@ class Verdict(NamedTuple):
         error: how far off it is, where that makes sense, such as a squared error.
         share: the share of its elements that are right; None if it has the wrong shape, or none.
         note: what is wrong with it, in a few words.
+        cost: its cost, if the task has a reward.
+        gap: by what share that exceeds the cost of the task's solution, if there is one.
     """
 
     right: bool
     error: float | None = None
     share: float | None = None
     note: str = "wrong"
+    cost: float | None = None
+    gap: float | None = None
 
     def __str__(self) -> str:
-        return "right" if self.right else self.note
+        if self.cost is None:
+            return "right" if self.right else self.note
+        return f"cost {self.cost:.6g}" + ("" if self.gap is None else f", gap {self.gap:.2%}")
 
 
 def stacked(trees: Sequence[Any]) -> Any:

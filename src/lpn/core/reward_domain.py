@@ -1,14 +1,14 @@
 """`lpn.RewardDomain`: problems whose answers are measured, and not compared with a right one."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from lpn._support.errors import InputError
 from lpn.core.batches import Batch
 from lpn.core.domain import Domain
-from lpn.core.reading import Reading, stacked
+from lpn.core.reading import Reading, Verdict, stacked
 from lpn.core.tasks import Draw, Input, Output, Pair, Task, generated_tasks
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ class RewardDomain(Domain[Input, Output], frozen=True):
     """
 
     most_demonstrations: ClassVar[int] = 0
+    needs_solutions: ClassVar[bool] = False
+    solution_caption: ClassVar[str] = "best known"
 
     def cost(self, instance: Input, output: Output) -> float:
         """What reports measure an `output` for an `instance` by. Lower is better.
@@ -44,6 +46,33 @@ class RewardDomain(Domain[Input, Output], frozen=True):
         """Draws an `output` for an `instance` on matplotlib `axes`."""
         self.to_axes(output, axes)
 
+    def answer_to_axes(
+        self, query: Input, output: Output, axes: "Axes", solution: Output | None = None
+    ) -> None:
+        """`output_to_axes` of the `query`, `output` and `axes`, whatever the `solution`."""
+        self.output_to_axes(query, output, axes)
+
+    def assess(self, task: Task, query: int, output: Output) -> Verdict:
+        """The cost of an `output` for the `task`'s `query`. One with no gap counts as right."""
+
+        def cost_of(name: str, value: Output) -> float:
+            try:
+                return float(self.cost(task.queries[query], value))
+            except ValueError as error:
+                raise InputError(f"task '{task.id}', {name}: {error}") from error
+
+        best = cost_of("its solution", task.solutions[query]) if task.solutions else None
+        cost = cost_of("the attempt", output)
+        if best is None:
+            return Verdict(False, share=0.0, cost=cost)
+        gap = (cost - best) / (abs(best) or 1)  # From a cost of 0, it is the plain difference.
+        gap = 0.0 if abs(gap) < _SAME_COST else gap
+        return Verdict(gap <= 0, share=float(gap <= 0), cost=cost, gap=gap)
+
+    def main_measure(self, tasks: Sequence[Task]) -> str:
+        """The gap if all the `tasks` have solutions, or else the cost."""
+        return "gap" if all(task.solutions for task in tasks) else "cost"
+
     def draw(self, rng: np.random.Generator, pairs: int) -> Sequence[tuple]:
         """One instance from `rng` with no output, however many `pairs` are asked for."""
         return [(self.draw_instance(rng), None)]
@@ -59,6 +88,10 @@ class RewardDomain(Domain[Input, Output], frozen=True):
         """The instances of the `tasks`, each the input of its only pair."""
         return Batch(stacked([stacked([self.to_arrays(x)]) for (x, _), *_ in tasks]), None)
 
+    def _can_draw(self) -> bool:
+        kind, base = type(self), RewardDomain
+        return kind.draw is not base.draw or kind.draw_instance is not base.draw_instance
+
     def _as_pairs(self, drawn: Sequence[tuple], count: int) -> list[Pair]:
         return [Pair(*drawn[0])]
 
@@ -68,32 +101,3 @@ class RewardDomain(Domain[Input, Output], frozen=True):
             best = self.reference(task.queries[0])
             tasks.append(Task(task.id, (), task.queries, None if best is None else (best,)))
         return tasks
-
-
-class Measured(NamedTuple):
-    """An output's `cost`, and by what share it exceeds the solution's, if there is one."""
-
-    cost: float
-    gap: float | None
-
-    @property
-    def is_best(self) -> bool:
-        return self.gap is not None and self.gap <= 0
-
-    def __str__(self) -> str:
-        return f"cost {self.cost:.6g}" + ("" if self.gap is None else f", gap {self.gap:.2%}")
-
-
-def measured(task: Task, output: object, domain: RewardDomain) -> Measured:
-    def cost_of(name: str, value: object) -> float:
-        try:
-            return float(domain.cost(task.queries[0], value))
-        except ValueError as error:
-            raise InputError(f"task '{task.id}', {name}: {error}") from error
-
-    best = [cost_of("its solution", each) for each in task.solutions or ()]
-    cost = cost_of("the attempt", output)
-    if not best:
-        return Measured(cost, None)
-    gap = (cost - best[0]) / (abs(best[0]) or 1)  # From a cost of 0, it is the plain difference.
-    return Measured(cost, 0.0 if abs(gap) < _SAME_COST else gap)

@@ -13,7 +13,6 @@ from lpn._support.journal import Journal
 from lpn.core.checks import require_distinct, require_list
 from lpn.core.domain import Domain
 from lpn.core.model import Model
-from lpn.core.reward_domain import RewardDomain
 from lpn.core.tasks import Answer, Task
 from lpn.evaluation.scores import Scores, TaskScore, score_answer
 from lpn.search.strategy import Method
@@ -141,7 +140,7 @@ def require_solved_tasks(job: str, tasks: Sequence[Task], domain: Domain) -> Non
     if not tasks:
         raise InputError(f"{job} needs at least one task")
     unsolved = [task.id for task in tasks if task.solutions is None]
-    if unsolved and not isinstance(domain, RewardDomain):
+    if unsolved and domain.needs_solutions:
         raise InputError(f"{job} needs solutions, and task {unsolved[0]} has none")
 
 

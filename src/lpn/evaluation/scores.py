@@ -11,7 +11,6 @@ from lpn.core.checks import answers_by_id, domain_of
 from lpn.core.domain import Domain
 from lpn.core.kinds import get_domain
 from lpn.core.reading import Verdict
-from lpn.core.reward_domain import RewardDomain, measured
 from lpn.core.tasks import Answer, Task
 from lpn.evaluation.intervals import wilson_interval
 from lpn.evaluation.tables import ShownAsTable, TextTable, data_frame, interval_text
@@ -203,17 +202,17 @@ def score_submission(
 ) -> Scores:
     """Every task of `solutions` counts, and whatever the submission lacks is wrong."""
     ids, domain = sorted(solutions), get_domain(domain)
+    # A file of solutions has no queries.
+    tasks = [Task(name, (), (None,) * len(solutions[name]), (*solutions[name],)) for name in ids]
     return Scores(
-        rows=tuple(
-            _score_task(name, submission.get(name, ()), solutions[name], domain) for name in ids
-        ),
+        rows=tuple(_score_task(task, submission.get(task.id, ()), domain) for task in tasks),
         missing_tasks=tuple(name for name in ids if name not in submission),
         unknown_tasks=tuple(sorted(submission.keys() - solutions.keys())),
     )
 
 
 def score_by_cost(
-    submission: Mapping[str, Attempts], tasks: Sequence[Task], domain: RewardDomain
+    submission: Mapping[str, Attempts], tasks: Sequence[Task], domain: Domain
 ) -> Scores:
     """A mean cost has no place for a missing answer, so that is an error."""
     answers = []
@@ -248,44 +247,29 @@ def score_answers(
 def score_answer(task: Task, answer: Answer, domain: Domain) -> TaskScore | None:
     """None if there is nothing to measure it by."""
     counted = answer if answer.error is None else Answer(task.id)
-    if isinstance(domain, RewardDomain) and counted.attempts:
-        return _score_by_cost(task, counted, domain)
-    if task.solutions is None:
+    if task.solutions is None and (domain.needs_solutions or not counted.attempts):
         return None
-    before = _score_task(task.id, [[y] for y in counted.before_search], task.solutions, domain)
-    after = _score_task(task.id, counted.attempts, task.solutions, domain)
-    return replace(after, top1_before_search=before.top1, error=answer.error)
-
-
-def _score_by_cost(task: Task, answer: Answer, domain: RewardDomain) -> TaskScore:
-    first, second = (measured(task, each, domain) for each in answer.attempts[0])
-    before = measured(task, answer.before_search[0], domain) if answer.before_search else None
-    return TaskScore(
-        task.id,
-        queries=1,
-        top1=float(first.is_best),
-        top2=float(first.is_best or second.is_best),
-        shape_accuracy=1.0,
-        cell_accuracy=float(first.is_best),
-        missing_queries=0,
-        missing_attempts=0,
-        extra_queries=len(answer.attempts) - 1,
-        top1_before_search=float(before.is_best) if before and task.solutions else None,
-        cost=first.cost,
-        cost_before_search=before.cost if before else None,
-        gap=first.gap,
-        gap_before_search=before.gap if before else None,
+    before = _score_task(task, [[y] for y in counted.before_search], domain)
+    return replace(
+        _score_task(task, counted.attempts, domain),
+        top1_before_search=before.top1 if task.solutions else None,
+        cost_before_search=before.cost,
+        gap_before_search=before.gap,
+        error=answer.error,
     )
 
 
-def _score_task(
-    task_id: str, attempts: Attempts, solutions: Sequence[object], domain: Domain
-) -> TaskScore:
+def _score_task(task: Task, attempts: Attempts, domain: Domain) -> TaskScore:
+    def verdict(query: int, output: object) -> Verdict:
+        found = None if output is None else domain.assess(task, query, output)
+        return found or Verdict(False)
+
     top1 = top2 = missing_queries = missing_attempts = 0
-    shares, errors = [], []
-    for index, solution in enumerate(solutions):
+    queries, shares, errors, firsts = len(task.solutions or task.queries), [], [], []
+    for index in range(queries):
         both = (*(attempts[index] if index < len(attempts) else ()), None, None)[:2]
-        first, second = (Verdict(False) if y is None else domain.judge(y, solution) for y in both)
+        first, second = (verdict(index, y) for y in both)
+        firsts.append(first)
         top1 += bool(first.right)
         top2 += bool(first.right or second.right)
         if first.right or first.share is not None:
@@ -295,9 +279,8 @@ def _score_task(
         missing = sum(y is None for y in both)
         missing_queries += missing == 2
         missing_attempts += missing == 1
-    queries = len(solutions)
     return TaskScore(
-        task_id,
+        task.id,
         queries,
         top1=top1 / queries,
         top2=top2 / queries,
@@ -307,6 +290,8 @@ def _score_task(
         missing_attempts=missing_attempts,
         extra_queries=max(0, len(attempts) - queries),
         mean_error=fmean(errors) if len(errors) == queries else None,
+        cost=_mean([each.cost for each in firsts if each.cost is not None]),
+        gap=_mean([each.gap for each in firsts if each.gap is not None]),
     )
 
 

@@ -15,7 +15,6 @@ from lpn.core.checks import check_values, require_list
 from lpn.core.data import Generator
 from lpn.core.files.writing import write_csv
 from lpn.core.model import Model
-from lpn.core.reward_domain import RewardDomain
 from lpn.core.tasks import Task
 from lpn.evaluation.evaluate import require_solved_tasks
 from lpn.evaluation.study_results import Study, StudyRow, statistics
@@ -77,7 +76,7 @@ def study(
     configs = {text: _with_inner(config, each) for text, each in _parsed("inner", inner).items()}
     flops = {text: flops_per_step(each) for text, each in configs.items()}
     sets = _test_sets(config, untrained, tasks, seeds)
-    measure = _measure(untrained, sets[0])
+    measure = untrained.domain.main_measure(sets[0])
     say = on_progress or (lambda _: None)
     out = require_path(out, "out")
     space = Workspace(out=out, command="lpn study", on_progress=say, resume=resume)
@@ -144,9 +143,3 @@ def _test_sets(
     return [
         config.data.draw_tasks(model.domain, "test", count, _TEST_SEED + n) for n in range(seeds)
     ]
-
-
-def _measure(model: Model, tasks: Sequence[Task]) -> str:
-    if not isinstance(model.domain, RewardDomain):
-        return "top1"
-    return "gap" if all(task.solutions for task in tasks) else "cost"

@@ -13,14 +13,12 @@ from lpn._support.errors import InputError
 from lpn._support.figures import FONT_SIZE, INCHES, caption, literal, save_figure
 from lpn.core.checks import answers_by_id, domain_of
 from lpn.core.domain import Domain
-from lpn.core.reward_domain import RewardDomain, measured
 from lpn.core.tasks import Answer, Task
 from lpn.plot.tasks import draw_value
 
-# Two demonstrations, the query, three attempts, the right answer, and the wider trace.
-COLUMN_WIDTHS = (1, 1, 1, 1, 1, 1, 1, 1, 1, 1.5)
-COST_WIDTHS = (1.4, 1.4, 1.4, 1.5)  # With a reward: two attempts, the best known, and the trace.
-QUERY, BEFORE, AFTER, SECOND, SOLUTION, TRACE = range(4, 10)
+# Two demonstrations, and then the query, three attempts, the solution, and the wider trace.
+PAIR_WIDTHS, QUERY_WIDTHS = (1, 1, 1, 1), (1, 1, 1, 1, 1, 1.5)
+QUERY, BEFORE, AFTER, SECOND, SOLUTION, TRACE = range(-len(QUERY_WIDTHS), 0)
 LINE_INCHES, LINE_LENGTH = 0.16, 170
 RIGHT, WRONG = "#1A7F37", "#C62828"
 
@@ -43,18 +41,14 @@ def plot_answers(
     programs = [_program_lines(by_id[task.id]) for task in shown]
     heights = [INCHES + 0.9 + LINE_INCHES * len(lines) for lines in programs]
     domain = domain_of(answers)
-    rewarded = isinstance(domain, RewardDomain)
-    width = sum(COST_WIDTHS if rewarded else COLUMN_WIDTHS) * INCHES
+    width = sum(PAIR_WIDTHS + QUERY_WIDTHS) * INCHES
     figure = Figure(figsize=(width, sum(heights)), layout="constrained")
     panels = figure.subfigures(len(shown), squeeze=False, height_ratios=heights).flat
     for task, lines, panel in zip(shown, programs, panels, strict=True):
         answer = by_id[task.id]
         title = literal(task.id) + (f" (not run: {literal(answer.error)})" if answer.error else "")
         panel.suptitle(title, x=0.005, ha="left", fontweight="bold", fontsize=11)
-        if isinstance(domain, RewardDomain):
-            _draw_costs(panel, task, answer, domain)
-        else:
-            _draw_row(panel, task, answer, domain)
+        _draw_row(panel, task, answer, domain)
         if lines:
             text = "\n".join(literal(line, LINE_LENGTH) for line in lines)
             panel.supxlabel(text, x=0.005, ha="left", fontsize=FONT_SIZE, family="monospace")
@@ -72,21 +66,9 @@ def _program_lines(answer: Answer) -> list[str]:
     return lines
 
 
-def _draw_costs(panel: SubFigure, task: Task, answer: Answer, domain: RewardDomain) -> None:
-    *row, trace = panel.subplots(1, len(COST_WIDTHS), width_ratios=COST_WIDTHS)
-    for axes in (*row, trace):
-        axes.set_axis_off()
-    if answer.attempts:
-        outputs = answer.before_search[0], answer.attempts[0][0], *(task.solutions or ())
-        titles = "before search", "after search", "best known"
-        for axes, title, output in zip(row, titles, outputs, strict=False):
-            domain.output_to_axes(task.queries[0], output, axes)
-            caption(axes, f"{title}\n{literal(str(measured(task, output, domain)))}")
-        _draw_trace(trace, answer)
-
-
 def _draw_row(panel: SubFigure, task: Task, answer: Answer, domain: Domain) -> None:
-    row = panel.subplots(1, len(COLUMN_WIDTHS), width_ratios=COLUMN_WIDTHS)
+    widths = PAIR_WIDTHS + QUERY_WIDTHS if task.demonstrations else QUERY_WIDTHS
+    row = panel.subplots(1, len(widths), width_ratios=widths)
     for axes in row:
         axes.set_axis_off()
     for index, pair in enumerate(task.demonstrations[:2]):
@@ -98,24 +80,26 @@ def _draw_row(panel: SubFigure, task: Task, answer: Answer, domain: Domain) -> N
     draw_value(
         domain, row[QUERY], task.queries[0], "query" if queries == 1 else f"query 1 of {queries}"
     )
-    solution = task.solutions[0] if task.solutions else None
-    if solution is not None:
-        draw_value(domain, row[SOLUTION], solution, "right answer")
+    if task.solutions:
+        domain.answer_to_axes(task.queries[0], task.solutions[0], row[SOLUTION])
+        caption(row[SOLUTION], domain.solution_caption)
     if answer.attempts:
-        _draw_attempt(domain, row[BEFORE], "before search", answer.before_search[0], solution)
-        _draw_attempt(domain, row[AFTER], "after search", answer.attempts[0][0], solution)
-        _draw_attempt(domain, row[SECOND], "second attempt", answer.attempts[0][1], solution)
+        _draw_attempt(domain, row[BEFORE], "before search", answer.before_search[0], task)
+        _draw_attempt(domain, row[AFTER], "after search", answer.attempts[0][0], task)
+        _draw_attempt(domain, row[SECOND], "second attempt", answer.attempts[0][1], task)
     if answer.trace.size:
         _draw_trace(row[TRACE], answer)
 
 
-def _draw_attempt(domain: Domain, axes: Axes, title: str, attempt: Any, solution: Any) -> None:
-    domain.to_axes(attempt, axes, solution)
-    if solution is None:
-        caption(axes, title)
+def _draw_attempt(domain: Domain, axes: Axes, title: str, attempt: Any, task: Task) -> None:
+    solution = task.solutions[0] if task.solutions else None
+    domain.answer_to_axes(task.queries[0], attempt, axes, solution)
+    if verdict := domain.assess(task, 0, attempt):
+        title += f"\n{literal(str(verdict))}"
+    if verdict and task.solutions:
+        caption(axes, title, RIGHT if verdict.right else WRONG)
     else:
-        verdict = domain.judge(attempt, solution)
-        caption(axes, f"{title}\n{literal(str(verdict))}", RIGHT if verdict.right else WRONG)
+        caption(axes, title)
 
 
 def _draw_trace(axes: Axes, answer: Answer) -> None:

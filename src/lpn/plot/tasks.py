@@ -12,7 +12,6 @@ from lpn._support.figures import INCHES, caption, literal, save_figure
 from lpn.core.checks import check_values, require_list
 from lpn.core.domain import Domain
 from lpn.core.kinds import get_domain
-from lpn.core.reward_domain import RewardDomain
 from lpn.core.tasks import Task
 
 DEMONSTRATIONS = 5
@@ -56,11 +55,8 @@ def plot_tasks(
             draw_value(domain, panel.add_subplot(cells[0, column]), query, f"query {number}")
             if task.solutions is not None:
                 axes = panel.add_subplot(cells[1, column])
-                if isinstance(domain, RewardDomain):
-                    domain.output_to_axes(query, task.solutions[index], axes)
-                    caption(axes, "best known")
-                else:
-                    draw_value(domain, axes, task.solutions[index], "right answer")
+                domain.answer_to_axes(query, task.solutions[index], axes)
+                caption(axes, domain.solution_caption)
     save_figure(figure, path)
     return figure
 

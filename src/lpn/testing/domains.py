@@ -19,7 +19,6 @@ from lpn.core.files.task_sets import read_tasks
 from lpn.core.files.writing import write_tasks
 from lpn.core.model import Model
 from lpn.core.policy import Policy
-from lpn.core.reward_domain import RewardDomain
 from lpn.core.tasks import Pair, Task, solved_pairs
 from lpn.evaluation.evaluate import evaluate
 from lpn.search.registry import get_strategy
@@ -43,20 +42,14 @@ def check_domain(
     expect(isinstance(domain, Domain), f"expected an instance of lpn.Domain, not {domain!r}")
     name = type(domain).__name__
     heading = f"{name} breaks the contract:"
-    rewarded, draws = isinstance(domain, RewardDomain), _has_own_draw(type(domain))
+    paired, draws = domain.most_demonstrations > 0, domain._can_draw()
     expect(tasks or draws, f"{name} has no draw method, so give check_domain tasks")
     if draws:
         run_checks(_Drawing(domain), heading)
     tasks = list(tasks or domain.random_tasks(_TASKS))
-    run_checks((_Instances if rewarded else _Pairs)(domain, tasks), heading)
+    run_checks((_Pairs if paired else _Instances)(domain, tasks), heading)
     if model is not None:
-        run_checks((_WithPolicy if rewarded else _WithDecoder)(domain, tasks, model), heading)
-
-
-def _has_own_draw(kind: type[Domain]) -> bool:
-    if issubclass(kind, RewardDomain) and kind.draw is RewardDomain.draw:
-        return kind.draw_instance is not RewardDomain.draw_instance
-    return kind.draw is not Domain.draw
+        run_checks((_WithDecoder if paired else _WithPolicy)(domain, tasks, model), heading)
 
 
 class _Drawing:
