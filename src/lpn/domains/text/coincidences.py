@@ -7,7 +7,7 @@ from functools import lru_cache
 from babel.numbers import get_currency_symbol
 
 from lpn.domains.text import dates
-from lpn.domains.text.features import ALPHANUMERIC, CELL_END, WORD
+from lpn.domains.text.symbols import ALPHANUMERIC, CELL_END, WORD
 
 _WRITTEN = re.compile(rf"{WORD.pattern}|[^\w\s]")
 # The fields of a date or a time that may pass for a constant, and how they are then written.

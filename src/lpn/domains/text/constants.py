@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lpn.domains.text.choices import MOST_CONSTANTS
 from lpn.domains.text.coincidences import words_of
-from lpn.domains.text.features import WORD
+from lpn.domains.text.symbols import WORD
 
 _TOKEN = re.compile(rf"{WORD.pattern}|.", re.DOTALL)
 _MOST_COMPARED = 8

@@ -11,10 +11,9 @@ import lpn
 from lpn.domains.text.choices import MOST_CONSTANTS
 from lpn.domains.text.coincidences import Coincidences
 from lpn.domains.text.constants import Constant, find_constants
-from lpn.domains.text.features import find_landmarks, gap_features, joined, shape_of
+from lpn.domains.text.features import find_landmarks, gap_features, shape_of
 from lpn.domains.text.lattice import Lattice, build_lattice
-
-Example = tuple[str, str]  # A row's cells, joined, and its output.
+from lpn.domains.text.symbols import Example, joined
 
 LONGEST = 1000  # Characters in a row or an output.
 _SIZES = (32, 64, 128, 256, 1024)

@@ -12,7 +12,6 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, UInt8
 import lpn
 from lpn.domains.text import choices
 from lpn.domains.text.choices import COUNTS, MOST_CONSTANTS, OFFSETS
-from lpn.domains.text.features import EDGE
 from lpn.domains.text.graphs import (
     NEVER,
     Gaps,
@@ -24,6 +23,7 @@ from lpn.domains.text.graphs import (
     unpacked,
 )
 from lpn.domains.text.lattice import Lattice
+from lpn.domains.text.symbols import EDGE
 
 Latent = Float[Array, " latent"]
 Score = Float[Array, ""]

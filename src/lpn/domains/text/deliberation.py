@@ -8,8 +8,8 @@ import lpn
 from lpn.domains.text.context import Context, Example, examples_of, size_for
 from lpn.domains.text.decoder import UNREACHABLE, TextDecoder
 from lpn.domains.text.explaining import explain
-from lpn.domains.text.features import form_of, joined
 from lpn.domains.text.pointing import Latents
+from lpn.domains.text.symbols import form_of, joined
 from lpn.domains.text.voting import Vote
 
 _FIRST_EXAMPLES, _MOST_EXAMPLES = 4, 16  # A later round adds examples that did not fit.

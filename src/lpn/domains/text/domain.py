@@ -10,7 +10,7 @@ from jaxtyping import Array, Float, UInt8
 
 import lpn
 from lpn.domains.text.data.benchmarks import read_benchmark
-from lpn.domains.text.features import CELL_END, Cells, joined
+from lpn.domains.text.symbols import CELL_END, Cells, joined
 
 if TYPE_CHECKING:  # Commands that only read files do not wait for JAX.
     from lpn.domains.text.decoder import Plan, TextDecoder

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from lpn.domains.text import choices, dates, numbers
 from lpn.domains.text.casing import CASES, unaccented
-from lpn.domains.text.features import CELL_END, cell_at
 from lpn.domains.text.program import Output, Part
+from lpn.domains.text.symbols import CELL_END, cell_at
 
 
 def explain(output: Output, row: str, columns: Sequence[str] = ()) -> list[str]:

@@ -3,27 +3,28 @@
 Letters and digits are seen only by their class, so every script looks alike.
 """
 
-import re
-import string
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from jaxtyping import Bool, Int, UInt8
 
-Cells = str | Sequence[str]
+from lpn.domains.text.symbols import (
+    DIGIT,
+    EDGE,
+    LOWER,
+    OTHER,
+    PUNCTUATION,
+    SPACE,
+    UPPER,
+    WORD,
+    symbols_of,
+)
 
-CELL_END = "\0"
-WORD = re.compile(r"[^\W\d_]+|\d+")
-ALPHANUMERIC = re.compile(r"[^\W_]+")
 MOST_LANDMARKS = 6
-_RUN = re.compile(rb"(.)\1+", re.DOTALL)
 
-EDGE, UPPER, LOWER, DIGIT, SPACE, OTHER = range(6)
-_PUNCTUATION = string.punctuation + "\n\t"
-_SYMBOLS = OTHER + 1 + len(_PUNCTUATION)
-_COMMA = OTHER + 1 + _PUNCTUATION.index(",")
+_SYMBOLS = OTHER + 1 + len(PUNCTUATION)
+_COMMA = OTHER + 1 + PUNCTUATION.index(",")
 _CLASSES = OTHER + 1
 
 # How many values each fact can take, in the order of `gap_features`. Larger counts look alike.
@@ -39,56 +40,6 @@ SIZES = (
 
 Flat = Int[np.ndarray, " gaps"]
 Flags = Bool[np.ndarray, " gaps"]
-
-
-class _SymbolTable(dict[int, str]):
-    """A table for `str.translate`, which works out a character's symbol on first use."""
-
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        category = unicodedata.category(character)
-        if character in _PUNCTUATION or category == "Sc":
-            symbol = OTHER + 1 + _PUNCTUATION.index("$" if category == "Sc" else character)
-        elif category[0] in "LM":
-            symbol = UPPER if character.isupper() else LOWER
-        elif character == CELL_END:
-            symbol = EDGE
-        else:
-            symbol = {"Nd": DIGIT, "Zs": SPACE}.get(category, OTHER)
-        self[code] = chr(symbol)
-        return self[code]
-
-
-_TABLE = _SymbolTable()
-
-
-def joined(cells: Cells) -> str:
-    """A row's cells as one string."""
-    return cells if isinstance(cells, str) else CELL_END.join(cells)
-
-
-def cell_at(row: str, gap: int) -> int:
-    """The number of the cell that has that `gap`."""
-    return row.count(CELL_END, 0, gap)
-
-
-def cell_span(row: str, cell: int) -> tuple[int, int]:
-    """Where that `cell` is in a row, without the spaces around it."""
-    cells = row.split(CELL_END)
-    if cell >= len(cells):
-        return len(row), len(row)
-    high = sum(map(len, cells[:cell])) + cell + len(cells[cell].rstrip())
-    return high - len(cells[cell].strip()), high
-
-
-def form_of(text: str) -> bytes:
-    """Its symbols with each run collapsed, so that "Ann 12" and "Robert 3" have one form."""
-    return _RUN.sub(rb"\1", symbols_of(text))
-
-
-def symbols_of(text: str) -> bytes:
-    """Each character's class, or the mark itself if it is punctuation."""
-    return text.translate(_TABLE).encode()
 
 
 def find_landmarks(rows: Sequence[str]) -> tuple[str, ...]:

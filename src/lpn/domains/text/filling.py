@@ -11,10 +11,10 @@ from lpn.domains.text.coincidences import Coincidences
 from lpn.domains.text.context import LONGEST, Example
 from lpn.domains.text.decoder import TextDecoder
 from lpn.domains.text.explaining import explain
-from lpn.domains.text.features import CELL_END, form_of, joined
 from lpn.domains.text.frames import column_like, read_columns, text_of
 from lpn.domains.text.lookup import Lookup
 from lpn.domains.text.sources import find_sources
+from lpn.domains.text.symbols import CELL_END, form_of, joined
 from lpn.domains.text.unread import Unread
 from lpn.domains.text.voting import Vote
 

@@ -7,7 +7,7 @@ import narwhals as nw
 import numpy as np
 
 import lpn
-from lpn.domains.text.features import CELL_END
+from lpn.domains.text.symbols import CELL_END
 
 
 def read_columns(

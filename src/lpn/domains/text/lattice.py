@@ -12,8 +12,8 @@ from jaxtyping import Array, Float, Int, UInt8
 
 from lpn.domains.text.choices import PIECE_OPTIONS
 from lpn.domains.text.constants import Constant
-from lpn.domains.text.features import WORD
 from lpn.domains.text.pieces import Piece, find_pieces, occurrences, token_edges
+from lpn.domains.text.symbols import WORD
 
 NODES, MOST_PIECES, MOST_USES = 32, 64, 32
 TRAITS = 8

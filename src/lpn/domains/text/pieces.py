@@ -11,7 +11,7 @@ from lpn.domains.text import amounts, dates, numbers
 from lpn.domains.text.amounts import Amount, Notation
 from lpn.domains.text.casing import CASES, Folded, unaccented
 from lpn.domains.text.choices import DATE, NUMBER, OFFSETS, REPEAT, SPAN
-from lpn.domains.text.features import CELL_END, symbols_of
+from lpn.domains.text.symbols import CELL_END, symbols_of
 
 # Over `symbols_of`: a word with its capitals, a number, some spaces, or any other character.
 _TOKEN = re.compile(rb"\x01+(?!\x02)|\x01?\x02+|\x03+|\x04+|.", re.DOTALL)

@@ -8,8 +8,8 @@ from lpn.domains.text import amounts, choices, dates, numbers
 from lpn.domains.text.amounts import Amount, Notation
 from lpn.domains.text.casing import CASES, unaccented
 from lpn.domains.text.choices import Choices
-from lpn.domains.text.features import cell_at, cell_span
 from lpn.domains.text.pieces import amounts_in, moments_in
+from lpn.domains.text.symbols import cell_at, cell_span
 
 Spans = tuple[tuple[int, int], ...]
 # For each slot of a latent, the spans of one row that it points to. It has none if it finds none.

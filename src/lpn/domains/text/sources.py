@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from lpn.domains.text.coincidences import Coincidences, words_of
 from lpn.domains.text.constants import find_constants
 from lpn.domains.text.context import LONGEST
-from lpn.domains.text.features import form_of, joined
 from lpn.domains.text.lattice import cheapest_costs, find_uses
 from lpn.domains.text.pieces import Piece, find_pieces
+from lpn.domains.text.symbols import form_of, joined
 
 _MOST_EXAMPLES, _MOST_COLUMNS = 8, 8
 _UNEXPLAINED = 3.0  # The cost of a character that nothing writes.

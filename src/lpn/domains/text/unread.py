@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from lpn.domains.text.choices import NOTHING
 from lpn.domains.text.coincidences import Coincidences, broken
 from lpn.domains.text.doubts.constants import may_vary
-from lpn.domains.text.features import joined
 from lpn.domains.text.lookup import Lookup
 from lpn.domains.text.program import Output, Program
+from lpn.domains.text.symbols import joined
 
 Table = Sequence[Sequence[str]]
 

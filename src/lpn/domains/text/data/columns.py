@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lpn.domains.text.data.fields import Draw, field
 from lpn.domains.text.data.untidiness import UNTIDY_THINGS, untidied
-from lpn.domains.text.features import CELL_END
+from lpn.domains.text.symbols import CELL_END
 
 # Each {field} is drawn for every row, and only some rows have what is «marked».
 _THINGS = {

@@ -12,7 +12,7 @@ import lpn
 from lpn.domains.text.context import batch_of
 from lpn.domains.text.data.columns import Columns
 from lpn.domains.text.data.programs import draw_program
-from lpn.domains.text.features import CELL_END, Cells
+from lpn.domains.text.symbols import CELL_END, Cells
 
 # The gaps that a batch's rows are padded to, how often, and how many things such rows have.
 _SIZES, _SHARES = (32, 64, 128), (0.5, 0.33, 0.17)

@@ -8,8 +8,8 @@ from lpn.domains.text import dates, numbers
 from lpn.domains.text.casing import title
 from lpn.domains.text.data.columns import Columns
 from lpn.domains.text.data.fields import field
-from lpn.domains.text.features import CELL_END
 from lpn.domains.text.pieces import REPEATED
+from lpn.domains.text.symbols import CELL_END
 
 # From the texts of a row's parts. It raises a LookupError for a row that it does not suit.
 Program = Callable[[Sequence[str]], str]

@@ -4,12 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from lpn.domains.text import amounts, choices, features
-from lpn.domains.text.features import ALPHANUMERIC, CELL_END, cell_at, symbols_of
+from lpn.domains.text import amounts, choices, symbols
 from lpn.domains.text.program import Output, Program
+from lpn.domains.text.symbols import ALPHANUMERIC, CELL_END, cell_at, symbols_of
 
 _INSIDE = -1  # For a cut within a word or a number, in place of the symbol beyond it.
-_LETTERS = (features.UPPER, features.LOWER)
+_LETTERS = (symbols.UPPER, symbols.LOWER)
 _UNIT = re.compile(r"\s?([^\W\d_]+|[%\u2030])")
 
 
@@ -43,7 +43,7 @@ class Cuts:
             seen = self._beyond.get((place, is_stop), set())
             if not _is_like(beyond, seen):
                 return "it is cut at a kind of place where no example is"
-            marks = {each for each in seen if each >= features.SPACE} - self._copied[place]
+            marks = {each for each in seen if each >= symbols.SPACE} - self._copied[place]
             if not marks.isdisjoint(symbols_of(output.pieces[place].source(row))):
                 return "it goes past a mark at which the examples are cut"
         # What stands beside a cell's only number or date, such as a currency, is no part of it.
@@ -91,20 +91,20 @@ def _unit(row: str, gap: int, output: Output) -> str:
 
 def _cuts(row: str, output: Output) -> Iterator[tuple[int, bool, int]]:
     """For each end of a copied span: its slot's place, whether it stops, and what lies beyond."""
-    symbols = symbols_of(CELL_END + row + CELL_END)
+    classes = symbols_of(CELL_END + row + CELL_END)
     for place, piece in enumerate(output.pieces):
         if piece.exact or not piece.choices or piece.choices.mode in (choices.NUMBER, choices.DATE):
             continue
         for span in piece.spans:
             for is_stop, gap in zip((False, True), span, strict=True):
-                left, right = symbols[gap : gap + 2]
+                left, right = classes[gap : gap + 2]
                 beyond = right if is_stop else left
                 if left in _LETTERS and right in _LETTERS:  # "MiraHolt" is two words.
-                    beyond = features.UPPER if (right, left) == _LETTERS else _INSIDE
-                elif left == right == features.DIGIT:
+                    beyond = symbols.UPPER if (right, left) == _LETTERS else _INSIDE
+                elif left == right == symbols.DIGIT:
                     beyond = _INSIDE
                 elif beyond in _LETTERS:
-                    beyond = features.LOWER
+                    beyond = symbols.LOWER
                 yield place, is_stop, beyond
 
 
@@ -113,9 +113,9 @@ def _is_like(beyond: int, seen: set[int]) -> bool:
 
     If they are cut at several marks, any mark will.
     """
-    if beyond in seen or beyond == features.EDGE or _INSIDE in seen:
+    if beyond in seen or beyond == symbols.EDGE or _INSIDE in seen:
         return True
-    return beyond >= features.SPACE and sum(each >= features.SPACE for each in seen) > 1
+    return beyond >= symbols.SPACE and sum(each >= symbols.SPACE for each in seen) > 1
 
 
 def unused_words(row: str, output: Output) -> list[tuple[int, str]]:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from lpn.domains.text.features import ALPHANUMERIC, CELL_END
 from lpn.domains.text.program import Output, Program
+from lpn.domains.text.symbols import ALPHANUMERIC, CELL_END
 
 _End = tuple[int, bool]  # A slot's place, and whether it is where its piece stops.
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from lpn.domains.text.casing import CASES, title
-from lpn.domains.text.features import form_of, symbols_of
 from lpn.domains.text.program import Output, Program
+from lpn.domains.text.symbols import form_of, symbols_of
 
 _TITLE_CASE = list(CASES.values()).index(title)
 _INNER_CAPITAL = re.compile(rb"\x01\x02+\x01\x02")  # Over `symbols_of`.

@@ -6,8 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 from lpn.domains.text import amounts, dates
-from lpn.domains.text.features import cell_at, cell_span
 from lpn.domains.text.program import Output, Part, Pointers, Program
+from lpn.domains.text.symbols import cell_at, cell_span
 
 _MOST_LOST = 0.1  # The share of rows in which a variation may lose a piece that was found.
 

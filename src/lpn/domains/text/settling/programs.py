@@ -5,7 +5,6 @@ from itertools import combinations, product
 
 from lpn.domains.text import amounts, choices
 from lpn.domains.text.casing import CASES
-from lpn.domains.text.features import WORD
 from lpn.domains.text.program import Part, Program, Slot
 from lpn.domains.text.settling.dates import date_rivals, first_years, settle_dates
 from lpn.domains.text.settling.evidence import Evidence, Rival
@@ -15,6 +14,7 @@ from lpn.domains.text.settling.numbers import (
     settle_numbers,
     with_ids_copied,
 )
+from lpn.domains.text.symbols import WORD
 
 
 def settle(program: Program, evidence: Evidence) -> Program:

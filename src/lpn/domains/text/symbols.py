@@ -1,0 +1,67 @@
+"""A row as one string, and the classes of its characters."""
+
+import re
+import string
+import unicodedata
+from collections.abc import Sequence
+
+Cells = str | Sequence[str]
+Example = tuple[str, str]  # A row's cells, joined, and its output.
+
+CELL_END = "\0"
+WORD = re.compile(r"[^\W\d_]+|\d+")
+ALPHANUMERIC = re.compile(r"[^\W_]+")
+_RUN = re.compile(rb"(.)\1+", re.DOTALL)
+
+EDGE, UPPER, LOWER, DIGIT, SPACE, OTHER = range(6)
+PUNCTUATION = string.punctuation + "\n\t"
+
+
+class _SymbolTable(dict[int, str]):
+    """A table for `str.translate`, which works out a character's symbol on first use."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        category = unicodedata.category(character)
+        if character in PUNCTUATION or category == "Sc":
+            symbol = OTHER + 1 + PUNCTUATION.index("$" if category == "Sc" else character)
+        elif category[0] in "LM":
+            symbol = UPPER if character.isupper() else LOWER
+        elif character == CELL_END:
+            symbol = EDGE
+        else:
+            symbol = {"Nd": DIGIT, "Zs": SPACE}.get(category, OTHER)
+        self[code] = chr(symbol)
+        return self[code]
+
+
+_TABLE = _SymbolTable()
+
+
+def joined(cells: Cells) -> str:
+    """A row's cells as one string."""
+    return cells if isinstance(cells, str) else CELL_END.join(cells)
+
+
+def cell_at(row: str, gap: int) -> int:
+    """The number of the cell that has that `gap`."""
+    return row.count(CELL_END, 0, gap)
+
+
+def cell_span(row: str, cell: int) -> tuple[int, int]:
+    """Where that `cell` is in a row, without the spaces around it."""
+    cells = row.split(CELL_END)
+    if cell >= len(cells):
+        return len(row), len(row)
+    high = sum(map(len, cells[:cell])) + cell + len(cells[cell].rstrip())
+    return high - len(cells[cell].strip()), high
+
+
+def form_of(text: str) -> bytes:
+    """Its symbols with each run collapsed, so that "Ann 12" and "Robert 3" have one form."""
+    return _RUN.sub(rb"\1", symbols_of(text))
+
+
+def symbols_of(text: str) -> bytes:
+    """Each character's class, or the mark itself if it is punctuation."""
+    return text.translate(_TABLE).encode()
