@@ -21,7 +21,12 @@ from lpn.experiments.catalogue import EXPERIMENTS
 from lpn.training.config import preset_names
 
 RECORD = Path(__file__).with_name("public_api.json")
-MODULES = lpn, lpn.plot, lpn.testing, lpn_strategies
+MODULES = lpn, lpn.extend, lpn.plot, lpn.testing, lpn_strategies
+
+
+def is_alias(thing):
+    """Whether it is only a name for a type, such as a shape of array."""
+    return type(thing).__module__.partition(".")[0] in ("typing", "jaxtyping")
 
 
 def public_objects():
@@ -29,7 +34,8 @@ def public_objects():
     for module in MODULES:
         for name in module.__all__:
             yield f"{module.__name__}.{name}", (thing := getattr(module, name))
-            for member, value in vars(thing).items() if inspect.isclass(thing) else ():
+            is_class = inspect.isclass(thing) and not is_alias(thing)
+            for member, value in vars(thing).items() if is_class else ():
                 is_code = callable(value) or isinstance(value, property)
                 if is_code and (member == "__call__" or not member.startswith("_")):
                     yield f"{module.__name__}.{name}.{member}", value
@@ -39,7 +45,7 @@ def arguments(thing):
     """Each as "name", with "2:name" if it can be third in line and "name=" if it is optional."""
     if not (inspect.isclass(thing) or inspect.isroutine(thing)) or inspect.isabstract(thing):
         return []
-    if inspect.isclass(thing) and issubclass(thing, Exception):
+    if is_alias(thing) or (inspect.isclass(thing) and issubclass(thing, Exception)):
         return []
     found = []
     for place, each in enumerate(inspect.signature(thing).parameters.values()):

@@ -133,6 +133,11 @@ def python(code):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
 
 
+def test_the_helpers_and_the_reading_of_grids_import_no_jax():
+    code = "import sys, lpn.extend, lpn.domains.grids.domain; assert 'jax' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def test_help_imports_no_jax_or_numpy():
     code = "import sys, lpn.cli; lpn.cli.build_app(); print({'jax', 'numpy'} & set(sys.modules))"
     assert python(code).stdout.strip() == "set()"

@@ -31,7 +31,7 @@ def test_everything_public_has_a_docstring():
         bases = [base for base in (lpn.Strategy, lpn.Stepwise, lpn.Wrapper) if member in vars(base)]
         inherits = bases and owner not in [base.__name__ for base in bases]
         own = thing.__doc__ and not thing.__doc__.startswith(f"{name.split('.')[-1]}(")
-        return inherits or own
+        return inherits or own or public_api.is_alias(thing)
 
     assert [
         name for name, thing in public_api.public_objects() if not documented(name, thing)

@@ -1,4 +1,5 @@
-from . import plot, testing
+from . import extend, plot, testing
+from ._support.compiling import compile_program
 from ._support.errors import InputError, LpnError
 from .core.architecture import Architecture
 from .core.batches import Batch, Source
@@ -44,10 +45,12 @@ from .search import (
     Decoder,
     Derivative,
     Hyperparameter,
+    Latent,
     Objective,
     Posterior,
     Progress,
     Result,
+    Score,
     Search,
     Spec,
     State,
@@ -93,6 +96,7 @@ __all__ = [
     "Generator",
     "Hyperparameter",
     "InputError",
+    "Latent",
     "LpnError",
     "Model",
     "NothingFits",
@@ -113,6 +117,7 @@ __all__ = [
     "RewardDomain",
     "Run",
     "Scene",
+    "Score",
     "Scores",
     "Search",
     "Source",
@@ -135,8 +140,10 @@ __all__ = [
     "Wrapper",
     "build_model",
     "compare",
+    "compile_program",
     "diagnose",
     "evaluate",
+    "extend",
     "fill",
     "flops_spent",
     "get_strategy",

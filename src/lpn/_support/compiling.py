@@ -30,7 +30,9 @@ class _Constants:
 def compile_program(
     function: Callable, arguments: tuple, *, serial: bool = False, vectorised: bool = False
 ) -> Callable:
-    """`function`, compiled for such arguments. Their leaves that are no arrays are constants.
+    """`function`, compiled for such `arguments` as solving does it, which is quicker than by jit.
+
+    Their leaves that are no arrays are constants.
 
     If `serial`, no operation is split between cores, whose number would change its rounding.
     If `vectorised`, a CPU compiles for longer, and runs elementwise loops several times as fast.

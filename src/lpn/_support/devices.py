@@ -17,7 +17,7 @@ TASKS = "tasks"
 
 
 def backend() -> str:
-    """One of "cpu", "gpu" or "tpu". No other module asks JAX, so that tests can stand in for it."""
+    """One of "cpu", "gpu" or "tpu"."""
     return jax.default_backend()
 
 

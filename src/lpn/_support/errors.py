@@ -33,7 +33,13 @@ def spelt(error: LpnError, spell: Callable[[Argument], str]) -> str:
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a misspelt name, with its near matches or else every choice, if few."""
+    """The error for a misspelt name, with its near matches or else every choice, if few.
+
+    Args:
+        kind: what it should have named, such as "strategy".
+        name: as it was given.
+        known: the right names.
+    """
     choices = sorted(known)
     if near := difflib.get_close_matches(name, choices, cutoff=0.6 if len(choices) < 60 else 0):
         return InputError(f"unknown {kind} '{name}'. Did you mean {' or '.join(near)}?")
@@ -41,11 +47,13 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
 
 
 def wrong_type(argument: str, expected: str, value: object) -> InputError:
+    """The error that says that an `argument` must be as `expected`, and not this `value`."""
     found = repr(value) if isinstance(value, str | int | float | None) else type(value).__name__
     return InputError(Argument(argument), f" must be {expected}, not {found}")
 
 
 def whole(argument: str, value: Any, least: int | None = 0, most: int | None = None) -> int:
+    """The `value` of an `argument` as an int from `least` to `most`, or else an InputError."""
     try:
         number = operator.index(value)
     except TypeError:

@@ -21,6 +21,14 @@ _log = logging.getLogger("lpn")
 PLUGINS: list[object] = []
 
 
+def note_user_code(code: object) -> None:
+    """Says that a user's `code`, such as a function, may take part in any work from now on.
+
+    Saved results are then reused only if the user asks, since that code may have changed.
+    """
+    PLUGINS.append(code)
+
+
 class Registry(Generic[T]):
     """An entry is a class, or a "module:Class" reference that is imported on first use.
 
@@ -88,7 +96,7 @@ def import_file(path: Path) -> ModuleType:
     if path.suffix != ".py" or not os.path.isfile(path):  # noqa: PTH113 (is_file can raise)
         raise InputError(f"{path}: no such Python file")
     try:
-        PLUGINS.append(module := _run_file(path.resolve()))
+        note_user_code(module := _run_file(path.resolve()))
     except Exception as error:
         raise _cannot_load(str(path), error) from error
     return module

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    pass
+    """A table of settings, such as one inside an Architecture. It refuses unknown keys."""
 
 
 def parse_settings(raw: object, kind: type[T], source: str, table: str = "") -> T:

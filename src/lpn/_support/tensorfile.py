@@ -1,9 +1,8 @@
 """Pytrees in safetensors files, with a format version and JSON metadata. Reading runs no code."""
 
-import abc
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,27 +17,10 @@ from jaxtyping import PyTree
 from lpn._support.errors import InputError
 from lpn._support.files import write_atomically
 
-_NAMES = ".names"
-
 
 class Format(NamedTuple):
     name: str
     version: int
-
-
-class NamedRows(eqx.Module):
-    """A module whose vectors are stored with a name for each row, and matched by it when read.
-
-    A row that the file lacks is 0, and one that the module lacks is dropped.
-    """
-
-    @abc.abstractmethod
-    def row_names(self) -> dict[str, Sequence[str]]:
-        """By field."""
-
-    @abc.abstractmethod
-    def row_names_of_version_1(self) -> dict[str, Sequence[str]]:
-        """What the rows stand for in a file from before names were stored."""
 
 
 class TensorFile(NamedTuple):
@@ -48,7 +30,10 @@ class TensorFile(NamedTuple):
 
     def restore(self, like: PyTree) -> PyTree:
         """`like`, with each array or array's shape replaced by the stored array of its name."""
-        arrays = self._matched_by_name(like)
+        try:
+            arrays = _converted(self.arrays, like, "from_stored")
+        except ValueError as error:
+            raise InputError(f"{self.path}: {error}") from None
         if extra := arrays.keys() - _named_arrays(like).keys():
             raise InputError(f"{self.path}: holds '{min(extra)}', which the model does not have")
 
@@ -62,29 +47,10 @@ class TensorFile(NamedTuple):
 
         return jax.tree.map_with_path(stored, like)
 
-    def _matched_by_name(self, like: PyTree) -> dict[str, np.ndarray]:
-        arrays = dict(self.arrays)
-        for name, module, field in _named_rows(like):
-            stored, rows = arrays.pop(name + _NAMES, None), arrays.get(name, np.zeros(0))
-            if stored is None:
-                names = module.row_names_of_version_1()[field]
-            else:
-                names = stored.tobytes().decode(errors="replace").split("\n")
-            if rows.shape != (len(names),):
-                raise InputError(
-                    f"{self.path}: '{name}' has {rows.size} weights for {len(names)} names. "
-                    "Open it with the plugins that it was saved with, and save it again"
-                )
-            by_name = dict(zip(names, rows, strict=True))
-            arrays[name] = np.array([by_name.get(each, 0) for each in module.row_names()[field]])
-        return arrays
-
 
 def write_tensors(path: str | Path, tree: PyTree, form: Format, metadata: object) -> None:
     arrays = {name: np.asarray(leaf, order="C") for name, leaf in _named_arrays(tree).items()}
-    for name, module, field in _named_rows(tree):
-        names = "\n".join(module.row_names()[field])
-        arrays[name + _NAMES] = np.frombuffer(names.encode(), np.uint8)
+    arrays = _converted(arrays, tree, "to_stored")
     text = msgspec.json.encode(metadata).decode()
     header = {
         "format": form.name,
@@ -132,12 +98,17 @@ def _named_arrays(tree: PyTree) -> dict[str, PyTree]:
     return {_name(path): leaf for path, leaf in jax.tree.leaves_with_path(tree) if _is_stored(leaf)}
 
 
-def _named_rows(tree: PyTree) -> Iterator[tuple[str, NamedRows, str]]:
-    """Each stored vector that has names for its rows: its own name, its module and its field."""
-    for path, module in jax.tree.leaves_with_path(tree, lambda each: isinstance(each, NamedRows)):
-        if isinstance(module, NamedRows):
-            for field in _named_arrays(module):
-                yield f"{_name(path)}.{field}", module, field
+def _converted(
+    arrays: Mapping[str, np.ndarray], tree: PyTree, method: str
+) -> dict[str, np.ndarray]:
+    """Each module of the tree that has this method converts its own arrays with it."""
+    converted = dict(arrays)
+    for path, module in jax.tree.leaves_with_path(tree, lambda each: hasattr(each, method)):
+        if convert := getattr(module, method, None):
+            prefix = f"{_name(path)}."
+            own = {n.removeprefix(prefix): converted.pop(n) for n in arrays if n.startswith(prefix)}
+            converted |= {prefix + name: array for name, array in convert(own).items()}
+    return converted
 
 
 def _is_stored(leaf: object) -> bool:

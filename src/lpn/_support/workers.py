@@ -86,6 +86,10 @@ class _Pool:
 def map_in_workers(
     function: Callable[[Item], Output], items: Iterable[Item], workers: int
 ) -> Iterator[Output]:
+    """The `function` of each of the `items`, in order, from as many processes as `workers`.
+
+    It is for `Source.stream`. The function and the items must pickle.
+    """
     advice = Argument("resume", "resume=True"), " continues from the last checkpoint"
     with contextlib.closing(_Pool(workers, *advice)) as pool:
         pending = collections.deque()
@@ -110,7 +114,10 @@ def background_workers(count: int) -> Iterator[None]:
 
 
 def in_background(function: Callable[[Item], Output], argument: Item) -> Callable[[], Output]:
-    """What to call for the result. Outside `background_workers`, it is computed at once."""
+    """What to call for the `function` of the `argument`, both of which must pickle.
+
+    Under `lpn search`, another process may compute it meanwhile. Otherwise it is computed at once.
+    """
     if pool := _pool.get():
         return pool.submit(function, argument).result
     result = function(argument)

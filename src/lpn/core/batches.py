@@ -19,6 +19,7 @@ class Batch(NamedTuple):
         inputs: a pytree whose leaves are `(tasks, pairs, ...)`.
         outputs: likewise.
         programs: `(tasks,)`, each task's program number, for `hint` and `naming_weight`.
+            It is -1 for a task whose program has none.
         mask: `(tasks, pairs)`, False at padding, where tasks have different numbers of pairs. Each
             needs at least 2. What the padding holds does not matter.
     """
@@ -54,5 +55,6 @@ class Source(abc.ABC):
 
 
 def training_rng(seed: int, index: int) -> np.random.Generator:
-    """The longer key keeps training's streams apart from those of generated test tasks."""
+    """The random numbers of a run with this `seed`, at the step or block of this `index`."""
+    # The longer key keeps these streams apart from those of generated test tasks.
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(1, index)))

@@ -25,8 +25,6 @@ if TYPE_CHECKING:  # Commands that only read files do not wait for these.
 
     from lpn.search import Decoder, Latent
 
-TaskSets = dict[str, Callable[[int | None], list[Task]]]
-
 
 class Domain(msgspec.Struct, Generic[Input, Output], frozen=True):
     """A kind of data: how its values become arrays, are judged, stored and shown.
@@ -195,7 +193,7 @@ class Domain(msgspec.Struct, Generic[Input, Output], frozen=True):
     def read_submission(self, path: Path) -> dict[str, list[tuple[Output, ...]]] | None:
         """Likewise for a submission at `path`: by task id, two attempts at each query."""
 
-    def task_sets(self) -> TaskSets:
+    def task_sets(self) -> dict[str, Callable[[int | None], list[Task]]]:
         """Sets that are read by name. Each takes how many tasks are wanted, or None."""
         return {}
 

@@ -57,7 +57,7 @@ class Verdict(NamedTuple):
 
 
 def stacked(trees: Sequence[Any]) -> Any:
-    """Pytrees of arrays as one, with a new first axis."""
+    """The `trees` of NumPy arrays as one pytree, with a new first axis."""
     import jax
 
     try:

@@ -135,7 +135,14 @@ class Answer(Generic[Output]):
 
 
 def generated_tasks(name: str, draw: Draw, count: int, seed: int) -> list[Task]:
-    """`draw(rng)` gives the pairs of one task. The last is its query."""
+    """Random tasks, each from a stream of its own, so that a longer list begins with a shorter.
+
+    Args:
+        name: what their ids begin with.
+        draw: takes a NumPy generator, and gives the Pairs of one task. The last is its query.
+        count: how many.
+        seed: the same seed gives the same tasks.
+    """
     tasks, seed = [], whole("seed", seed)
     for index in range(whole("count", count)):
         *shown, last = draw(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,))))
@@ -144,7 +151,7 @@ def generated_tasks(name: str, draw: Draw, count: int, seed: int) -> list[Task]:
 
 
 def solved_pairs(task: Task) -> list[Pair]:
-    """The demonstrations, and the queries whose outputs are known."""
+    """A `task`'s demonstrations, and the queries whose outputs are known."""
     queries = zip(task.queries, task.solutions or (), strict=False)
     return [*task.demonstrations, *(Pair(*pair) for pair in queries)]
 

@@ -49,12 +49,12 @@ class ValueReader:
         """What leaves a `pair` of a pair list out, in words that follow "pairs"; or None."""
 
 
-def describe(value: object) -> str:
-    """A short name for a JSON value of any size or depth."""
+def describe_json(value: object) -> str:
+    """A short name for a JSON `value` of any size or depth, for an error message."""
     if isinstance(value, list):
         return "a list" if value else "an empty list"
     if isinstance(value, dict):
-        keys = ", ".join(map(describe, list(value)[:3])) + (", ..." if len(value) > 3 else "")
+        keys = ", ".join(map(describe_json, list(value)[:3])) + (", ..." if len(value) > 3 else "")
         return f"an object with {keys}" if value else "an empty object"
     text = json.dumps(value, ensure_ascii=False)
     return text if len(text) <= 40 else text[:37] + "..."

@@ -10,9 +10,9 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lpn._support.figures import save_figure
+from lpn._support.figures import caption, save_figure
 from lpn.core.tasks import Pair
-from lpn.domains.grids.pictures.axes import draw_grid
+from lpn.domains.grids.pictures.axes import draw_cells
 from lpn.domains.grids.pictures.html import PALETTE
 
 
@@ -32,8 +32,9 @@ def plot_plane(plane: Plane, pair: Pair, path: str | Path) -> None:
     _draw_field(axes["b"], plane)
     for name, title in (("a", "The pattern that each latent draws"), ("b", "One task's score")):
         axes[name].set(title=title, xlabel="CDF(z₁)", ylabel="CDF(z₂)", xlim=(0, 1), ylim=(0, 1))
-    draw_grid(axes["x"], pair.input, "its input")
-    draw_grid(axes["y"], pair.output, "its output")
+    for name, grid, title in ("x", pair.input, "its input"), ("y", pair.output, "its output"):
+        draw_cells(axes[name], grid)
+        caption(axes[name], title)
     save_figure(figure, path)
 
 

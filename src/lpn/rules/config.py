@@ -5,7 +5,7 @@ from typing import ClassVar
 from jaxtyping import PRNGKeyArray
 
 from lpn import Architecture, Model
-from lpn._support.settings import Count
+from lpn.extend import Count
 from lpn.rules.decoder import RuleDecoder
 from lpn.rules.deliberation import Deliberation
 from lpn.rules.encoder import RuleEncoder

@@ -9,15 +9,12 @@ import msgspec
 import numpy as np
 
 from lpn import Batch, Data, Domain, InputError, Pair, Source
-from lpn._support.settings import Count, Share
-from lpn.core.batches import VALIDATION_SEED, training_rng
-from lpn.core.data import Pairs
-from lpn.core.reading import stacked
-from lpn.core.tasks import solved_pairs
 from lpn.domains.grids.data import rearc
 from lpn.domains.grids.data.arc_sets import arc_tasks
+from lpn.domains.grids.data.bucketed import VALIDATION_SEED
 from lpn.domains.grids.data.config import FileData
 from lpn.domains.grids.data.guard import touches_evaluation
+from lpn.extend import Count, Pairs, Share, solved_pairs, stacked, training_rng
 from lpn.rules.domain import PerceivedGrids
 
 _MOST_FRUITLESS_DRAWS, _VALIDATION_TASKS, _LONGEST_SIDE = 2000, 128, 100

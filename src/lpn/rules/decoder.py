@@ -10,11 +10,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Integer
 
-from lpn import Decoder
+from lpn import Decoder, Latent, Score
 from lpn.rules.cells import Cells
 from lpn.rules.induction import passing
 from lpn.rules.vocabulary import ALWAYS, NOTHING, OWN_COLOUR, vocabulary_of
-from lpn.search import Latent, Score
 
 Targets = Integer[Array, " cells"]
 HostOrDevice = TypeVar("HostOrDevice", np.ndarray, Array)

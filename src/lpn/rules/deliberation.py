@@ -13,7 +13,7 @@ from typing import TypeVar, cast
 import numpy as np
 
 from lpn import Answer, Explanation, Model, Outcome, Request, Task
-from lpn._support.workers import in_background
+from lpn.extend import in_background
 from lpn.rules.decoder import RuleDecoder, sure_score
 from lpn.rules.domain import PerceivedGrids, pairs_that_fit, reading_of, require_small
 from lpn.rules.encoder import RuleEncoder

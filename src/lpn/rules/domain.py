@@ -9,9 +9,9 @@ import numpy as np
 from jaxtyping import Integer
 
 from lpn import Batch, InputError, Pair, Reading, Task
-from lpn.core.reading import stacked
 from lpn.domains.grids.domain import Grids
 from lpn.domains.grids.values import Grid
+from lpn.extend import stacked
 from lpn.rules.cells import Cells, Packed, padded_size, to_targets
 from lpn.rules.frames import best_framings, find_framings
 from lpn.rules.frames.step import MOST_CELLS, Frame, UnfitError, framed

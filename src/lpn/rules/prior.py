@@ -10,7 +10,6 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from lpn._support.tensorfile import NamedRows
 from lpn.rules.induction import Costs
 from lpn.rules.layers import COLOUR_NAMES
 from lpn.rules.vocabulary import ALWAYS, NOTHING, FeatureNames, Vocabulary, vocabulary_of
@@ -24,8 +23,10 @@ _COLOUR_WORDS = dict.fromkeys(COLOUR_NAMES, 1.0) | {"the commonest ink": 0.5, "t
 _COLOUR_CLUES, _OWN_COLOUR_TESTS, _OTHER_COLOUR_TESTS = 0.4, 0.25, 0.25
 _VERSION_1 = Path(__file__).with_name("ideas_of_version_1.json")
 
+Arrays = dict[str, np.ndarray]
 
-class Preferences(NamedRows):
+
+class Preferences(eqx.Module):
     """A logit for each feature: its idea's, plus its sense's. Those of untrained senses get 0."""
 
     ideas: Float[Array, " ideas"]
@@ -35,17 +36,43 @@ class Preferences(NamedRows):
 
     def __init__(self, trained: tuple[str, ...], kind: str, level: float = 0.0) -> None:
         self.trained, self.kind = trained, kind
-        names = self.row_names()
+        names = self._row_names()
         self.ideas = jnp.zeros(len(names["ideas"]), jnp.float32)
         self.senses = jnp.full(len(names["senses"]), level, jnp.float32)
 
-    def row_names(self) -> dict[str, Sequence[str]]:
+    def to_stored(self, arrays: Arrays) -> Arrays:
+        """Each vector is stored with a name for each row, since later senses move the rows."""
+        names = self._row_names()
+        texts = {f"{field}.names": "\n".join(names[field]).encode() for field in arrays}
+        return arrays | {key: np.frombuffer(text, np.uint8) for key, text in texts.items()}
+
+    def from_stored(self, arrays: Arrays) -> Arrays:
+        """Matches rows by name. One that the file lacks is 0, and one that we lack is dropped."""
+        arrays = dict(arrays)
+        for field, wanted in self._row_names().items():
+            if field not in arrays:
+                continue
+            if (stored := arrays.pop(f"{field}.names", None)) is None:
+                names = self._row_names_of_version_1()[field]
+            else:
+                names = stored.tobytes().decode(errors="replace").split("\n")
+            if arrays[field].shape != (len(names),):
+                raise ValueError(
+                    f"the {field} of its {self.kind} have {arrays[field].size} weights for "
+                    f"{len(names)} names. Open it with the plugins that it was saved with, "
+                    "and save it again"
+                )
+            by_name = dict(zip(names, arrays[field], strict=True))
+            arrays[field] = np.array([by_name.get(name, 0) for name in wanted])
+        return arrays
+
+    def _row_names(self) -> dict[str, Sequence[str]]:
         names: FeatureNames = getattr(vocabulary_of(self.trained), self.kind)
         return {"ideas": names.idea_names, "senses": names.sense_names[: max(names.senses) + 1]}
 
-    def row_names_of_version_1(self) -> dict[str, Sequence[str]]:
+    def _row_names_of_version_1(self) -> dict[str, Sequence[str]]:
         """The built-in senses' ideas as they were then, and a user's senses' as they are now."""
-        names, former = self.row_names(), json.loads(_VERSION_1.read_bytes())[self.kind]
+        names, former = self._row_names(), json.loads(_VERSION_1.read_bytes())[self.kind]
         ideas = []
         for sense in names["senses"]:
             present = [name for name in names["ideas"] if name.startswith(f"{sense}: ")]

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lpn import InputError, Pair
-from lpn._support.errors import unknown_name
 from lpn.domains.grids.domain import Grids
 from lpn.domains.grids.values import Grid, why_no_grid
+from lpn.extend import unknown_name
 from lpn.rules.domain import require_small
 from lpn.rules.frames.step import Frame, UnfitError, framed, parse_step
 from lpn.rules.scene import Scene

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from lpn._support.compiling import compile_program
+from lpn import compile_program
 from lpn.rules.decoder import DecisionList, IndexedRule, RuleDecoder
 from lpn.rules.frames import cost_of
 from lpn.rules.frames.canvases import blot

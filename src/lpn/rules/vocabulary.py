@@ -13,9 +13,8 @@ import numpy as np
 from jaxtyping import Bool, Int8
 
 from lpn import InputError
-from lpn._support.errors import unknown_name, wrong_type
-from lpn._support.registry import PLUGINS
 from lpn.domains.grids.values import COLOURS
+from lpn.extend import note_user_code, unknown_name, wrong_type
 from lpn.rules.features import Clue, Condition, Features, Sense
 from lpn.rules.layers import NONE
 from lpn.rules.scene import Scene
@@ -182,7 +181,7 @@ def register_sense(sense: Sense) -> Sense:
     except Exception:
         del SENSES[name]
         raise
-    PLUGINS.append(sense)
+    note_user_code(sense)
     return sense
 
 

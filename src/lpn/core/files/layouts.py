@@ -9,7 +9,7 @@ from lpn._support.errors import InputError
 from lpn.core.files import limits
 from lpn.core.files.sources import Document, stem
 from lpn.core.tasks import Pair, Task
-from lpn.core.values import ValueReader, describe
+from lpn.core.values import ValueReader, describe_json
 
 SAMPLE_SIZE = 20  # the first entries, by which a list or an object of any length is recognised
 ATTEMPT_KEYS = ("attempt_1", "attempt_2")
@@ -60,7 +60,7 @@ class TaskReader:
         if self._is_pair(value):
             return "holds one pair, so there are no demonstrations"
         levels = limits.WRAPPING_LEVELS
-        return f"expected {EXPECTED} within {levels} levels, found {describe(value)}"
+        return f"expected {EXPECTED} within {levels} levels, found {describe_json(value)}"
 
     def tasks_in(self, document: Document) -> Iterator[tuple[Task, str]]:
         """Each task with its place in the document."""
@@ -85,7 +85,7 @@ class TaskReader:
                 if task := self._task_from_pairs(pairs, task_id, f"{place}: task '{task_id}'"):
                     yield task, place
         elif not self.holds_tasks(value):
-            raise InputError(f"{place}: expected {EXPECTED}, found {describe(value)}")
+            raise InputError(f"{place}: expected {EXPECTED}, found {describe_json(value)}")
         elif isinstance(value, list):
             for number, entry in enumerate(value, 1):
                 task_id = _own_id(entry) or f"{name}-{number:04}"
@@ -142,7 +142,9 @@ class TaskReader:
 
     def _value(self, pair: object, key: str, place: str) -> Any:
         if not isinstance(pair, dict) or key not in pair:
-            raise InputError(f'{place}: expected an object with "{key}", found {describe(pair)}')
+            raise InputError(
+                f'{place}: expected an object with "{key}", found {describe_json(pair)}'
+            )
         return self.values.read(pair[key], f"{place}, {key}", mend=True)
 
     def _is_pair(self, value: object) -> bool:
@@ -189,7 +191,9 @@ def _section(task: dict[str, Any], key: str, meaning: str, place: str) -> list:
         state = "empty" if key in task else "missing"
         raise InputError(f'{place}: no {meaning}: "{key}" is {state}')
     if not isinstance(pairs, list):
-        raise InputError(f'{place}: expected a list of pairs in "{key}", found {describe(pairs)}')
+        raise InputError(
+            f'{place}: expected a list of pairs in "{key}", found {describe_json(pairs)}'
+        )
     return pairs
 
 

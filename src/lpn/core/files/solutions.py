@@ -8,19 +8,19 @@ from lpn._support.errors import InputError
 from lpn.core.files.layouts import valid_id
 from lpn.core.files.sources import Document
 from lpn.core.tasks import Task
-from lpn.core.values import ValueReader, describe
+from lpn.core.values import ValueReader, describe_json
 
 
 def solutions_in(document: Document, reader: ValueReader) -> dict[str, tuple[Any, ...]]:
     if not isinstance(document.value, dict):
-        found = describe(document.value)
+        found = describe_json(document.value)
         raise InputError(f"{document.path}: expected {{id: [{reader.noun}, ...]}}, found {found}")
     solutions = {}
     for name, outputs in document.value.items():
         place = f"{document.path}: task '{valid_id(name)}'"
         if not isinstance(outputs, list) or not outputs:
             raise InputError(
-                f"{place}: expected a list of {reader.noun}s, found {describe(outputs)}"
+                f"{place}: expected a list of {reader.noun}s, found {describe_json(outputs)}"
             )
         solutions[valid_id(name)] = tuple(
             reader.read(each, f"{place}, solution {number}")

@@ -14,7 +14,7 @@ from lpn.core.files.sources import Document, documents_at, stem
 from lpn.core.files.task_sets import TaskSet, named_set, own_format, source_path
 from lpn.core.kinds import get_domain
 from lpn.core.tasks import Task
-from lpn.core.values import ValueReader, describe
+from lpn.core.values import ValueReader, describe_json
 
 _MOST_QUERIES = 1000
 
@@ -36,7 +36,7 @@ def read_submission(
     elif isinstance(value := first[0].value, dict):
         by_id = {layouts.valid_id(name): (queries, path) for name, queries in value.items()}
     else:
-        raise InputError(f"{path}: expected a submission {expected}, found {describe(value)}")
+        raise InputError(f"{path}: expected a submission {expected}, found {describe_json(value)}")
     submission = {
         name: _queries(queries, f"{file}: task '{name}'", reader)
         for name, (queries, file) in by_id.items()
@@ -66,7 +66,7 @@ def _file_for_each_task(documents: Iterable[Document], folder: Path) -> dict[str
 
 def _queries(entries: object, place: str, reader: ValueReader) -> list[tuple[object, ...]]:
     if not isinstance(entries, list | None):
-        raise InputError(f"{place}: expected a list of queries, found {describe(entries)}")
+        raise InputError(f"{place}: expected a list of queries, found {describe_json(entries)}")
     queries = {}
     for position, entry in enumerate(entries or ()):
         if not entry:
@@ -94,7 +94,9 @@ def _own_index(entry: Any, position: int) -> int:
 
 def _attempts(query: Any, place: str, reader: ValueReader) -> tuple[object, ...]:
     if not layouts.holds_attempts(query):
-        raise InputError(f'{place}: expected "attempt_1" and "attempt_2", found {describe(query)}')
+        raise InputError(
+            f'{place}: expected "attempt_1" and "attempt_2", found {describe_json(query)}'
+        )
     return tuple(
         _attempt(query.get(key), f"{place}, {key}", reader) for key in layouts.ATTEMPT_KEYS
     )

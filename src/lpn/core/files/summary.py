@@ -39,7 +39,7 @@ def content_hash(task: Task) -> str:
 
 
 def value_bytes(value: object) -> bytes:
-    """Equal for equal inputs or outputs of one domain."""
+    """A key for a `value`, which is equal for equal inputs or outputs of one domain."""
     if isinstance(value, np.ndarray):
         return repr(value.shape).encode() + value.tobytes()
     if isinstance(value, dict):

@@ -5,10 +5,8 @@ from typing import ClassVar, SupportsFloat
 import numpy as np
 from jaxtyping import Float32
 
-from lpn._support.settings import Positive
-from lpn.core.batches import Batch
-from lpn.core.data import Generator, Pairs
-from lpn.core.domain import Domain
+from lpn import Batch, Domain, Generator
+from lpn.extend import Pairs, Positive
 
 REACH = 5.0  # A sinusoid's inputs lie within this of 0.
 

@@ -7,12 +7,10 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 from numpy.random import Generator
 
-from lpn._support.settings import Count, Positive
-from lpn.core.architecture import Architecture
-from lpn.core.encoder import Encoder
+from lpn import Architecture, Decoder, Encoder, Latent, Posterior, Score
+from lpn.extend import Count, Positive
 from lpn.networks.perceptron import Perceptron
 from lpn.networks.randomness import numpy_rng
-from lpn.search import Decoder, Latent, Posterior, Score
 
 Number = Float[Array, ""]
 

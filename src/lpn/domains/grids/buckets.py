@@ -1,6 +1,7 @@
 """The few array shapes that tasks are padded to. None depends on the other tasks."""
 
-from lpn._support.devices import backend
+import jax
+
 from lpn.domains.grids.canvas import smallest_fit
 
 # More sizes would waste less on padding, and more on compiling.
@@ -17,9 +18,10 @@ def bucket_of(
     side: int, pairs: int, budget: int, max_side: int, *, skips_pairs: bool = False
 ) -> tuple[int, int]:
     """On a CPU, a short search over many sizes of grid is mostly compiling, so it has fewer."""
+    is_short = budget <= _SHORT_SEARCH and max_side > _COARSE[0][0]
     if skips_pairs:
         buckets = _SIDES_ALONE
-    elif budget <= _SHORT_SEARCH and max_side > _COARSE[0][0] and backend() == "cpu":
+    elif is_short and jax.default_backend() == "cpu":
         buckets = _COARSE
     else:
         buckets = _FINE

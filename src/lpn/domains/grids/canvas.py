@@ -8,8 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from jaxtyping import UInt8
 
-from lpn.core.batches import Batch
-from lpn.core.tasks import Pair
+from lpn import Batch, Pair
 from lpn.domains.grids.values import COLOURS, Grid
 
 OUTSIDE = COLOURS

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 
+from lpn import Latent
 from lpn.domains.grids.models.base import Canvas, CellLogits, GridDecoder, Shape, within
 from lpn.domains.grids.values import COLOURS
-from lpn.search import Latent
 
 
 class Decoded(NamedTuple):

@@ -10,17 +10,13 @@ import numpy as np
 from rich.console import Console
 from rich.text import Text
 
-from lpn._support.errors import InputError
-from lpn.core.batches import Batch
-from lpn.core.domain import Domain, TaskSets
-from lpn.core.reading import Reading, Verdict
-from lpn.core.tasks import Pair, Task
+from lpn import Batch, Domain, InputError, Pair, Reading, Task, Verdict
 from lpn.domains.grids.canvas import longest_side, stack_tasks, to_canvases
 from lpn.domains.grids.kaggle_csv import Attempts, read_csv_submission
 from lpn.domains.grids.pictures.html import grid_svg
 from lpn.domains.grids.pictures.terminal import grid_lines
 from lpn.domains.grids.reading import GridReader
-from lpn.domains.grids.task_sets import BUILT_IN_SETS
+from lpn.domains.grids.task_sets import BUILT_IN_SETS, TaskSets
 from lpn.domains.grids.values import Grid, why_no_grid
 from lpn.domains.grids.views import first_views
 
@@ -39,15 +35,17 @@ class Grids(Domain, frozen=True):
     skips_pairs: bool = False  # Whether search spends nothing on pairs that are padding.
 
     def for_decoder(self, decoder: object) -> "Grids":
+        import jax
+
         from lpn.domains.grids.models.base import GridDecoder
-        from lpn.search.pairs import takes_pairs_in_turn
 
         if not isinstance(decoder, GridDecoder):
             raise InputError(
                 f"{type(decoder).__name__} is no decoder of grids. For other data, build the model "
                 "from an lpn.Architecture that names its domain"
             )
-        return Grids(decoder.max_side, decoder.canvas_multiple, takes_pairs_in_turn(decoder))
+        skips_pairs = decoder.has_costly_pairs and jax.default_backend() == "cpu"
+        return Grids(decoder.max_side, decoder.canvas_multiple, skips_pairs)
 
     def check(self, value: object) -> None:
         if fault := why_no_grid(value):

@@ -5,12 +5,11 @@ import re
 import warnings
 from pathlib import Path
 
-from lpn._support.errors import InputError
-from lpn.core.files import limits
-from lpn.core.values import ValueReader
+from lpn import InputError, ValueReader
 from lpn.domains.grids.values import Grid
 
 Attempts = tuple[Grid | None, ...]
+_MOST_BYTES = 64 * 10**6
 _OUTPUT_ID = re.compile(r"(?P<task>.+)_(?P<query>[0-9]{1,3})")
 
 
@@ -43,8 +42,10 @@ def read_csv_submission(path: Path, grids: ValueReader) -> dict[str, list[Attemp
 def _rows(path: Path) -> list[tuple[str, str, str]]:
     """Each line's place, output_id and output."""
     try:
-        if path.stat().st_size > limits.FILE_BYTES:
-            raise InputError(f"{path}: {limits.too_large()}")
+        if path.stat().st_size > _MOST_BYTES:
+            raise InputError(
+                f"{path}: larger than {_MOST_BYTES / 1e6:g} MB, the limit for one file"
+            )
         with path.open(encoding="utf-8-sig", newline="") as file:
             table = csv.DictReader(file, restval="", skipinitialspace=True)
             if not {"output_id", "output"} <= set(table.fieldnames or ()):

@@ -4,10 +4,9 @@ from itertools import chain
 
 import numpy as np
 
-from lpn._support.errors import InputError
-from lpn.core.tasks import Pair
-from lpn.core.values import ValueReader, describe
+from lpn import InputError, Pair, ValueReader
 from lpn.domains.grids.values import COLOURS, Grid
+from lpn.extend import describe_json
 
 # A float key such as 3.0 finds the entry of the int 3.
 _COLOUR_OF: dict[object, int] = {
@@ -64,12 +63,12 @@ def _fault(value: object, place: str, colour_of: dict[object, int]) -> InputErro
             continue
         for column, cell in enumerate(row, 1):
             if isinstance(cell, bool | list | dict) or cell not in colour_of:
-                cause = f"expected a colour from 0 to 9, found {describe(cell)}"
+                cause = f"expected a colour from 0 to 9, found {describe_json(cell)}"
                 return InputError(f"{at}, column {column}: {cause}")
     return InputError(f"{place}: the grid is empty")
 
 
 def _found(value: object) -> str:
     if isinstance(value, str):
-        return f"{describe(value)}. For strings, give --model text, or else --domain text"
-    return describe(value)
+        return f"{describe_json(value)}. For strings, give --model text, or else --domain text"
+    return describe_json(value)

@@ -1,12 +1,14 @@
 """The task sets that are read by name."""
 
+from collections.abc import Callable
 from functools import partial
 
-from lpn.core.domain import TaskSets
-from lpn.core.tasks import Task
+from lpn import Task
 from lpn.domains.grids.data.arc_sets import arc_tasks
 from lpn.domains.grids.data.pattern import pattern_tasks
 from lpn.domains.grids.data.strings import string_tasks
+
+TaskSets = dict[str, Callable[[int | None], list[Task]]]
 
 _GENERATED = 64
 

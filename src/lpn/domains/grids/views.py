@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lpn.core.tasks import Pair
+from lpn import Pair
 from lpn.domains.grids.values import COLOURS, Grid
 
 SYMMETRIES = 8

@@ -8,17 +8,15 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Integer, PRNGKeyArray
 from numpy.random import Generator
 
-from lpn._support.settings import Count
-from lpn.core.architecture import Architecture
-from lpn.core.encoder import Encoder
+from lpn import Architecture, Encoder, Latent, Posterior
 from lpn.domains.sequences.decoder import Logits, Row, RowDecoder
 from lpn.domains.sequences.domain import END, SYMBOLS
+from lpn.extend import Count
 from lpn.networks.blocks import Block, make_blocks
 from lpn.networks.config import TransformerConfig
 from lpn.networks.layers import linear, lookup, matrix, normal, normalise, one_hot
 from lpn.networks.perceptron import Perceptron
 from lpn.networks.randomness import numpy_rng
-from lpn.search import Latent, Posterior
 
 
 class RowAttentionConfig(Architecture, frozen=True, tag="row-attention"):

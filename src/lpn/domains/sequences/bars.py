@@ -5,8 +5,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from jaxtyping import Integer
 
-from lpn.core.data import Generator
-from lpn.core.domain import Domain
+from lpn import Domain, Generator
 
 LENGTH = 12
 _MARGIN = 2  # Room for the furthest move.

@@ -7,9 +7,9 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Integer
 
+from lpn import Decoder, Latent, Score
 from lpn.domains.sequences.domain import SYMBOLS
 from lpn.networks.layers import one_hot
-from lpn.search import Decoder, Latent, Score
 
 Row = Integer[Array, " longest"]
 Logits = Float[Array, "longest symbols"]

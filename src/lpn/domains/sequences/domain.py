@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 from jaxtyping import Integer, UInt8
 
-from lpn.core.domain import Domain
+from lpn import Domain
 
 END = 10  # What fills an array after a row's last digit.
 SYMBOLS = END + 1

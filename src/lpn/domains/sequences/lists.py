@@ -5,9 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from lpn._support.settings import Count
-from lpn.core.data import Generator
-from lpn.core.domain import Domain
+from lpn import Domain, Generator
+from lpn.extend import Count
 
 Step = Callable[[list[int]], list[int]]
 

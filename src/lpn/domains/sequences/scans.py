@@ -8,16 +8,14 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 from numpy.random import Generator
 
-from lpn._support.settings import Count
-from lpn.core.architecture import Architecture
-from lpn.core.encoder import Encoder
+from lpn import Architecture, Encoder, Latent, Posterior
 from lpn.domains.sequences.decoder import Logits, Row, RowDecoder
 from lpn.domains.sequences.domain import END, SYMBOLS
 from lpn.domains.sequences.strings import BASE
+from lpn.extend import Count
 from lpn.networks.layers import linear, normal, normalise, one_hot
 from lpn.networks.perceptron import Perceptron
 from lpn.networks.randomness import numpy_rng
-from lpn.search import Latent, Posterior
 
 Chances = Float[Array, "longest base"]
 Digit = Float[Array, " base"]

@@ -7,10 +7,8 @@ import msgspec
 import numpy as np
 from jaxtyping import Integer, UInt8
 
-from lpn._support.settings import Count
-from lpn.core.batches import Batch
-from lpn.core.data import Generator
-from lpn.core.domain import Domain
+from lpn import Batch, Domain, Generator
+from lpn.extend import Count
 
 Strings = UInt8[np.ndarray, "tasks pairs length"]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lpn import InputError
-from lpn._support.errors import unknown_name
+from lpn.extend import unknown_name
 from lpn.rules.layers import Layer, Whole
 from lpn.rules.scene import Scene
 

@@ -5,8 +5,7 @@ import importlib.metadata
 
 import numpy as np
 
-from lpn._support.errors import InputError
-from lpn.core.tasks import Pair, Task
+from lpn import InputError, Pair, Task
 
 # arckit's default version has changed before, so always name one.
 _ARCKIT_NAMES = {1: "arcagi", 2: "arcagi2", "2-kaggle": "kaggle250808"}

@@ -9,15 +9,13 @@ from typing import Annotated, ClassVar, NamedTuple
 import msgspec
 import numpy as np
 
-from lpn._support.errors import InputError
-from lpn._support.settings import Count, Natural, Share, Weight
-from lpn._support.workers import map_in_workers
-from lpn.core.batches import UNNAMED, Batch, Source, training_rng
-from lpn.core.data import Data, Pairs
-from lpn.core.tasks import Pair
+from lpn import Batch, Data, InputError, Pair, Source
 from lpn.domains.grids.canvas import longest_side, smallest_fit, stack_tasks
 from lpn.domains.grids.views import random_view
+from lpn.extend import Count, Natural, Pairs, Share, Weight, map_in_workers, training_rng
 
+VALIDATION_SEED = 2**31
+_UNNAMED = -1
 _MOST_FRUITLESS_DRAWS = 2000
 _DRAWS_SHUFFLED = 64
 
@@ -128,7 +126,7 @@ class BucketedSource(Source):
             for program, pairs in (tasks[i] for i in rng.permutation(len(tasks))):
                 if rng.random() < self.config.augment:
                     view = random_view(rng)
-                    program, pairs = UNNAMED, [view.apply_to_pair(pair) for pair in pairs]
+                    program, pairs = _UNNAMED, [view.apply_to_pair(pair) for pair in pairs]
                 if self.permits(pairs):
                     fruitless = 0
                     yield program, pairs

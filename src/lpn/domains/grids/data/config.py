@@ -6,17 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, cast
 import msgspec
 import numpy as np
 
-from lpn._support.settings import Count, Positive, Share
-from lpn.core.batches import Batch, Source
-from lpn.core.data import Generator
-from lpn.core.domain import Domain
-from lpn.core.tasks import Task
+from lpn import Batch, Domain, Generator, Source, Task
 from lpn.domains.grids.data.bucketed import Buckets
 from lpn.domains.grids.data.generated import SquarePairs
 from lpn.domains.grids.data.guard import Guard, repeats_evaluation, touches_evaluation
 from lpn.domains.grids.data.pattern import draw_patterns, pattern_tasks
 from lpn.domains.grids.data.sources import FileSource, ReArcSource
 from lpn.domains.grids.data.strings import draw_strings, require_valid_strings, string_tasks
+from lpn.extend import Count, Positive, Share
 
 if TYPE_CHECKING:
     from lpn.domains.grids.domain import Grids

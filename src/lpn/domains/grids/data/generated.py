@@ -6,9 +6,8 @@ from numbers import Real
 import numpy as np
 from jaxtyping import UInt8
 
-from lpn._support.errors import wrong_type
-from lpn.core import tasks
-from lpn.core.tasks import Pair, Task
+from lpn import Pair, Task, extend
+from lpn.extend import wrong_type
 
 Squares = UInt8[np.ndarray, "tasks pairs side side"]
 SquarePairs = tuple[Squares, Squares]  # Inputs and outputs.
@@ -23,7 +22,7 @@ def generated_tasks(
         (x,), (y,) = draw(rng)
         return list(map(Pair, x, y))
 
-    return tasks.generated_tasks(name, pairs, count, seed)
+    return extend.generated_tasks(name, pairs, count, seed)
 
 
 def require_share(argument: str, value: object) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from lpn.core.files.summary import value_bytes
-from lpn.core.tasks import Pair, solved_pairs
+from lpn import Pair
 from lpn.domains.grids.data.arc_sets import arc_tasks, available_versions
+from lpn.extend import solved_pairs, value_bytes
 
 Guard = Callable[[Iterable[Pair]], bool]
 # The arckit that re-ARC pins has no ARC-AGI-2. tests/evaluation_digests.py writes this file.

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lpn._support.errors import InputError, whole
-from lpn.core.tasks import Task
+from lpn import InputError, Task
 from lpn.domains.grids.data.generated import SquarePairs, generated_tasks, require_share
 from lpn.domains.grids.values import COLOURS
+from lpn.extend import whole
 
 _MARKER = 1
 

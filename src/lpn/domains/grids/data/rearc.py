@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from lpn._support.errors import InputError, unknown_name, whole
-from lpn.core.tasks import Pair, Task, solved_pairs
+from lpn import InputError, Pair, Task
 from lpn.domains.grids.canvas import longest_side
 from lpn.domains.grids.data.arc_sets import arc_tasks
 from lpn.domains.grids.data.generated import require_share
 from lpn.domains.grids.data.guard import repeats_evaluation
 from lpn.domains.grids.values import COLOURS
+from lpn.extend import solved_pairs, unknown_name, whole
 
 _HELD_OUT_EVERY = 20
 _PATIENCE = 300  # programs tried without a task, before giving up

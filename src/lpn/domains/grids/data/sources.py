@@ -7,17 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lpn._support.errors import InputError
-from lpn.core.batches import VALIDATION_SEED, VALIDATION_TASKS, Batch
-from lpn.core.files.summary import value_bytes
-from lpn.core.files.task_sets import read_tasks
-from lpn.core.tasks import Pair, Task, solved_pairs
+from lpn import Batch, InputError, Pair, Task, read_tasks
 from lpn.domains.grids.canvas import longest_side, smallest_fit, stack_tasks
 from lpn.domains.grids.data import rearc
-from lpn.domains.grids.data.bucketed import BucketedSource, Buckets, Drawn
+from lpn.domains.grids.data.bucketed import VALIDATION_SEED, BucketedSource, Buckets, Drawn
 from lpn.domains.grids.data.guard import Guard
+from lpn.extend import solved_pairs, value_bytes
 
-_VALIDATION_SIDE = 14
+_VALIDATION_SIDE, _VALIDATION_TASKS = 14, 256
 
 
 class ReArcSource(BucketedSource):
@@ -63,7 +60,7 @@ class ReArcSource(BucketedSource):
 
         def within(side: int) -> Batch:
             tasks = rearc.rearc_tasks(
-                VALIDATION_TASKS, seed=VALIDATION_SEED, programs=programs, max_side=side
+                _VALIDATION_TASKS, seed=VALIDATION_SEED, programs=programs, max_side=side
             )
             return stack_tasks([solved_pairs(task) for task in tasks], side)
 
@@ -105,7 +102,7 @@ class FileSource(BucketedSource):
         if not self.validation_paths:
             return {}
         rng = np.random.default_rng(VALIDATION_SEED)
-        programs = self._read(self.validation_paths, None)[:VALIDATION_TASKS]
+        programs = self._read(self.validation_paths, None)[:_VALIDATION_TASKS]
         tasks = [self._choose(rng, pairs) for pairs in programs]
         longest = longest_side(grid for pairs in tasks for pair in pairs for grid in pair)
         side = smallest_fit(longest, self.config.sides) or longest

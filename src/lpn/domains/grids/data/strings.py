@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from lpn._support.errors import InputError, whole, wrong_type
-from lpn.core.tasks import Task
+from lpn import InputError, Task
 from lpn.domains.grids.data.generated import SquarePairs, generated_tasks
 from lpn.domains.sequences.strings import draw_string_pairs
+from lpn.extend import whole, wrong_type
 
 
 def draw_strings(

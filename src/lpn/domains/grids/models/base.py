@@ -8,8 +8,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, Integer
 
+from lpn import Decoder, Latent, Score
 from lpn.domains.grids.canvas import OUTSIDE
-from lpn.search import Decoder, Latent, Score
 
 Canvas = Integer[Array, "side side"]
 Shape = Int[Array, "2"]

@@ -5,8 +5,8 @@ from typing import ClassVar
 import jax
 from jaxtyping import PyTree
 
-from lpn._support.settings import Count
-from lpn.core.architecture import Architecture
+from lpn import Architecture
+from lpn.extend import Count
 from lpn.networks.config import Precision, TransformerConfig
 
 _HIDDEN_MATRICES = {"qkv", "out", "up", "down", "messages"}

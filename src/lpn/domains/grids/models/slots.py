@@ -12,8 +12,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 from numpy.random import Generator
 
-from lpn._support.settings import Count
-from lpn.core.encoder import Encoder
+from lpn import Encoder, Latent, Posterior
 from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.models.base import (
     Canvas,
@@ -25,6 +24,7 @@ from lpn.domains.grids.models.base import (
 )
 from lpn.domains.grids.models.config import GridArchitecture
 from lpn.domains.grids.values import COLOURS
+from lpn.extend import Count
 from lpn.networks.layers import (
     gated_silu,
     linear,
@@ -36,7 +36,6 @@ from lpn.networks.layers import (
     precision_of,
 )
 from lpn.networks.randomness import numpy_rng
-from lpn.search import Latent, Posterior
 
 Cells = Float[Array, "cells width"]
 SlotLogits = Float[Array, "cells slots"]

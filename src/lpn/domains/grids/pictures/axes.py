@@ -6,14 +6,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.patheffects import withStroke
 
-from lpn._support.figures import caption
 from lpn.domains.grids.pictures.html import GRID_LINES, PALETTE
 from lpn.domains.grids.values import COLOURS, Grid
-
-
-def draw_grid(axes: Axes, grid: Grid, title: str) -> None:
-    draw_cells(axes, grid)
-    caption(axes, title)
 
 
 def draw_cells(axes: Axes, grid: Grid) -> None:

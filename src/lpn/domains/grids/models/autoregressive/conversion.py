@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
+import jax
 import numpy as np
 
-from lpn._support.errors import InputError
-from lpn._support.flaxfile import read_flax_weights
-from lpn._support.tensorfile import TensorFile
-from lpn.core.model import Model, build_model
+from lpn import InputError, Model, build_model
 from lpn.domains.grids.models.autoregressive.config import AutoregressiveConfig
+from lpn.domains.grids.models.autoregressive.flaxfile import read_flax_weights
 from lpn.domains.grids.models.autoregressive.papers_config import Stack, read_papers_config
 from lpn.domains.grids.values import COLOURS
 
@@ -29,7 +28,11 @@ def read_papers_checkpoint(folder: Path) -> Model:
         encoder=encoder.ours(),
         decoder=decoder.ours(),
     )
-    return TensorFile(weights.path, ours, None).restore(build_model(config))
+
+    def converted(path: tuple, _: object) -> jax.Array:
+        return jax.device_put(ours[jax.tree_util.keystr(path, simple=True, separator=".")])
+
+    return jax.tree.map_with_path(converted, build_model(config))
 
 
 class _Weights:

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, Integer
 from numpy.random import Generator
 
-from lpn.core.encoder import Encoder
+from lpn import Encoder, Latent, Posterior
 from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.models.autoregressive.first_block import (
     FirstBlockCache,
@@ -35,7 +35,6 @@ from lpn.networks.attention import Positions, attend
 from lpn.networks.blocks import Block, KeysAndValues, Modulation, Tokens, make_blocks
 from lpn.networks.layers import linear, matrix, normalise, table
 from lpn.networks.tokens import LatentTokens, PairTokens
-from lpn.search import Latent, Posterior
 
 Cache = list[KeysAndValues]  # one for each block
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import msgspec
 import yaml
 
-from lpn._support.errors import InputError
-from lpn._support.settings import Count, Natural, Positive
+from lpn import InputError
+from lpn.extend import Count, Natural, Positive
 from lpn.networks.config import TransformerConfig
 
 

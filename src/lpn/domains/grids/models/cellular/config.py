@@ -5,7 +5,7 @@ from functools import partial
 
 from jaxtyping import PRNGKeyArray
 
-from lpn.core.model import Model
+from lpn import Model
 from lpn.domains.grids.models.cellular.decoder import CellularDecoder
 from lpn.domains.grids.models.cellular.deliberation import deliberate
 from lpn.domains.grids.models.cellular.encoder import CellularEncoder

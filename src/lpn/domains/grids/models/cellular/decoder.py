@@ -7,6 +7,7 @@ import jax
 from jaxtyping import Array, Float, Int
 from numpy.random import Generator
 
+from lpn import Latent
 from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.models.base import (
     Canvas,
@@ -24,7 +25,6 @@ from lpn.domains.grids.models.cellular.settings import CellularSettings
 from lpn.domains.grids.models.clues import Clues, size_clues
 from lpn.domains.grids.models.features import EXAMPLE, describe_frame, describe_input
 from lpn.networks.layers import compute_dtype, linear, matrix
-from lpn.search import Latent
 
 
 class _Input(NamedTuple):

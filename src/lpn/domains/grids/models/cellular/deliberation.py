@@ -6,13 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Float
 
-from lpn.core.domain import Domain
-from lpn.core.files.summary import value_bytes
-from lpn.core.tasks import Task
+from lpn import Domain, Outcome, Request, Task
 from lpn.domains.grids.values import Grid
 from lpn.domains.grids.views import first_views
-from lpn.solving.rounds import Request, Rounds
-from lpn.solving.runner import Outcome
+from lpn.extend import value_bytes
+from lpn.solving.rounds import Rounds
 from lpn.solving.voting import combine, rank, score_per_pair, trust_in
 
 Logits = Float[np.ndarray, "_rows _columns colours"]

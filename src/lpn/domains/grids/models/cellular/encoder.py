@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 from numpy.random import Generator
 
-from lpn.core.encoder import Encoder
+from lpn import Encoder, Posterior
 from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.models.base import Canvas
 from lpn.domains.grids.models.cellular.layers import Layer, run
@@ -15,7 +15,6 @@ from lpn.domains.grids.models.cellular.settings import CellularSettings
 from lpn.domains.grids.models.clues import is_foreground
 from lpn.domains.grids.models.features import EXAMPLE, describe_pair
 from lpn.networks.layers import compute_dtype, linear, matrix, rms_normalise, zeros
-from lpn.search import Posterior
 
 _GROUPS = 4
 _DIRECT_LOG_VARIANCE = -8.0

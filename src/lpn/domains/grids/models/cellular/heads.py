@@ -6,6 +6,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 from numpy.random import Generator
 
+from lpn import Latent
 from lpn.domains.grids.models.base import CellLogits
 from lpn.domains.grids.models.cellular.mixing import Cells, Layout, means_over, of_whole_grid
 from lpn.domains.grids.models.cellular.settings import CellularSettings
@@ -15,7 +16,6 @@ from lpn.domains.grids.models.clues import Clues, logits_with_clues
 from lpn.domains.grids.values import COLOURS
 from lpn.networks.attention import raster_positions, rotate
 from lpn.networks.layers import contract, linear, matrix, rms_normalise, zeros
-from lpn.search import Latent
 
 CROPPED = 32  # The channels of a cropped cell: its colour, and then what the network adds.
 _SUMMARY = 128

@@ -7,13 +7,13 @@ import numpy as np
 from jaxtyping import Array, Float
 from numpy.random import Generator
 
+from lpn import Latent
 from lpn.domains.grids.models.cellular import mixing
 from lpn.domains.grids.models.cellular.mixing import Cells, Layout
 from lpn.domains.grids.models.cellular.settings import StackConfig
 from lpn.domains.grids.models.cellular.steering import Steering
 from lpn.domains.grids.models.clues import neighbours
 from lpn.networks.layers import linear, matrix, rms_normalise, zeros
-from lpn.search import Latent
 
 # Along each route, a cell sends this many quarters of the config's `channels`.
 _NEAR, _STRAIGHT, _COLOUR, _DIAGONAL, _WHOLE = 4, 4, 4, 1, 3

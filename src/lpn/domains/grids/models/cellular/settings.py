@@ -4,8 +4,8 @@ from typing import Annotated, ClassVar
 
 import msgspec
 
-from lpn._support.settings import Count, Settings, Weight
 from lpn.domains.grids.models.config import GridArchitecture
+from lpn.extend import Count, Settings, Weight
 from lpn.networks.config import Precision
 
 

@@ -4,8 +4,8 @@ import equinox as eqx
 import jax
 from jaxtyping import Array, Float, PyTree
 
+from lpn import Latent
 from lpn.networks.layers import linear, zeros
-from lpn.search import Latent
 
 
 class Steering(eqx.Module):

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 from numpy.random import Generator
 
-from lpn.core.encoder import Encoder
+from lpn import Encoder, Latent, Posterior
 from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.models import clues
 from lpn.domains.grids.models.base import (
@@ -33,7 +33,6 @@ from lpn.domains.grids.values import COLOURS
 from lpn.networks.blocks import Block, Tokens, make_blocks
 from lpn.networks.layers import linear, matrix, normalise, zeros
 from lpn.networks.tokens import LatentTokens
-from lpn.search import Latent, Posterior
 
 
 class OverlayEncoder(Encoder):

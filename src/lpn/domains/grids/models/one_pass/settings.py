@@ -4,8 +4,8 @@ from typing import Annotated
 
 import msgspec
 
-from lpn._support.settings import Count
 from lpn.domains.grids.models.config import AttentionModelConfig
+from lpn.extend import Count
 
 
 class OnePassSettings(AttentionModelConfig, frozen=True):

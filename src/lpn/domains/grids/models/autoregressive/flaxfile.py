@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import msgspec
 import numpy as np
 
-from lpn._support.errors import InputError
+from lpn import InputError
 
 _ARRAY = 1  # Flax's code for its msgpack extension.
 _TYPES = {"float16": np.float16, "bfloat16": jnp.bfloat16, "float32": np.float32, "float64": float}
