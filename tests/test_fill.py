@@ -147,6 +147,17 @@ def test_the_names_of_columns_are_not_taken_for_cells(inputs, outputs, message):
         lpn.fill(inputs, outputs)
 
 
+def test_an_example_may_say_that_its_value_is_empty(cli, tmp_path):
+    rows = ["555-0100 x12,12", "555-0142, <Empty>", "555-0199 x7,7", "555-0123,", "555-0111 x345,"]
+    (path := tmp_path / "t.csv").write_text("\n".join(["phone,extension", *rows]))
+    done = cli("fill", path, "--column", "extension", "--output", out := tmp_path / "out.xlsx")
+    column = [cell.value for cell in openpyxl.load_workbook(out).active["B"]]
+    assert column == ["extension", "12", None, "7", None, "345"]
+    assert "from 3 example(s)" in done.out
+    frame = pd.read_csv(path, dtype=str)
+    assert lpn.fill(frame, list(frame["extension"])).values == ["12", "", "7", "", "345"]
+
+
 def test_a_row_that_the_examples_leave_open_is_unsure():
     rows = [[name, name] for name in NAMES] + [["Ann Lee", "Bob Ray"], ["", ""], ["x" * 1001, ""]]
     filled = lpn.fill(rows, SHORT[:3])

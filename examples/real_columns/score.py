@@ -16,7 +16,7 @@ from typing import Any
 
 import lpn
 
-EXAMPLES, EMPTY = 3, "<empty>"
+EXAMPLES = 3
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Outcome:
 
 def attempt(job: dict[str, Any], shown: set[int], options: dict[str, Any]) -> Outcome:
     right = job["values"]
-    outputs = [(value or EMPTY) if n in shown else None for n, value in enumerate(right)]
+    outputs = [(value or "<empty>") if n in shown else None for n, value in enumerate(right)]
     try:
         filled = lpn.fill(job["rows"], outputs, columns=job["columns"], **options)
     except lpn.NothingFits as error:

@@ -16,6 +16,7 @@ from lpn.cli.plugins import runs_own_code
 from lpn.cli.progress import progress
 from lpn.cli.runtime import start_jax
 from lpn.cli.terminal import plain, report, stderr, stdout
+from lpn.domains.text.examples import examples_in
 from lpn.domains.text.tables.formulas import as_text
 from lpn.domains.text.tables.table import Place, Table
 
@@ -178,7 +179,8 @@ def _fill(table: Table, place: int, fill: Callable[..., "Filled"]) -> "Filled":
 
 def _as_written(table: Table, written: Table, place: int, filled: "Filled") -> Column:
     """The cells that the `written` table can take of those that were `filled`, and the doubts."""
-    examples = list(dict.fromkeys(row[place] for row in written.rows if row[place].strip()))[:100]
+    known = examples_in(row[place] for row in written.rows)
+    examples = list(dict.fromkeys(filter(None, known.values())))[:100]
     doubts, cells = dict(filled.unsure), {}
     for n, value in enumerate(filled.values):
         if value == table.rows[n][place]:

@@ -75,11 +75,11 @@ def _show_explanations(console: Console, table: Table, filled: "Filled") -> None
 
 def _summary(table: Table, column: Column, examples: list[int]) -> list[str]:
     _, filled, cells, doubts = column
-    answer = filled.answer
+    answer, count = filled.answer, len(cells.keys() - examples)
     lines = [
         f"Score of the examples: {answer.initial_score:z.2f} before search, {answer.score:z.2f} "
         f"after {answer.evaluations:,} evaluations",
-        f"Filled {len(cells):,} row(s) from {len(examples):,} example(s); {len(doubts):,} unsure",
+        f"Filled {count:,} row(s) from {len(examples):,} example(s); {len(doubts):,} unsure",
         *(
             f'  row {n + table.first_row}, "{cells.get(n, "")}": {doubts[n]}'
             for n in list(doubts)[:UNSURE_SHOWN]

@@ -10,6 +10,7 @@ import lpn
 from lpn.domains.text.coincidences import Coincidences
 from lpn.domains.text.context import LONGEST, Example
 from lpn.domains.text.decoder import TextDecoder
+from lpn.domains.text.examples import examples_in
 from lpn.domains.text.explaining import explain
 from lpn.domains.text.frames import column_like, read_columns, text_of
 from lpn.domains.text.lookup import Lookup
@@ -80,6 +81,7 @@ def fill(
         inputs: for each row, a string or a list; or from pandas, polars or Arrow.
             The column to fill is left out: one with the outputs' name, or their values and gaps.
         outputs: the column, with None, NaN or "" where it is to be filled. It may end early.
+            "<empty>" is an example whose right value is empty, and is returned as "".
         columns: the names of the inputs' columns, for explanations; a DataFrame has its own.
         all_columns: search all of them, and not only those that the examples seem to come from.
         model: one of text; by default the bundled one.
@@ -92,7 +94,8 @@ def fill(
     if not isinstance(decoder := model.decoder, TextDecoder):
         raise lpn.InputError("filling a column needs a model of text, such as the bundled text")
     table, names, values = read_columns(inputs, outputs, columns)
-    known = {n: text for n, value in enumerate(values) if (text := text_of(value)).strip()}
+    known = examples_in(map(text_of, values))
+    values = ["" if known.get(n) == "" else value for n, value in enumerate(values)]
     if not known:
         raise lpn.InputError("no row is filled, so there is no example: fill two or three")
     used = range(len(names)) if all_columns else _source_columns(table, known)
@@ -132,7 +135,7 @@ def fill(
     for first in range(0, len(blank), _ROWS_AT_ONCE):
         some = blank[first : first + _ROWS_AT_ONCE]
         for n, prediction in zip(some, filler.predict([rows[n] for n in some]), strict=True):
-            if prediction.output.text or filler is vote:
+            if filler is vote or not prediction.doubt:
                 values[n] = prediction.output.text
             if doubt := prediction.doubt or unread.doubt(n, prediction.output):
                 unsure[n], dissents[n] = doubt, prediction.dissent
@@ -156,8 +159,7 @@ def _source_columns(table: Sequence[Sequence[str]], known: dict[int, str]) -> li
 
     def is_the_output(column: int) -> bool:
         # It would explain every example, and fill nothing.
-        cells = {n: row[column] for n, row in enumerate(table) if row[column].strip()}
-        return cells == known and len(known) < len(table)
+        return examples_in(row[column] for row in table) == known and len(known) < len(table)
 
     candidates = [column for column in columns if not is_the_output(column)] or list(columns)
     if len(candidates) == 1:

@@ -27,5 +27,5 @@ class Lookup:
     def _prediction(self, row: str) -> Prediction:
         text = self.values.get(row, "")
         output = Output(text, ("",), (Part(text, ((0, len(row)),)),))
-        doubt = "" if text else "no example has its input, so it is not filled"
+        doubt = "" if row in self.values else "no example has its input, so it is not filled"
         return Prediction(output, output, doubt, 0.0)

@@ -82,6 +82,8 @@ class SheetXml:
         row.insert(sum(place < column for place in cells), cell)
         if style:
             cell.set("s", style)
+        if value == "":  # A spreadsheet would not count a cell of no text as blank.
+            return
         if isinstance(value, str):
             cell.set("t", "inlineStr")
             inline = etree.SubElement(cell, f"{_MAIN}is")
