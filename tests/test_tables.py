@@ -1,5 +1,7 @@
 import csv
 import io
+import subprocess
+import sys
 
 import pytest
 from babel.numbers import format_currency
@@ -140,6 +142,24 @@ def test_a_first_line_may_name_the_separator(line):
     assert (table.rows, table.first_row) == ([["Holt, Mira", ""]], 2)
     written = table.with_cells({Place(0, 1): "M~H"})
     assert written.decode() == f'{line}\r\nname~short\r\nHolt, Mira~"M~H"\r\n'
+
+
+def test_a_column_is_added_to_the_header_and_to_every_row():
+    table = read('Staff\r\nid;name\r\n1;"A\nB"\r\n\r\n2\r\n3;Cy;\r\n4;Di', "name")
+    assert (table.add_column("a;b"), table.place_of("a;b"), table.rows[2]) == (2, 2, ["2", "", ""])
+    written = table.with_cells({Place(0, 2): "x", Place(3, 2): "y"})
+    assert written == b'Staff\r\nid;name;"a;b"\r\n1;"A\nB";x\r\n\r\n2;;\r\n3;Cy;y\r\n4;Di;'
+    with pytest.raises(lpn.InputError, match="cannot add the column"):
+        read(GERMAN.encode("cp1252")).add_column("東")
+
+
+def test_a_file_in_utf_8_needs_no_slow_import():
+    code = (
+        "import sys; from lpn.domains.text.tables import formats, table;"
+        "formats.read_table('t', b'a,b\\n1,', 'b').with_cells({table.Place(0, 1): '2'});"
+        "print(*{'jax', 'numpy', 'chardet', 'openpyxl'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
 
 
 def test_a_cell_may_be_of_any_length():

@@ -79,6 +79,18 @@ def test_all_but_the_filled_cells_stays_as_it_was():
     assert opened(written, data_only=True)["C3"].value == 2
 
 
+@pytest.mark.parametrize("source", ["t.csv", "t.xlsx"])
+@pytest.mark.parametrize("output", ["out.csv", "out.xlsx"])
+def test_a_column_is_added_in_either_format(source, output):
+    data = b"name\nAl\nBo\n" if source == "t.csv" else workbook([["name"], ["Al"], ["Bo"]])
+    table = read_table(source, data, "name")
+    place = table.add_column("short")
+    written = in_format_of(Path(output), table, "short").with_cells({Place(1, place): "B."})
+    assert read_table(output, written, "short").rows == [["Al", ""], ["Bo", "B."]]
+    if output == "out.xlsx":
+        assert list(opened(written, read_only=True).values)[2] == ("Bo", "B.")
+
+
 def test_a_workbook_may_leave_out_addresses_and_how_it_is_computed():
     data = workbook([["name", "short", "size"], ["Al", "A.", 1], ["Bo", " ", 2]])
     data = rewritten(data, SHEET, lambda xml: re.sub(rb' r="\w+"', b"", xml))

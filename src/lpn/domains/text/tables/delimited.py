@@ -1,27 +1,37 @@
 """CSV and its like, changed so that every other byte stays as it was."""
 
+import array
 import csv
 import io
+import itertools
 import re
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import lpn
 from lpn.domains.text.tables.encodings import decode
 from lpn.domains.text.tables.formulas import as_text
-from lpn.domains.text.tables.table import MOST_TITLE_ROWS, Place, Records, Table, find_header
+from lpn.domains.text.tables.table import (
+    HEADER,
+    MOST_TITLE_ROWS,
+    Place,
+    Records,
+    Table,
+    find_header,
+)
 
 _SEPARATORS = ",;\t|"
 # A byte-order mark, and the line that tells Excel the separator, which it shows as no row.
 _PREAMBLE = re.compile(r'\ufeff?(?:("?)sep=(?P<separator>[^"\r\n])\1\2*(?:\r\n?|\n))?', re.I)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _LONGEST_CELL = 2**31 - 1  # The highest limit that `csv` takes on Windows.
 
 
-class _Record(NamedTuple):
-    """A row's `cells`, and the `lines` that they were read from."""
+class _Reading(NamedTuple):
+    """The `records` of a text, and the `bounds` at which each starts and the last one ends."""
 
-    cells: list[str]
-    lines: Sequence[str]
+    records: list[list[str]]
+    bounds: Sequence[int]
 
 
 class Delimited(Table):
@@ -37,24 +47,31 @@ class Delimited(Table):
             notes.append(f"The encoding is guessed to be {name}. If it is not, give --encoding")
         preamble = _PREAMBLE.match(text)
         assert preamble
-        self._preamble = preamble[0]
-        lines = io.StringIO(text[preamble.end() :], newline="").readlines()
+        self._text, start = text, preamble.end()
+        top = list(itertools.islice(_lines(text, start), MOST_TITLE_ROWS))
         tops = {
-            separator: [each.cells for each in _records(lines[:MOST_TITLE_ROWS], separator)]
+            separator: _read("".join(top), 0, separator).records
             for separator in preamble["separator"] or _SEPARATORS
         }
         self._separator, header = find_header(source, tops, column)
-        self._has_quoting = self._separator != "\t" or _quotes_cells(lines, len(tops["\t"][header]))
-        if self._has_quoting:
-            try:
-                records = _records(lines, self._separator, strict=True)
-            except csv.Error as error:
+        try:
+            reading = _read(text, start, self._separator, strict=True)
+        except csv.Error as error:
+            if self._separator != "\t":
                 raise lpn.InputError(f"{source}: {error}") from None
-        else:
-            records = [_Record(line.rstrip("\r\n").split("\t"), [line]) for line in lines]
+            reading = None
+        if (
+            reading
+            and self._separator == "\t"
+            and _swallows_cells(text, reading, len(tops["\t"][header]))
+        ):
+            reading = None
+        self._has_quoting = reading is not None
+        if reading is None:
+            reading = _read(text, start, "\t", quoting=csv.QUOTE_NONE)
             notes.append("Quotation marks are read as text, and each line as a row")
-        self._texts = ["".join(record.lines) for record in records]
-        super().__init__(source, [record.cells for record in records], column, notes)
+        self._bounds = reading.bounds
+        super().__init__(source, reading.records, column, notes)
 
     def obstacle(self, place: Place, value: str) -> str | None:
         if value.encode(self._encoding, "ignore").decode(self._encoding) != value:
@@ -62,25 +79,41 @@ class Delimited(Table):
         return None
 
     def with_cells(self, cells: Mapping[Place, str]) -> bytes:
-        texts, separator = list(self._texts), re.escape(self._separator)
+        columns = {place.column for place in cells} | self._added.keys()
+        patterns = {column: self._cell_pattern(column) for column in columns}
+        file = io.TextIOWrapper(io.BytesIO(), self._encoding, newline="")
+        bounds = self._bounds[self.first_row - 2 :]
+        file.write(self._text[: bounds[0]])
+        for row, (start, end) in enumerate(itertools.pairwise(bounds), HEADER):
+            text = self._text[start:end]
+            line = text.rstrip("\r\n")
+            line_end = text[len(line) :]
+            for column, pattern in patterns.items():
+                value = cells.get(Place(row, column))
+                if value is None and line and column in self._added:
+                    value = self._added[column] if row == HEADER else ""
+                if value is not None:
+                    line = self._with_cell(line, pattern, value)
+            file.write(line + line_end)
+        return file.detach().getvalue()
+
+    def _cell_pattern(self, column: int) -> re.Pattern[str]:
+        """One whose group is a line's cell in that `column`."""
+        separator = re.escape(self._separator)
         bare = rf"[^{separator}\r\n]*"
         cell = rf'(?:"(?:[^"]+|"")*+"|(?!"){bare})' if self._has_quoting else bare
-        for (row, column), value in cells.items():
-            record = row + self.first_row - 1
-            line = texts[record].rstrip("\r\n")
-            line_end = texts[record][len(line) :]
-            pattern = re.compile(rf"(?:{cell}{separator}){{{column}}}({cell})")
-            while not (old := pattern.match(line)):  # A short row is padded up to the column.
-                line += self._separator
-            new = self._quoted(value, old[1])
-            texts[record] = line[: old.start(1)] + new + line[old.end() :] + line_end
-        return (self._preamble + "".join(texts)).encode(self._encoding)
+        return re.compile(rf"(?:{cell}{separator}){{{column}}}({cell})")
+
+    def _with_cell(self, line: str, pattern: re.Pattern[str], value: str) -> str:
+        while not (old := pattern.match(line)):  # A short row is padded up to the column.
+            line += self._separator
+        return line[: old.start(1)] + self._quoted(value, old[1]) + line[old.end() :]
 
     def _quoted(self, value: str, old: str) -> str:
         """The `value` in quotes if it needs them, or if the `old` cell had them."""
         # Many readers of TSV know no quoting, and those that do take a later quote as text.
         has_quote = value.startswith('"') if self._separator == "\t" else '"' in value
-        breaks_out = any(mark in value for mark in (self._separator, "\r", "\n"))
+        breaks_out = self._separator in value or "\r" in value or "\n" in value
         if self._has_quoting and (has_quote or breaks_out or old.startswith('"')):
             return '"' + value.replace('"', '""') + '"'
         return value
@@ -95,33 +128,46 @@ def new_delimited(records: Records, separator: str) -> bytes:
     return text.getvalue().encode("utf-8-sig")
 
 
-def _quotes_cells(lines: Sequence[str], width: int) -> bool:
-    """Whether quotes in a TSV enclose cells, as a spreadsheet's do, or are text, as most are."""
-    try:
-        records = _records(lines, "\t", strict=True)
-    except csv.Error:
-        return False
+def _swallows_cells(text: str, reading: _Reading, width: int) -> bool:
+    """Whether quotes that are text, as in most TSV files, were read as if they enclosed cells."""
     # Some programs leave out an empty last cell.
-    least = max(2, width - any(len(record.cells) == width - 1 for record in records))
+    least = max(2, width - any(len(cells) == width - 1 for cells in reading.records))
 
-    def swallows_cells(record: _Record) -> bool:
-        has_extra_tabs = len(record.cells) > width or any("\t" in cell for cell in record.cells)
-        return has_extra_tabs and all(
-            least <= line.count("\t") + 1 <= width for line in record.lines if line.strip("\r\n")
+    def is_whole_rows(start: int, end: int) -> bool:
+        lines = (line for line in _lines(text[start:end], 0) if line.strip("\r\n"))
+        return all(least <= line.count("\t") + 1 <= width for line in lines)
+
+    return any(
+        (len(cells) > width or "\t" in "".join(cells)) and is_whole_rows(start, end)
+        for cells, (start, end) in zip(
+            reading.records, itertools.pairwise(reading.bounds), strict=True
         )
+    )
 
-    return not any(map(swallows_cells, records))
+
+def _lines(text: str, start: int) -> Iterator[str]:
+    return (line[0] for line in _LINE.finditer(text, start))
 
 
-def _records(lines: Sequence[str], separator: str, *, strict: bool = False) -> list[_Record]:
-    reader, records, start = csv.reader(lines, delimiter=separator, strict=strict), [], 0
+def _read(text: str, start: int, separator: str, **dialect: Any) -> _Reading:
+    """The `text` from a `start`, with the options of `csv.reader`."""
+    records, bounds, end, lines_read = [], array.array("q", [start]), start, 0
+
+    def lines() -> Iterator[str]:
+        nonlocal end
+        for line in _lines(text, start):
+            end += len(line)
+            yield line
+
+    reader = csv.reader(lines(), delimiter=separator, **dialect)
     limit = csv.field_size_limit(_LONGEST_CELL)
     try:
         for cells in reader:
-            records.append(_Record(cells, lines[start : reader.line_num]))
-            start = reader.line_num
+            records.append(cells)
+            bounds.append(end)
+            lines_read = reader.line_num
     except csv.Error as error:
-        raise csv.Error(f"line {start + 1}: not valid CSV: {error}") from None
+        raise csv.Error(f"line {lines_read + 1}: not valid CSV: {error}") from None
     finally:
         csv.field_size_limit(limit)
-    return records
+    return _Reading(records, bounds)

@@ -1,9 +1,8 @@
 """A table's bytes as text."""
 
 import codecs
+import contextlib
 import re
-
-import chardet
 
 import lpn
 
@@ -32,6 +31,12 @@ def decode(source: str, data: bytes, encoding: str | None) -> tuple[str, str]:
 
 
 def _guess(data: bytes) -> str | None:
+    with contextlib.suppress(UnicodeError):
+        if "\0" not in data.decode():
+            return "utf-8"  # Loading chardet would take longer than filling a small table.
+
+    import chardet
+
     # chardet knows words. With none to go by, it would take £5 for Ł5, and 25°C for Chinese.
     has_words = not _SIGN_BY_A_DIGIT.sub(b"", data).isascii()
     likely = f"{_WESTERN} {_OTHERS}" if has_words else _WESTERN

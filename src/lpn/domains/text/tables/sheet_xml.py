@@ -91,6 +91,10 @@ class SheetXml:
         else:
             etree.SubElement(cell, f"{_MAIN}v").text = str(value).removesuffix(".0")
 
+    def forget_size(self) -> None:
+        """Drops the optional record of it, since some programs read no cell beyond that."""
+        etree.strip_elements(self._sheet, f"{_MAIN}dimension")
+
     def saved(self) -> bytes:
         """The workbook, marked so that formulas that read the new cells are computed on opening."""
         if (calculation := self._book.find(f"{_MAIN}calcPr")) is None:

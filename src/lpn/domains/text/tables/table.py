@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 import lpn
 
 MOST_TITLE_ROWS = 20
+HEADER = -1  # Its row in a Place.
 
 Records = Sequence[list[str]]  # A file's rows from its top, with any titles and the header.
 Reading = TypeVar("Reading")
@@ -41,9 +42,11 @@ class Table(abc.ABC):
         self.names = [each.strip() for each in records[header]]
         self.first_row = header + 2
         count, body = len(self.names), records[header + 1 :]
-        self.rows = [(cells + [""] * count)[:count] for cells in body]
+        # Most rows are the records themselves, so that a large file is held once.
+        self.rows = [each if len(each) == count else (each + [""] * count)[:count] for each in body]
+        self._added: dict[int, str] = {}
         for number, cells in enumerate(body, self.first_row):
-            if any(cell.strip() for cell in cells[count:]):
+            if len(cells) > count and any(cell.strip() for cell in cells[count:]):
                 cause = f"has {len(cells)} cells, and the header {count}: is a quote missing?"
                 raise lpn.InputError(f"{source}: row {number} {cause}")
 
@@ -57,13 +60,25 @@ class Table(abc.ABC):
             raise _no_column(self.source, name, self.names)
         return places[0]
 
+    def add_column(self, name: str) -> int:
+        """Puts an empty column with this `name` after the others, and returns its place."""
+        place = len(self.names)
+        if obstacle := self.obstacle(Place(HEADER, place), name):
+            raise lpn.InputError(f"{self.source}: cannot add the column '{name}': {obstacle}")
+        self._added[place] = name
+        self.names.append(name)
+        self.records[self.first_row - 2].append(name)
+        for cells in self.rows:
+            cells.append("")
+        return place
+
     @abc.abstractmethod
     def obstacle(self, place: Place, value: str) -> str | None:
         """Why the `value` cannot be written at that `place`, or None if it can."""
 
     @abc.abstractmethod
     def with_cells(self, cells: Mapping[Place, str]) -> bytes:
-        """The file, with these `cells` filled."""
+        """The file, with these `cells` filled, and any columns that were added."""
 
 
 def find_header(

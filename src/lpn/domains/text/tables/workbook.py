@@ -14,6 +14,7 @@ import lpn
 from lpn.domains.text.tables.cell_values import Typed, cell_text, escaped, typed_like
 from lpn.domains.text.tables.sheet_xml import SheetXml
 from lpn.domains.text.tables.table import (
+    HEADER,
     MOST_TITLE_ROWS,
     Place,
     Records,
@@ -61,6 +62,10 @@ class Workbook(Table):
         return reason and f"its cell {reason}"
 
     def with_cells(self, cells: Mapping[Place, str]) -> bytes:
+        for column, name in self._added.items():
+            style = self._xml.style(self._address(Place(HEADER, column - 1)))
+            self._xml.put(self._address(Place(HEADER, column)), name, style)
+            self._xml.forget_size()
         models = {column: self._model_row(column) for column in {each.column for each in cells}}
         for place, text in cells.items():
             model = Place(models[place.column], place.column)
