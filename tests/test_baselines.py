@@ -11,7 +11,7 @@ from small_models import PLAIN, scrambled
 import lpn
 from lpn.core.in_context import leave_one_out
 from lpn.domains.grids.models.autoregressive.config import InContextConfig
-from lpn.training.loss import Loss
+from lpn.training.setup import phase_loss
 
 MODEL = scrambled(InContextConfig(latent_size=4, max_side=3, encoder=PLAIN, decoder=PLAIN))
 # Two demonstrations, which solving pads to three.
@@ -59,7 +59,8 @@ def test_tuning_that_diverges_answers_as_before_it():
 
 @pytest.mark.ci
 def test_the_training_loss_is_equation_12():
-    loss = eqx.filter_jit(Loss())(MODEL, None, lpn.Spec(X, Y), jnp.asarray(-1), jax.random.key(0))
+    total = eqx.filter_jit(phase_loss(lpn.TrainConfig(steps=1), lpn.Phase(), MODEL))
+    loss = total((MODEL, None), lpn.Spec(X, Y), jax.random.key(0))
     np.testing.assert_allclose(loss["loss"], equation_12(MODEL)[0] / 2, rtol=1e-5)
 
 

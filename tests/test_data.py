@@ -219,7 +219,7 @@ def test_the_guard_knows_every_release_whatever_arckit_is_installed(monkeypatch)
     assert missed == 0 and len(pairs) > 1700, "run python tests/evaluation_digests.py"
 
 
-def test_only_a_run_of_version_1_goes_on_with_a_mirrored_evaluation_task(tmp_path):
+def test_a_mirrored_evaluation_task_is_left_out(tmp_path):
     pairs = tuple(map(View(5).apply_to_pair, arc_tasks(1, "evaluation")[3].demonstrations))
     tasks = [
         lpn.Task("mirrored", pairs, (pairs[0].input,)),
@@ -229,6 +229,5 @@ def test_only_a_run_of_version_1_goes_on_with_a_mirrored_evaluation_task(tmp_pat
     data = FileData(paths=(str(tmp_path / "t.json"),), pairs=2)
     with pytest.warns(UserWarning, match="ARC evaluation task: mirrored"):
         assert data.source(Grids(), 0, 9).program_count == 1
-    assert data._source_of_version_1(Grids(), 0, 9).program_count == 2
     with pytest.raises(lpn.InputError, match=r"data\.kind = files"):
         TaskFiles(paths=data.paths).source(Grids(), 0, 9)

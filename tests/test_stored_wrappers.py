@@ -148,7 +148,7 @@ def test_training_stores_them_and_wraps_its_inner_loop(tmp_path):
     card = lpn.load(tmp_path, like=model).card
     assert all(getattr(card, name) == CARD[name] for name in ("wrappers", "budgets", "views"))
     loss = phase_loss(lpn.TrainConfig(steps=1), lpn.Phase(strategy="cmaes"), model)
-    assert eqx.tree_equal(loss.strategy, wrapped("population=6, step_size=2"))
+    assert eqx.tree_equal(loss.step.strategy, wrapped("population=6, step_size=2"))
 
 
 @pytest.mark.parametrize(

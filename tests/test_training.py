@@ -19,8 +19,8 @@ import lpn
 from lpn.core.encoder import Encoder
 from lpn.evaluation.tables import data_frame
 from lpn.testing import QuadraticDecoder
-from lpn.training.loss import Loss
 from lpn.training.optimizer import make_optimizer
+from lpn.training.setup import phase_loss
 
 TINY = ("pattern", "--set", "model.width=4", "--set", "model.kernel=3", "--set", "data.batch=2")
 
@@ -50,13 +50,15 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def task_loss(loss, weight, y):
+def task_loss(weight, y, phase=None, vectors=None, **settings):
     model = lpn.Model(Linear(weight), QuadraticDecoder())
-    return loss(model, None, lpn.Spec(jnp.ones_like(y), y), jnp.array(-1), jax.random.key(0))
+    loss = phase_loss(lpn.TrainConfig(steps=1, **settings), phase or lpn.Phase(), model)
+    of_program_1 = loss.at(jnp.array(0), jnp.array(1))
+    return of_program_1((model, vectors), lpn.Spec(jnp.ones_like(y), y), jax.random.key(0))
 
 
 def test_the_loss_is_leave_one_out_reconstruction_plus_kl():
-    metrics = task_loss(Loss(kl_weight=0.1), jnp.ones(1), jnp.array([[1.0], [2.0], [6.0]]))
+    metrics = task_loss(jnp.ones(1), jnp.array([[1.0], [2.0], [6.0]]), kl_weight=0.1)
     reconstruction = np.mean([(4 - 1) ** 2, (3.5 - 2) ** 2, (1.5 - 6) ** 2]) / 2
     kl = (np.mean([1, 4, 36]) + 29) / 2
     assert metrics["loss"] == pytest.approx(reconstruction + 0.1 * kl, rel=1e-5)
@@ -64,12 +66,12 @@ def test_the_loss_is_leave_one_out_reconstruction_plus_kl():
 
 @pytest.mark.parametrize("scale", [0.01, 1.0, 100.0])
 def test_a_knee_divides_a_tasks_gradient_by_how_far_its_loss_is_beyond_it(scale):
-    def value_and_slope(loss):
+    def value_and_slope(**settings):
         y = scale * jnp.array([[1.0], [2.0], [6.0]])
-        return jax.value_and_grad(lambda w: task_loss(loss, w, y)["loss"])(jnp.ones(1))
+        return jax.value_and_grad(lambda w: task_loss(w, y, **settings)["loss"])(jnp.ones(1))
 
-    plain, slope = value_and_slope(Loss(kl_weight=0.0))
-    _, bent_slope = value_and_slope(Loss(kl_weight=0.0, knee=0.5))
+    plain, slope = value_and_slope(kl_weight=0.0)
+    _, bent_slope = value_and_slope(kl_weight=0.0, loss_knee=0.5)
     np.testing.assert_allclose(bent_slope, slope / (1 + plain / 0.5), rtol=1e-4)
 
 
@@ -77,7 +79,7 @@ def test_a_knee_divides_a_tasks_gradient_by_how_far_its_loss_is_beyond_it(scale)
 def test_the_inner_loop_sees_only_the_other_pairs_and_the_encoder_keeps_its_gradient(name):
     def reconstruction(weight):
         y = jnp.array([[1.0], [2.0], [6.0]])
-        return task_loss(Loss(lpn.get_strategy(name), 480), weight, y)["reconstruction"]
+        return task_loss(weight, y, lpn.Phase(strategy=name, budget=480))["reconstruction"]
 
     value, grad = eqx.filter_jit(jax.value_and_grad(reconstruction))(jnp.zeros(1))
     others, errors = np.array([4, 3.5, 1.5]), np.array([3, 1.5, -4.5])
@@ -125,9 +127,8 @@ def test_a_folder_named_as_an_optional_package_is_not_taken_for_it(tmp_path, mon
 
 
 def test_a_hint_gives_the_decoder_the_programs_vector_and_naming_is_a_cross_entropy():
-    model, y = lpn.Model(Linear(jnp.ones(1)), QuadraticDecoder()), jnp.ones((2, 1))
     vectors = jnp.array([[0.2], [0.6]])  # Scaled up by 5, they are at 1 and 3.
-    metrics = Loss(hint=1.0)(model, vectors, lpn.Spec(y, y), jnp.array(1), jax.random.key(0))
+    metrics = task_loss(jnp.ones(1), jnp.ones((2, 1)), lpn.Phase(hint=1.0), vectors)
     assert metrics["reconstruction"] == pytest.approx((3 - 1) ** 2 / 2)
     assert metrics["naming"] == pytest.approx(np.log(1 + np.exp(2)), rel=1e-4)
 

@@ -75,7 +75,7 @@ def programs(config, mesh):
             Searching(
                 model.architecture.adaptation,
                 (model.encoder, model.decoder),
-                loss.strategy,
+                loss.step.strategy,
                 100,
                 "encoder",
             ),

@@ -15,6 +15,7 @@ from .core.policy import Policy, PriorEncoder
 from .core.reading import Reading, Verdict
 from .core.reward_domain import RewardDomain
 from .core.tasks import Answer, Explanation, Pair, Task
+from .core.untrained import Frozen, Schedule
 from .core.values import ValueReader
 from .domains.grids.data.pattern import pattern_tasks
 from .domains.grids.data.rearc import rearc_tasks
@@ -72,6 +73,8 @@ from .solving.runner import Outcome
 from .solving.solve import solve, task_spec
 from .training.config import OptimizerConfig, Phase, TrainConfig, read_config
 from .training.loop import train
+from .training.loss import TrainingStep, leave_one_out, paper_loss
+from .training.policy_gradient import reward_loss
 
 __all__ = [
     "Answer",
@@ -93,6 +96,7 @@ __all__ = [
     "Evaluation",
     "Explanation",
     "Filled",
+    "Frozen",
     "Generator",
     "Hyperparameter",
     "InputError",
@@ -117,6 +121,7 @@ __all__ = [
     "RewardDomain",
     "Run",
     "Scene",
+    "Schedule",
     "Score",
     "Scores",
     "Search",
@@ -135,6 +140,7 @@ __all__ = [
     "Track",
     "TrainConfig",
     "TrainingRecord",
+    "TrainingStep",
     "ValueReader",
     "Verdict",
     "Wrapper",
@@ -148,8 +154,10 @@ __all__ = [
     "flops_spent",
     "get_strategy",
     "hyperparameter",
+    "leave_one_out",
     "load",
     "maximize",
+    "paper_loss",
     "pattern_tasks",
     "plot",
     "read_config",
@@ -159,6 +167,7 @@ __all__ = [
     "register",
     "register_sense",
     "require",
+    "reward_loss",
     "run_latent",
     "run_suite",
     "save",

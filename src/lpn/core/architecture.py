@@ -24,8 +24,8 @@ class Architecture(Settings, frozen=True, tag_field="kind"):
     Attributes:
         domain: the name of the Domain that it works on; None stands for the default, grids.
         recipe: settings of a TrainConfig, with which `lpn train NAME` trains it.
-        free_settings: fields that change no weight's meaning, and may differ in a new run that
-            starts from a model.
+        free_settings: fields that change no weight's meaning, which `lpn.load` takes, and which
+            may differ in a new run that starts from a model.
         tasks_at_once: how many tasks solving holds in memory, if their arrays are large.
         readable: whether its answers have `explanations`.
         searches_by_default: if not, solving from the encoder searches only when it is given a

@@ -15,7 +15,7 @@ from lpn._support.settings import parse_kind, parse_settings, plain_kind
 from lpn._support.tensorfile import Format, TensorFile, read_tensors, write_tensors
 from lpn.core.foreign import fetched, read_foreign
 from lpn.core.kinds import MODELS
-from lpn.core.model import Card, Model, require_model, stored_search, with_stored_search
+from lpn.core.model import Card, Model, rebuilt_as, require_model, stored_search, with_stored_search
 
 MODEL_FILE = "model.safetensors"
 _FORMAT = Format("lpn model", 2)  # In version 1, no rows had names.
@@ -37,7 +37,7 @@ def save(model: Model, path: str | Path, *, half: bool = False) -> None:
     write_tensors(require_path(path), model, _FORMAT, card)
 
 
-def load(model: str | Path, *, like: Model | None = None) -> Model:
+def load(model: str | Path, *, like: Model | None = None, **settings: object) -> Model:
     """Opens a model. It imports nothing that the file names.
 
     Args:
@@ -45,12 +45,28 @@ def load(model: str | Path, *, like: Model | None = None) -> Model:
             paper's code, or `hf://user/repo` on the Hugging Face Hub.
         like: a model of the same structure, needed only for networks that were put together by
             hand rather than by an Architecture.
+        **settings: new values for any of its Architecture's `free_settings`.
     """
     if not isinstance(model, str | os.PathLike):
         raise wrong_type("model", "a name or a path", model)
     if like is not None:
         require_model(like, "like")
-    model = fetched(model, MODEL_FILE)
+    opened = _read(fetched(model, MODEL_FILE), like)
+    return _with_settings(opened, settings, str(model)) if settings else opened
+
+
+def bundled_models() -> list[str]:
+    return sorted(path.stem for path in _BUNDLED.glob("*.safetensors"))
+
+
+def own_file(model: str) -> Path | None:
+    """The file that `load` reads, unless the model is bundled, on the Hub or in another format."""
+    path = Path(model) / MODEL_FILE if Path(model).is_dir() else Path(model)
+    ours = model not in bundled_models() and path.is_file() and not read_foreign(model, MODEL_FILE)
+    return path if ours else None
+
+
+def _read(model: str | Path, like: Model | None) -> Model:
     try:
         if model not in bundled_models() and (foreign := read_foreign(model, MODEL_FILE)):
             return foreign
@@ -63,15 +79,12 @@ def load(model: str | Path, *, like: Model | None = None) -> Model:
     return Model(restored.encoder, restored.decoder, card)
 
 
-def bundled_models() -> list[str]:
-    return sorted(path.stem for path in _BUNDLED.glob("*.safetensors"))
-
-
-def own_file(model: str) -> Path | None:
-    """The file that `load` reads, unless the model is bundled, on the Hub or in another format."""
-    path = Path(model) / MODEL_FILE if Path(model).is_dir() else Path(model)
-    ours = model not in bundled_models() and path.is_file() and not read_foreign(model, MODEL_FILE)
-    return path if ours else None
+def _with_settings(model: Model, settings: dict[str, object], source: str) -> Model:
+    free = model.architecture.free_settings
+    if fixed := settings.keys() - free:
+        raise InputError(f"{source}: {unknown_name('free setting', min(fixed), free)}")
+    config = msgspec.to_builtins(model.architecture) | settings
+    return rebuilt_as(model, parse_settings(config, type(model.architecture), source))
 
 
 def _halved(leaf: Any) -> Any:

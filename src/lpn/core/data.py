@@ -30,10 +30,6 @@ class Data(Settings, frozen=True, tag_field="kind"):
         """The batches of a run of `steps` with this `seed`, for a model of this `domain`."""
         raise InputError(f"{type(self).__name__} has no source method")
 
-    def _source_of_version_1(self, domain: Domain, seed: int, steps: int) -> Source:
-        """For a run folder of that version, which goes on with the batches that it began with."""
-        return self.source(domain, seed, steps)
-
 
 class Generator(Data, frozen=True):
     """Random tasks. Subclass it, write `draw`, and name it with `lpn.register`.

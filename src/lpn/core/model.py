@@ -8,11 +8,11 @@ import msgspec
 import numpy as np
 
 from lpn._support.errors import InputError, wrong_type
-from lpn._support.settings import Count, Natural
+from lpn._support.settings import Count, Natural, plain_kind
 from lpn.core.architecture import Architecture
 from lpn.core.domain import Domain
 from lpn.core.encoder import Encoder
-from lpn.core.kinds import get_domain
+from lpn.core.kinds import MODELS, get_domain
 from lpn.search import Decoder
 from lpn.search.stored import StoredSearch
 
@@ -163,7 +163,18 @@ def build_model(config: Architecture, seed: int = 0) -> Model:
 
 
 def rebuilt_as(model: Model, config: Architecture) -> Model:
-    """Its weights under a `config` that differs only in its `free_settings`."""
-    like = jax.tree.structure(build_model(config))
-    rebuilt, card = jax.tree.unflatten(like, jax.tree.leaves(model)), model.card
+    """Its weights under a `config` that may differ only in its `free_settings`."""
+    given, stored = (plain_kind(each, MODELS) or {} for each in (config, model.card.config))
+    for key in sorted(given.keys() - config.free_settings):
+        if given[key] != stored.get(key):
+            raise InputError(
+                f"the starting model has model.{key} = {stored.get(key)}, "
+                f"but the config says {given[key]}"
+            )
+    like, rest = eqx.partition(build_model(config), eqx.is_array)
+    blanks, structure = jax.tree.flatten(like)
+    weights = jax.tree.leaves(eqx.filter(model, eqx.is_array))
+    if [each.shape for each in weights] != [each.shape for each in blanks]:
+        raise InputError(f"a free setting of {type(config).__name__} changes its weights' shapes")
+    rebuilt, card = eqx.combine(jax.tree.unflatten(structure, weights), rest), model.card
     return Model(rebuilt.encoder, rebuilt.decoder, msgspec.structs.replace(card, config=config))

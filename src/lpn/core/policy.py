@@ -10,6 +10,7 @@ from jaxtyping import PRNGKeyArray, PyTree
 
 from lpn._support.errors import InputError
 from lpn.core.encoder import Encoder
+from lpn.core.untrained import trainable
 from lpn.search import Decoder, Latent, Posterior, Score
 
 _WEIGHT_NOISE = 0.1
@@ -34,7 +35,7 @@ class Policy(Decoder):
         """
         if type(self).generate is Policy.generate:
             raise InputError(f"{type(self).__name__} needs a method sample or generate")
-        weights, rest = eqx.partition(self, eqx.is_inexact_array)
+        weights, rest = eqx.partition(self, trainable(self))
         flat, unflatten = ravel_pytree(weights)
         noisy = jax.lax.stop_gradient(flat + _WEIGHT_NOISE * jax.random.normal(key, flat.shape))
         output = eqx.combine(unflatten(noisy), rest).generate(x, z)

@@ -28,9 +28,8 @@ from lpn.solving.cost import SearchCost
 from lpn.solving.rounds import first_reading
 from lpn.solving.solve import Solver
 from lpn.training.config import TrainConfig
-from lpn.training.loss import Loss
 from lpn.training.optimizer import make_optimizer
-from lpn.training.setup import fresh_state
+from lpn.training.setup import fresh_state, phase_loss
 from lpn.training.step import place, train_step
 
 _TRAINING_PAIRS = 3
@@ -127,7 +126,8 @@ def _training_speed(
     config, mesh = TrainConfig(steps=1), task_mesh()
     optimizer = make_optimizer(config.optimizer, config.steps)
     state = replicate(fresh_state(config, model, None, optimizer), mesh)
-    arguments = state, place(pad_tasks(Batch(*chosen), batch), mesh, 1), Loss(), optimizer, mesh, 1
+    loss = phase_loss(config, config.phases[0], model)
+    arguments = state, place(pad_tasks(Batch(*chosen), batch), mesh, 1), loss, optimizer, mesh, 1
     step = [lambda: train_step(*arguments)]
     (with_compiling,) = least_seconds(step, 1)
     (seconds,) = least_seconds(step, repeats)

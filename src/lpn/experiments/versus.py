@@ -31,9 +31,8 @@ from lpn.domains.grids.models.autoregressive.config import AutoregressiveConfig
 from lpn.domains.grids.models.base import GridDecoder
 from lpn.evaluation.bench import least_seconds, matmul_peak
 from lpn.experiments.papers_code import PapersModel
-from lpn.training.loss import Loss
 from lpn.training.optimizer import make_optimizer
-from lpn.training.setup import fresh_state
+from lpn.training.setup import fresh_state, phase_loss
 from lpn.training.step import place, train_step
 
 _COMPARED_PAIRS = 32
@@ -172,7 +171,7 @@ def _training(model: lpn.Model, batch: lpn.Batch, mesh: Mesh) -> _Job:
     optimizer = make_optimizer(lpn.OptimizerConfig(), 1)
     parts = len(batch.inputs) // mesh.size if backend() == "cpu" else 1
     state = fresh_state(lpn.TrainConfig(steps=1), model, None, optimizer)
-    loss = Loss(model.strategy("gradient"), budget=1)
+    loss = phase_loss(lpn.TrainConfig(steps=1), lpn.Phase(budget=1), model)
     arguments = replicate(state, mesh), place(batch, mesh, parts), loss, optimizer, mesh, parts
     flops = count_flops(train_step, *arguments, needed_only=True) * mesh.size
     return _Job(lambda: train_step(*arguments), flops)

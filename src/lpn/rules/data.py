@@ -108,7 +108,7 @@ class _FileSource(_CellSource):
             sides=(_LONGEST_SIDE,),
             allow_evaluation_tasks=config.allow_evaluation_tasks,
         )
-        self.files = files.guarded_source(seed, 0, touches_evaluation)
+        self.files = files.file_source(seed)
         self.checksum = self.files.checksum
 
     def draw(self, rng: np.random.Generator) -> Sequence[Pair]:

@@ -25,6 +25,7 @@ from lpn._support.settings import (
 from lpn.core.architecture import Architecture
 from lpn.core.data import Data
 from lpn.core.kinds import DATA, MODELS, get_domain
+from lpn.core.untrained import Schedule
 from lpn.search import Strategy
 
 _PRESETS = Path(__file__).parent.parent / "presets"
@@ -60,10 +61,12 @@ class OptimizerConfig(Settings, frozen=True):
 if TYPE_CHECKING:
     import optax
 
+    from lpn.training.loss import Loss
+
     Optimizer = OptimizerConfig | optax.GradientTransformation
     StrategyOrName = Strategy | str
 else:  # Files are checked against these, and cannot hold objects.
-    Optimizer, StrategyOrName = OptimizerConfig, str
+    Optimizer, StrategyOrName, Loss = OptimizerConfig, str, Any
 
 
 class Phase(Settings, frozen=True):
@@ -79,6 +82,7 @@ class Phase(Settings, frozen=True):
         samples: with a reward, how many outputs are drawn for an instance, each from a latent of
             its own.
         best_of: with a reward, training maximises the expected best of this many of those.
+        loss_weights: those of the config's that differ in this phase.
     """
 
     share: Positive = 1.0
@@ -88,6 +92,7 @@ class Phase(Settings, frozen=True):
     hint: Share = 0.0
     samples: Annotated[int, msgspec.Meta(ge=2, le=1024)] = 16
     best_of: Count = 1
+    loss_weights: dict[str, float | Schedule] = msgspec.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.best_of > self.samples:
@@ -106,11 +111,13 @@ class TrainConfig(Settings, frozen=True, kw_only=True):
         data: the kind of data and its settings; by default, the domain's random tasks.
         optimizer: an OptimizerConfig, or any optax transformation.
         phases: the inner loops, one after another.
-        kl_weight: how hard the posterior is pulled to the prior.
-        naming_weight: of an extra loss, for telling a task's program from its latent.
-        loss_knee: if above 0, a task's loss counts by its logarithm beyond about this value, so
-            that the tasks which are nearly solved are not drowned out by the hopeless ones.
-            It does not apply to a reward.
+        loss: a function like `lpn.paper_loss`, which is the default; for a Policy that is
+            `lpn.reward_loss`.
+        loss_weights: by the name of a term of the loss, a number or a Schedule. The default is 1.
+        kl_weight: that of the term `kl`, which pulls the posterior to the prior.
+        naming_weight: that of the term `naming`, for telling a task's program from its latent.
+        loss_knee: if above 0, a task's `reconstruction` counts by its logarithm beyond about this
+            value, so that the tasks which are nearly solved are not drowned out by the hopeless.
         accumulate: the parts that a batch is split into, to save memory.
         search: options to store with the model, by strategy name.
         wrappers: expressions to store likewise, which a strategy's plain name then stands for.
@@ -130,8 +137,10 @@ class TrainConfig(Settings, frozen=True, kw_only=True):
     data: Data | None = None
     optimizer: Optimizer = OptimizerConfig()
     phases: Annotated[tuple[Phase, ...], msgspec.Meta(min_length=1)] = (Phase(),)
-    kl_weight: Weight = 1e-4
-    naming_weight: Weight = 0.0
+    loss: Loss | None = None
+    loss_weights: dict[str, float | Schedule] = msgspec.field(default_factory=dict)
+    kl_weight: Weight | Schedule = 1e-4
+    naming_weight: Weight | Schedule = 0.0
     loss_knee: Weight = 0.0
     accumulate: Count = 1
     search: dict[str, dict[str, Any]] = msgspec.field(default_factory=dict)
@@ -212,6 +221,7 @@ def plain_config(config: TrainConfig) -> dict[str, Any]:
         data=plain_kind(config.data, DATA),
         optimizer=config.optimizer if isinstance(config.optimizer, Settings) else OWN_OPTIMIZER,
         phases=tuple(map(plain_phase, config.phases)),
+        loss=_name_of(config.loss) if callable(config.loss) else config.loss,
     )
     return msgspec.to_builtins(described)
 
@@ -221,6 +231,10 @@ def on_files(config: TrainConfig, paths: list[str], domain: str | None) -> dict[
     name = get_domain(domain).file_data
     shared = [field for field in DATA.find(name).batching if hasattr(config.data, field)]
     return {"kind": name, "paths": paths} | {field: getattr(config.data, field) for field in shared}
+
+
+def _name_of(function: object) -> str:
+    return getattr(function, "__name__", f"a {type(function).__name__} object")
 
 
 def _read(preset: str | Path) -> dict[str, Any]:

@@ -2,17 +2,16 @@
 
 import equinox as eqx
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from lpn._support.flops import count_flops
 from lpn.core.model import Model
-from lpn.search import Score, Spec
+from lpn.search import Score
 from lpn.training import setup
+from lpn.training.checks import first_task
 from lpn.training.config import TrainConfig
-from lpn.training.loss import Loss
-from lpn.training.run_folder import VERSION
 from lpn.training.step import task_count
+from lpn.training.total_loss import TotalLoss
 
 
 def flops_per_step(config: TrainConfig) -> float:
@@ -21,12 +20,12 @@ def flops_per_step(config: TrainConfig) -> float:
     An inner search counts as spending its whole budget.
     """
     model = setup.starting_model(config, None)
-    batch = setup.open_source(setup.with_default_data(config, model), model, VERSION).batch(0)
-    task = Spec(*jax.tree.map(lambda leaf: jnp.asarray(leaf[0]), (batch.inputs, batch.outputs)))
+    batch = setup.open_source(setup.with_default_data(config, model), model).batch(0)
+    task = first_task(batch)
 
     @eqx.filter_grad
-    def gradient(model: Model, loss: Loss) -> Score:
-        return loss(model, None, task, jnp.zeros((), int), jax.random.key(0))["loss"]
+    def gradient(model: Model, loss: TotalLoss) -> Score:
+        return loss((model, None), task, jax.random.key(0))["loss"]
 
     losses = (setup.phase_loss(config, phase, model) for phase in config.phases)
     each = [count_flops(gradient, model, loss, needed_only=True) for loss in losses]

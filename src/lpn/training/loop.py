@@ -23,11 +23,11 @@ from lpn._support.resuming import report_reuse, warn_of_changes
 from lpn._support.workers import until_stopped
 from lpn.core.batches import Source
 from lpn.core.model import Model, TrainingRecord
-from lpn.training import setup
-from lpn.training.config import TrainConfig, plain_config
-from lpn.training.loss import Loss, Metrics
+from lpn.training import checks, setup
+from lpn.training.config import Phase, TrainConfig, plain_config
+from lpn.training.loss import Metrics
 from lpn.training.optimizer import make_optimizer
-from lpn.training.run_folder import RunFolder, RunIdentity
+from lpn.training.run_folder import RunFolder
 from lpn.training.step import pair_count, place, task_count, train_step, validation_step
 
 _VALIDATION_TASKS_AT_ONCE = 8
@@ -67,10 +67,10 @@ def train(
     with claim_folder(folder.path if is_main_process() else None):
         if source is None:
             config = setup.with_default_data(config, model)
-            source = setup.open_source(config, model, folder.version())
+            source = setup.open_source(config, model)
         weights = None if start is None else setup.checksum(start)
         identity = folder.identify(config, weights, source.checksum, resume=resume)
-        run = _Run(config, model, source, folder, identity, on_log, command)
+        run = _Run(config, model, source, folder, on_log, command)
         if jax.process_count() > 1 and len(set(multihost_utils.process_allgather(run.step))) > 1:
             raise InputError(
                 f"{out}: the hosts found different checkpoints; put it on a shared disk"
@@ -89,29 +89,28 @@ class _Run:
         model: Model,
         source: Source,
         folder: RunFolder,
-        identity: RunIdentity,
         on_log: Callable[[LogRow], None] | None,
         command: str,
     ) -> None:
         self.config, self.source, self.folder, self.on_log = config, source, folder, on_log
         self.mesh, self.command, self.commit = task_mesh(), command, setup.source_commit()
-        self.optimizer = make_optimizer(
-            config.optimizer, config.steps, run_version=identity.version
-        )
+        self.optimizer = make_optimizer(folder.optimizer(config), config.steps)
         self.losses = [setup.phase_loss(config, phase, model) for phase in config.phases]
+        self.validation_loss = setup.phase_loss(config, Phase(), model)
         self.code = setup.code_of(config, model, source)
         if self.code.provenance.run:  # JAX may have traced it before one of its globals changed.
             jax.clear_caches()
-        state, self.totals = folder.restore(
-            setup.fresh_state(config, model, source, self.optimizer)
-        )
+        fresh = setup.fresh_state(config, model, source, self.optimizer)
+        self.validation = source.validation()
+        batch = next(iter(self.validation.values()), None) or source.batch(0)
+        checks.check_networks(model, batch)
+        self.code.objects.update(checks.checked_loss(config, self.losses, fresh.weights, batch))
+        state, self.totals = folder.restore(fresh)
         self.state, self.step = replicate(state, self.mesh), int(state.step)
         if self.step and is_main_process():
             message = f"{folder.path}: reusing {self.step:,} of {config.steps:,} steps"
             report_reuse(message, bool(self.code.provenance.run))
             warn_of_changes(folder.path, folder.changes(self.code))
-        self.validation = source.validation()
-        setup.check_networks(model, next(iter(self.validation.values()), None) or source.batch(0))
         self.unlogged: list[Metrics] = []
         self.wall_clock, self.cpu_clock = time.monotonic(), time.process_time()
 
@@ -178,8 +177,8 @@ class _Run:
         if self.step == len(rows) and not any(row["gradient_norm"] for row in rows):
             message = "every gradient so far is 0, so nothing is learned"
             warnings.warn(f"{message}: see what lpn.testing.check_domain says", stacklevel=2)
-        names = [name for name in rows[0] if name != "stop_requests"]
-        self._log({name: np.mean([row[name] for row in rows]) for name in names})
+        names = sorted({name for row in rows for name in row} - {"stop_requests"})
+        self._log({name: np.mean([row[name] for row in rows if name in row]) for name in names})
 
     def _save(self) -> None:
         self._count_time()
@@ -203,7 +202,9 @@ class _Run:
         for name, batch in self.validation.items():
             parts = math.ceil(task_count(batch) / (self.mesh.size * _VALIDATION_TASKS_AT_ONCE))
             placed = place(batch, self.mesh, parts)
-            metrics = validation_step(self.state.model, placed, Loss(), self.mesh, parts)
+            metrics = validation_step(
+                self.state.model, self.state.step, placed, self.validation_loss, self.mesh, parts
+            )
             row |= {f"{name}_{key}": metrics[key] for key in metrics.keys() - {"loss", "kl"}}
         return dict(sorted(row.items()))
 

@@ -1,149 +1,131 @@
-"""The loss of one task: each output is reconstructed from the other pairs' latent.
+"""What a loss is, and the paper's: each output is reconstructed from the other pairs' latent."""
 
-A task with a reward has no outputs, and its loss is minus that reward.
-"""
+from collections.abc import Callable, Mapping
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
-from lpn.core.adaptation import encoded
-from lpn.core.in_context import leave_one_out
+from lpn.core import in_context
 from lpn.core.model import Model
-from lpn.core.policy import Policy
-from lpn.search import Budget, Decoder, Latent, Score, Spec, Strategy, refine
-from lpn.training.policy_gradient import expected_best
+from lpn.search import Budget, Decoder, Spec, Strategy, refine
 
-Metrics = dict[str, Float[Array, ""]]
+Metrics = dict[str, Array]
 ProgramVectors = Float[Array, "programs latent"]
 
 # The vectors are stored small and scaled up: each is seldom updated, so it needs longer steps.
 _VECTOR_SCALE = 5.0
-# What a step and a row of the log call their own numbers, on some of which training acts.
-_TAKEN_NAMES = frozenset(
-    ("loss", "reconstruction", "kl", "naming", "gradient_norm", "stop_requests", "step", "seconds")
-)
 
 
-class Loss(eqx.Module):
-    """Equation 6, with two optional aids that use a learned vector for each training program."""
+class TrainingStep(eqx.Module):
+    """What a loss is told of the step, and of the phase that it is in. Training makes it.
 
-    strategy: Strategy | None = None
-    budget: int = eqx.field(static=True, default=0)
-    through_search: bool = eqx.field(static=True, default=False)
-    kl_weight: float = 1e-4
-    naming_weight: float = 0.0
-    hint: float = 0.0
-    knee: float = 0.0
-    samples: int = eqx.field(static=True, default=16)
-    best_of: int = eqx.field(static=True, default=1)
+    Attributes:
+        number: of the step, from 0. Any optax schedule can be called with it.
+        program: the task's number in `Batch.programs`, or -1.
+        vectors: a learned vector for each program, if the run has a `hint` or a `naming_weight`.
+        strategy: of the phase's inner loop.
+        budget: its evaluations; 0 if there is no inner loop.
+        through_search: as in the Phase.
+        hint: as in the Phase.
+        samples: as in the Phase.
+        best_of: as in the Phase.
+    """
 
-    def __call__(
-        self,
-        model: Model,
-        vectors: ProgramVectors | None,
-        pairs: Spec,
-        program: Int[Array, ""],
-        key: PRNGKeyArray,
-    ) -> Metrics:
-        if isinstance(model.decoder, Policy):
-            return self._of_reward(model, model.decoder, pairs, key)
-        if model.in_context:
-            latents, penalty, metrics = leave_one_out(model.encoder, pairs), 0.0, {}
-        else:
-            latents, penalty, metrics = self._infer(model, vectors, pairs, program, key)
-        each = jax.vmap(lambda *pair: _reconstruct(model.decoder, *pair))
-        by_pair = each(pairs.inputs, pairs.outputs, latents)
-        metrics |= jax.tree.map(lambda values: _mean(values, pairs), by_pair)
-        return {"loss": penalty + self._with_knee(metrics["reconstruction"]), **metrics}
+    number: Int[Array, ""]
+    program: Int[Array, ""]
+    vectors: ProgramVectors | None
+    strategy: Strategy
+    budget: int
+    through_search: bool
+    hint: float
+    samples: int
+    best_of: int
 
-    def _with_knee(self, loss: Score) -> Score:
-        """Linear well below the knee, and logarithmic above. A density's loss can be negative."""
-        if not self.knee:
-            return loss
-        return jnp.minimum(loss, 0) + self.knee * jnp.log1p(jnp.maximum(loss, 0) / self.knee)
-
-    def _of_reward(self, model: Model, policy: Policy, task: Spec, key: PRNGKeyArray) -> Metrics:
-        latent_key, search_key, output_key = jax.random.split(key, 3)
-        spec = encoded(model.encoder, task)
-        posterior = spec.require_posterior("training")
-        latents = jax.vmap(posterior.sample)(jax.random.split(latent_key, self.samples))[:, 0]
-        if self.strategy is not None and self.budget:
-            found = self._refine(policy, latents[0], spec, search_key)
-            latents = jnp.broadcast_to(found, latents.shape)
-        x = jax.tree.map(lambda leaf: leaf[0], task.inputs)
-        objective, rewards = expected_best(policy, x, latents, self.best_of, output_key)
-        kl = posterior.kl_to_prior()[0]
-        metrics = {"kl": kl, "reward": rewards.mean(), "best_reward": rewards.max()}
-        return {"loss": self.kl_weight * kl - objective, **metrics}
-
-    def _infer(
-        self,
-        model: Model,
-        vectors: ProgramVectors | None,
-        pairs: Spec,
-        program: Int[Array, ""],
-        key: PRNGKeyArray,
-    ) -> tuple[Float[Array, "pairs latent"], Score, Metrics]:
-        """Each pair's latent from the others, and the loss's terms other than reconstruction."""
-        sample_key, hint_key, search_key = jax.random.split(key, 3)
-        posterior = jax.vmap(model.encoder)(pairs.inputs, pairs.outputs)
-        samples, count = posterior.sample(sample_key), len(pairs.mask)
-        others = np.array([np.delete(np.arange(count), left_out) for left_out in range(count)])
-        latents = samples[others].mean(1, where=pairs.mask[others][..., None])
-        metrics = {"kl": _mean(posterior.kl_to_prior(), pairs)}
-        penalty = self.kl_weight * metrics["kl"]
-
-        if vectors is not None:
-            vectors, named = _VECTOR_SCALE * vectors, program >= 0
-            metrics["naming"] = named * _mean(_naming_loss(samples, vectors, program), pairs)
-            penalty += self.naming_weight * metrics["naming"]
-            hinted = named & jax.random.bernoulli(hint_key, self.hint, (count, 1))
-            latents = jnp.where(hinted, vectors[program], latents)
-
-        if self.strategy is not None and self.budget:
-            # Gathered rather than masked, so that the search cannot see the pair left out.
-            whole = Spec(pairs.inputs, pairs.outputs, pairs.mask, posterior)
-            specs = jax.tree.map(lambda leaf: leaf[others], whole)
-            keys = jax.random.split(search_key, count)
-            latents = jax.vmap(lambda *each: self._refine(model.decoder, *each))(
-                latents, specs, keys
-            )
-        return latents, penalty, metrics
-
-    def _refine(self, decoder: Decoder, z0: Latent, spec: Spec, key: PRNGKeyArray) -> Latent:
-        assert self.strategy is not None
+    def refine(self, decoder: Decoder, z0: PyTree, spec: Spec, key: PRNGKeyArray) -> PyTree:
+        """The phase's inner loop: `lpn.refine` of `z0` for the `decoder` on `spec`, with `key`."""
+        if not self.budget:
+            return z0
         budget = Budget(self.budget, key)
         return refine(self.strategy, decoder, z0, spec, budget, through_search=self.through_search)
+
+    def refine_each(
+        self, decoder: Decoder, latents: PyTree, task: Spec, key: PRNGKeyArray
+    ) -> PyTree:
+        """`refine` for the `decoder` of each pair's row of `latents`, on the `task`'s other pairs.
+
+        The `key` is split among them.
+        """
+        keys = jax.random.split(key, len(task.mask))
+        search = jax.vmap(lambda *each: self.refine(decoder, *each))
+        return search(latents, _of_the_others(task, task), keys)
+
+
+Loss = Callable[
+    [Model, Spec, TrainingStep, PRNGKeyArray], tuple[Mapping[str, Array], Mapping[str, Array]]
+]
+
+
+def paper_loss(
+    model: Model, task: Spec, step: TrainingStep, key: PRNGKeyArray
+) -> tuple[Metrics, Metrics]:
+    """The terms of the paper's equation 6, and the decoder's metrics, with a row for each pair.
+
+    The terms are `reconstruction` and `kl`, and `naming` if the run learns its programs' vectors.
+
+    Args:
+        model: that is being trained.
+        task: its pairs, with the encoder's posterior for each.
+        step: gives the inner loop.
+        key: for the draws and the search.
+    """
+    sample_key, hint_key, search_key = jax.random.split(key, 3)
+    posterior = task.require_posterior("training")
+    draws = posterior.sample(sample_key)
+    latents, terms = leave_one_out(task, draws), {"kl": posterior.kl_to_prior()}
+    if model.in_context:
+        latents, terms = in_context.leave_one_out(model.encoder, task), {}
+    if step.vectors is not None:
+        vectors, named = _VECTOR_SCALE * step.vectors, step.program >= 0
+        terms["naming"] = named * _naming_loss(draws, vectors, step.program)
+        hinted = named & jax.random.bernoulli(hint_key, step.hint, (len(task.mask), 1))
+        latents = jnp.where(hinted, vectors[step.program], latents)
+    latents = step.refine_each(model.decoder, latents, task, search_key)
+    reconstruct = jax.vmap(model.decoder.log_prob_and_metrics)
+    log_probs, metrics = reconstruct(task.inputs, task.outputs, latents)
+    return terms | {"reconstruction": -log_probs}, metrics
+
+
+def leave_one_out(task: Spec, draws: PyTree) -> PyTree:
+    """A latent for each pair, which the posterior pools from the other pairs' draws.
+
+    Args:
+        task: the pairs, with their posterior.
+        draws: with a row for each pair, as from `task.posterior.sample(key)`.
+    """
+
+    def pooled(others: Spec, draws: PyTree) -> PyTree:
+        return draws.mean(0, where=others.mask[:, None])
+
+    return jax.vmap(pooled)(*_of_the_others((task, draws), task))
 
 
 def initial_vectors(programs: int, latent_size: int, key: PRNGKeyArray) -> ProgramVectors:
     return jax.random.normal(key, (programs, latent_size)) * (0.5 / _VECTOR_SCALE)
 
 
-def _mean(values: Array, pairs: Spec) -> Score:
-    return values.reshape(len(pairs.mask), -1).mean(where=pairs.mask[:, None])
-
-
-def _reconstruct(decoder: Decoder, x: object, y: object, z: Latent) -> Metrics:
-    log_prob, metrics = decoder.log_prob_and_metrics(x, y, z)
-    logged = {_free_name(name, metrics): value for name, value in metrics.items()}
-    return {"reconstruction": -log_prob, **logged}
-
-
-def _free_name(name: str, metrics: Metrics) -> str:
-    """A decoder's metric is only logged, so it must not take the place of one of training's."""
-    if name in _TAKEN_NAMES:
-        while name in metrics:
-            name = f"decoder_{name}"
-    return name
+def _of_the_others(by_pair: PyTree, task: Spec) -> PyTree:
+    """For each pair, the other pairs' rows. Gathered and not masked, so that none can leak."""
+    pairs = np.arange(len(task.mask))
+    others = np.array([np.delete(pairs, left_out) for left_out in pairs])
+    return jax.tree.map(lambda leaf: leaf[others], by_pair)
 
 
 def _naming_loss(
-    samples: Float[Array, "pairs latent"], vectors: ProgramVectors, program: Int[Array, ""]
+    draws: Float[Array, "pairs latent"], vectors: ProgramVectors, program: Int[Array, ""]
 ) -> Float[Array, " pairs"]:
     """The cross-entropy of naming the program by its nearest vector."""
-    closeness = (samples @ vectors.T - (vectors**2).sum(-1) / 2) / samples.shape[-1] ** 0.5
+    closeness = (draws @ vectors.T - (vectors**2).sum(-1) / 2) / draws.shape[-1] ** 0.5
     return -jax.nn.log_softmax(closeness)[:, program]

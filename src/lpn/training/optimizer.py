@@ -1,5 +1,6 @@
 """The optimizer of the weights."""
 
+from collections.abc import Callable
 from typing import Any
 
 import equinox as eqx
@@ -11,44 +12,47 @@ from jaxtyping import Array, PyTree
 
 from lpn._support.errors import InputError, wrong_type
 from lpn._support.keys import with_keys, without_keys
-from lpn.core.model import Model
 from lpn.training.config import OptimizerConfig
 
-_VERSION_1_MATRICES = {"qkv", "out", "up", "down"}
 
-
-def make_optimizer(
-    config: Any, steps: int, *, run_version: int = 2
-) -> optax.GradientTransformation:
-    """A run of version 1 goes on as it began: its Muon chose by name, and decayed only those."""
+def make_optimizer(config: Any, steps: int) -> optax.GradientTransformation:
     if hasattr(config, "init") and hasattr(config, "update"):
         return _storable(config)
     if not isinstance(config, OptimizerConfig):
         raise wrong_type("optimizer", "an OptimizerConfig or an optax transformation", config)
+    if config.name == "muon":
+        return muon(config, steps, _by_architecture, others_decay=config.weight_decay)
+    update = optax.adamw(_rate(config, steps), weight_decay=config.weight_decay)
+    return optax.chain(optax.clip_by_global_norm(config.clip), update)
 
-    def muon_matrices(weights: PyTree) -> PyTree:
-        chosen = _by_name(weights) if run_version == 1 else _by_architecture(*weights)
-        return jax.tree.map(
-            lambda yes: optax.contrib.MuonDimensionNumbers() if yes else None, chosen
-        )
 
+def muon(
+    config: OptimizerConfig, steps: int, choose: Callable[[PyTree], PyTree], *, others_decay: float
+) -> optax.GradientTransformation:
+    """For the weights at which `choose` puts True, with AdamW for the others."""
+
+    def matrices(weights: PyTree) -> PyTree:
+        numbers = optax.contrib.MuonDimensionNumbers()
+        return jax.tree.map(lambda chosen: numbers if chosen else None, choose(weights))
+
+    update = optax.contrib.muon(
+        _rate(config, steps),
+        weight_decay=config.weight_decay,
+        adam_weight_decay=others_decay,
+        adam_b2=0.98,
+        muon_weight_dimension_numbers=matrices,
+        consistent_rms=0.2,  # Steps of Adam's size, so that one rate serves both.
+    )
+    return optax.chain(optax.clip_by_global_norm(config.clip), update)
+
+
+def _rate(config: OptimizerConfig, steps: int) -> optax.Schedule:
     def rate(step: Any) -> Array:
         rising = (step + 1) / (config.warmup + 1)
         falling = (steps - step) / max(config.decay * steps, 1)
         return config.learning_rate * jnp.minimum(jnp.minimum(rising, falling), 1.0)
 
-    if config.name == "adamw":
-        update = optax.adamw(rate, weight_decay=config.weight_decay)
-    else:
-        update = optax.contrib.muon(
-            rate,
-            weight_decay=config.weight_decay,
-            adam_weight_decay=0.0 if run_version == 1 else config.weight_decay,
-            adam_b2=0.98,
-            muon_weight_dimension_numbers=muon_matrices,
-            consistent_rms=0.2,  # Steps of Adam's size, so that one rate serves both.
-        )
-    return optax.chain(optax.clip_by_global_norm(config.clip), update)
+    return rate
 
 
 def _storable(own: Any) -> optax.GradientTransformationExtraArgs:
@@ -73,11 +77,6 @@ def _storable(own: Any) -> optax.GradientTransformationExtraArgs:
     return optax.GradientTransformationExtraArgs(init, update)
 
 
-def _by_architecture(model: Model, vectors: PyTree) -> PyTree:
+def _by_architecture(weights: PyTree) -> PyTree:
+    model, vectors = weights
     return model.architecture.muon_weights(model), None if vectors is None else False
-
-
-def _by_name(weights: PyTree) -> PyTree:
-    return jax.tree.map_with_path(
-        lambda path, _: getattr(path[-1], "name", None) in _VERSION_1_MATRICES, weights
-    )

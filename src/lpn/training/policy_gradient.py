@@ -1,4 +1,4 @@
-"""The objective of a task with a reward: the expected best of a few outputs."""
+"""The loss of a task with a reward: the expected best of a few outputs."""
 
 from math import comb
 
@@ -7,24 +7,50 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
+from lpn._support.errors import wrong_type
+from lpn.core.model import Model
 from lpn.core.policy import Policy
-from lpn.search import Score
+from lpn.search import Score, Spec
+from lpn.training.loss import Metrics, TrainingStep
 
 Rewards = Float[Array, " samples"]
 
 
+def reward_loss(
+    model: Model, task: Spec, step: TrainingStep, key: PRNGKeyArray
+) -> tuple[Metrics, Metrics]:
+    """The terms `policy` and `kl`, and the metrics `reward` and `best_reward`.
+
+    `policy` is minus the expected best reward, and its gradient is the policy gradient.
+
+    Args:
+        model: whose decoder is a Policy.
+        task: its one instance, with the encoder's posterior.
+        step: gives the inner loop, and the phase's `samples` and `best_of`.
+        key: for the latents, the search and the outputs.
+    """
+    if not isinstance(policy := model.decoder, Policy):
+        raise wrong_type("the decoder", "an lpn.Policy for this loss", policy)
+    latent_key, search_key, output_key = jax.random.split(key, 3)
+    posterior = task.require_posterior("training")
+    latents = jax.vmap(posterior.sample)(jax.random.split(latent_key, step.samples))[:, 0]
+    if step.budget:
+        found = step.refine(policy, latents[0], task, search_key)
+        latents = jnp.broadcast_to(found, latents.shape)
+    x = jax.tree.map(lambda leaf: leaf[0], task.inputs)
+    objective, rewards = expected_best(policy, x, latents, step.best_of, output_key)
+    terms = {"kl": posterior.kl_to_prior(), "policy": -objective}
+    return terms, {"reward": rewards.mean(), "best_reward": rewards.max()}
+
+
 def expected_best(
-    policy: Policy,
-    x: PyTree,
-    latents: Float[Array, "samples latent"],
-    best_of: int,
-    key: PRNGKeyArray,
+    policy: Policy, x: PyTree, latents: PyTree, best_of: int, key: PRNGKeyArray
 ) -> tuple[Score, Rewards]:
     """An estimate whose gradient is unbiased too, and the reward of each latent's output."""
     if policy.has_gradient:
         rewards = jax.vmap(policy.log_prob, (None, None, 0))(x, None, latents)
         return mean_of_best(rewards, best_of), rewards
-    keys = jax.random.split(key, len(latents))
+    keys = jax.random.split(key, len(jax.tree.leaves(latents)[0]))
     outputs, log_probs = jax.vmap(policy.sample, (None, 0, 0))(x, latents, keys)
     rewards = jax.lax.stop_gradient(jax.vmap(policy.reward, (None, 0))(x, outputs))
     surrogate = (advantages(rewards, best_of) * log_probs).sum()

@@ -19,11 +19,11 @@ from lpn.core.checkpoint import MODEL_FILE, save
 from lpn.core.model import Model
 from lpn.training.config import OWN_OPTIMIZER, TrainConfig, parse_config, plain_config
 from lpn.training.events import event_writer
+from lpn.training.migrations import optimizer_of_version_1
 from lpn.training.step import TrainState
 
 _CHECKPOINT = Format("lpn training checkpoint", 2)
-# Of run folders. A run of version 1 resumes with the Muon weights and the batches that it had.
-VERSION = 2
+_VERSION = 2  # Of run folders.
 # These change how a run is watched, fed or fitted into memory, and its weights only by rounding.
 _FREE_TO_CHANGE = {
     "description",
@@ -76,9 +76,11 @@ class RunFolder:
         self.model = self.path / MODEL_FILE
         self._saved_code: Code | None = None
 
-    def version(self) -> int:
-        """Of the run that it holds, or else of a new one."""
-        return self._stored_identity().version if self.config.exists() else VERSION
+    def optimizer(self, config: TrainConfig) -> object:
+        """The config's, as the run that it holds understood it."""
+        if self.config.exists() and self._stored_identity().version == 1:
+            return optimizer_of_version_1(config)
+        return config.optimizer
 
     def planned_steps(self) -> int | None:
         """The length of the run that it holds, if any."""
@@ -97,7 +99,7 @@ class RunFolder:
         self, config: TrainConfig, start: str | None, data: str | None, *, resume: bool
     ) -> RunIdentity:
         """Refuses, before anything is written, a folder that belongs to another run."""
-        run = RunIdentity(plain_config(config), start, data, VERSION)
+        run = RunIdentity(plain_config(config), start, data, _VERSION)
         held = [p for p in (self.config, self.metrics, self.checkpoint, self.model) if p.exists()]
         if not held:
             return run
@@ -190,7 +192,7 @@ class RunFolder:
 
     def _stored_identity(self) -> RunIdentity:
         run = parse_settings(_read_json(self.config), RunIdentity, str(self.config))
-        if run.version > VERSION:
+        if run.version > _VERSION:
             raise InputError(f"{self.config}: format version {run.version} needs a newer lpn")
         # Read and written again, so that settings which came later have their defaults.
         stored, described = dict(run.config), {}

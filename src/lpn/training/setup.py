@@ -2,7 +2,6 @@
 
 import hashlib
 import subprocess
-import warnings
 from pathlib import Path
 
 import equinox as eqx
@@ -12,14 +11,13 @@ import msgspec
 import numpy as np
 import optax
 
-from lpn._support.errors import InputError
+from lpn._support.errors import InputError, wrong_type
 from lpn._support.fingerprints import fingerprint
 from lpn._support.provenance import Provenance
-from lpn._support.settings import plain_kind
-from lpn.core.batches import Batch, Source
+from lpn.core.batches import UNNAMED, Source
 from lpn.core.data import RandomData
 from lpn.core.domain import Domain
-from lpn.core.kinds import MODELS, domain_for, get_domain
+from lpn.core.kinds import domain_for, get_domain
 from lpn.core.model import (
     Card,
     Model,
@@ -29,15 +27,19 @@ from lpn.core.model import (
     stored_search,
     with_stored_search,
 )
+from lpn.core.policy import Policy
+from lpn.core.untrained import Schedule, trainable
 from lpn.networks.tokens import MOST_PAIRS
-from lpn.search import Posterior, Strategy
+from lpn.search import Strategy
 from lpn.search.inner_loop import require_differentiable
 from lpn.search.registry import require_latent_search
 from lpn.search.stored import StoredSearch, plain_name
 from lpn.training.config import OptimizerConfig, Phase, TrainConfig
-from lpn.training.loss import Loss, initial_vectors
+from lpn.training.loss import TrainingStep, initial_vectors, paper_loss
+from lpn.training.policy_gradient import reward_loss
 from lpn.training.run_folder import Code
 from lpn.training.step import TrainState
+from lpn.training.total_loss import TotalLoss
 
 
 def starting_model(config: TrainConfig, start: Model | None) -> Model:
@@ -47,7 +49,7 @@ def starting_model(config: TrainConfig, start: Model | None) -> Model:
         start = build_model(config.model, config.seed)
     require_model(start, "start")
     if config.model is not None and config.model != start.card.config:
-        start = _with_settings_of(config, start)
+        start = rebuilt_as(start, config.model)
     if start.in_context:
         _check_in_context(config)
     stored_search(start.card).check(_stored_by(config))
@@ -71,31 +73,40 @@ def with_default_data(config: TrainConfig, model: Model) -> TrainConfig:
     return msgspec.structs.replace(config, data=RandomData())
 
 
-def open_source(config: TrainConfig, model: Model, run_version: int) -> Source:
+def open_source(config: TrainConfig, model: Model) -> Source:
     assert config.data is not None
     domain = domain_for(type(config.data), _domain(model))
-    source = config.data._source_of_version_1 if run_version == 1 else config.data.source
-    return source(domain, config.seed, config.steps)
+    return config.data.source(domain, config.seed, config.steps)
 
 
-def phase_loss(config: TrainConfig, phase: Phase, model: Model) -> Loss:
+def phase_loss(config: TrainConfig, phase: Phase, model: Model) -> TotalLoss:
     strategy = phase.strategy
     if not isinstance(strategy, Strategy):
         built = stored_search(card_under(config, model.card)).strategy(strategy, {})
         strategy = require_latent_search(plain_name(strategy), built)
     if phase.through_search:
         require_differentiable(strategy)
-    return Loss(
-        strategy,
-        phase.budget,
-        phase.through_search,
-        config.kl_weight,
-        config.naming_weight,
-        phase.hint,
-        config.loss_knee,
-        phase.samples,
-        phase.best_of,
+    loss = config.loss or (reward_loss if isinstance(model.decoder, Policy) else paper_loss)
+    if not callable(loss):
+        raise wrong_type("loss", "a function, given from Python or in a kind's recipe", loss)
+    step = TrainingStep(
+        number=jnp.asarray(0),
+        program=jnp.asarray(UNNAMED),
+        vectors=None,
+        strategy=strategy,
+        budget=phase.budget,
+        through_search=phase.through_search,
+        hint=phase.hint,
+        samples=phase.samples,
+        best_of=phase.best_of,
     )
+    weights = _loss_weights(config, phase)
+    return TotalLoss(loss, weights, config.loss_knee, step, jnp.asarray(config.steps - 1))
+
+
+def _loss_weights(config: TrainConfig, phase: Phase) -> dict[str, float | int | Schedule]:
+    weights = {"kl": config.kl_weight, "naming": config.naming_weight}
+    return weights | config.loss_weights | phase.loss_weights
 
 
 def fresh_state(
@@ -106,7 +117,7 @@ def fresh_state(
 ) -> TrainState:
     vector_key, key = jax.random.split(jax.random.fold_in(jax.random.key(config.seed), 1))
     vectors = None
-    if config.naming_weight or any(phase.hint for phase in config.phases):
+    if any(phase.hint or _loss_weights(config, phase)["naming"] for phase in config.phases):
         if not (source and source.program_count):
             raise InputError(
                 "naming_weight and hint need data that numbers its programs, as files do"
@@ -118,29 +129,8 @@ def fresh_state(
             # From zero they move to where a trained encoder has the programs, and do not drag it.
             vectors *= 0
     weights = (model, vectors)
-    optimizer_state = jax.jit(optimizer.init)(eqx.filter(weights, eqx.is_inexact_array))
+    optimizer_state = jax.jit(optimizer.init)(eqx.filter(weights, trainable(weights)))
     return TrainState(weights, optimizer_state, jax.random.key_data(key), jnp.zeros((), jnp.int32))
-
-
-def check_networks(model: Model, batch: Batch) -> None:
-    """Says from shapes alone what a user's networks get wrong, which JAX would say at length."""
-    if model.in_context:
-        return
-    x, y = jax.tree.map(lambda leaf: np.asarray(leaf[0][0]), (batch.inputs, batch.outputs))
-    posterior = eqx.filter_eval_shape(model.encoder, x, y)
-    if not isinstance(posterior, Posterior) or posterior.mean.ndim != 1:
-        raise InputError("the encoder must return an lpn.Posterior whose mean is a vector")
-    try:
-        score = eqx.filter_eval_shape(model.decoder.log_prob, x, y, posterior.mean)
-    except (TypeError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        message = (
-            f"the decoder's log_prob fails on the encoder's latent of size {posterior.mean.size}"
-        )
-        raise InputError(f"{message}: {cause}") from error
-    if score.shape:
-        message = f"log_prob has shape {score.shape}, and search needs one number: sum it"
-        warnings.warn(message, stacklevel=2)
 
 
 def code_of(config: TrainConfig, model: Model, source: Source | None = None) -> Code:
@@ -176,19 +166,6 @@ def source_commit() -> str | None:
         return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
     except OSError:
         return None
-
-
-def _with_settings_of(config: TrainConfig, start: Model) -> Model:
-    """The same weights under settings, such as precision, that change no weight's meaning."""
-    assert config.model is not None
-    given, stored = (plain_kind(each, MODELS) or {} for each in (config.model, start.card.config))
-    for key in sorted(given.keys() - config.model.free_settings):
-        if given[key] != stored.get(key):
-            raise InputError(
-                f"the starting model has model.{key} = {stored.get(key)}, "
-                f"but the config says {given[key]}"
-            )
-    return rebuilt_as(start, config.model)
 
 
 def _check_in_context(config: TrainConfig) -> None:

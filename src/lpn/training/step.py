@@ -1,5 +1,7 @@
 """One update of the weights, over every device."""
 
+import dataclasses
+import functools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -17,10 +19,10 @@ from lpn._support.devices import TASKS, on_each_device, pad_tasks, shard
 from lpn._support.errors import InputError
 from lpn.core.batches import UNNAMED, Batch
 from lpn.core.model import Model
+from lpn.core.untrained import trainable
 from lpn.search import Spec
-from lpn.training.loss import Loss, Metrics, ProgramVectors
-
-Weights = tuple[Model, ProgramVectors | None]
+from lpn.training.loss import Metrics
+from lpn.training.total_loss import TotalLoss, Weights
 
 
 class TrainState(eqx.Module):
@@ -74,33 +76,34 @@ def place(batch: Batch, mesh: Mesh, parts: int, *, stop: bool = False) -> Placed
 def train_step(
     state: TrainState,
     batch: Placed,
-    loss: Loss,
+    loss: TotalLoss,
     optimizer: optax.GradientTransformation,
     mesh: Mesh,
     parts: int,
 ) -> tuple[TrainState, Metrics]:
     """Two programs, so that a new shape of batch does not compile the optimizer again."""
-    grads, metrics = _gradient(state.weights, state.key_data, state.step, batch, loss, mesh, parts)
+    # Without the optimizer's state, which would be so many more arguments to pass.
+    grads, metrics = _gradient(dataclasses.replace(state, optimizer=None), batch, loss, mesh, parts)
     return _update(state, grads, metrics, optimizer)
 
 
 @queued_jit
 def _gradient(
-    weights: Weights,
-    key_data: UInt32[Array, " _words"],
-    step: Int[Array, ""],
-    batch: Placed,
-    loss: Loss,
-    mesh: Mesh,
-    parts: int,
+    state: TrainState, batch: Placed, loss: TotalLoss, mesh: Mesh, parts: int
 ) -> tuple[PyTree, Metrics]:
     def on_device(shared: tuple, batch: Placed) -> tuple[PyTree, Metrics]:
-        weights, loss, key = shared
-        gradient = eqx.filter_grad(_weighted_loss, has_aux=True)
-        return _sum_over_parts(lambda part: gradient(weights, loss, part, key), batch, parts)
+        state, loss = shared
+        key = jax.random.fold_in(jax.random.wrap_key_data(state.key_data), state.step)
+        trained, rest = eqx.partition(state.weights, trainable(state.weights))
 
-    key = jax.random.fold_in(jax.random.wrap_key_data(key_data), step)
-    grads, metrics = on_each_device(on_device, mesh, (weights, loss, key), batch)
+        @functools.partial(jax.grad, has_aux=True)
+        def gradient(trained: PyTree, part: Placed) -> tuple[Array, Metrics]:
+            metrics = _over_tasks(loss, eqx.combine(trained, rest), part, state.step, key)
+            return metrics["loss"], metrics
+
+        return _sum_over_parts(lambda part: gradient(trained, part), batch, parts)
+
+    grads, metrics = on_each_device(on_device, mesh, (state, loss), batch)
     # Summed over all processes, so that they all stop at the same step.
     return grads, metrics | {"stop_requests": batch.stop_requests.sum()}
 
@@ -109,24 +112,26 @@ def _gradient(
 def _update(
     state: TrainState, grads: PyTree, metrics: Metrics, optimizer: optax.GradientTransformation
 ) -> tuple[TrainState, Metrics]:
-    trainable = eqx.filter(state.weights, eqx.is_inexact_array)
+    trained = eqx.filter(state.weights, trainable(state.weights))
     update = optax.with_extra_args_support(optimizer).update
-    updates, optimizer_state = update(grads, state.optimizer, trainable, value=metrics["loss"])
+    updates, optimizer_state = update(grads, state.optimizer, trained, value=metrics["loss"])
     weights = eqx.apply_updates(state.weights, updates)
     metrics = metrics | {"gradient_norm": optax.tree.norm(grads)}
     return TrainState(weights, optimizer_state, state.key_data, state.step + 1), metrics
 
 
 @eqx.filter_jit
-def validation_step(model: Model, batch: Placed, loss: Loss, mesh: Mesh, parts: int) -> Metrics:
+def validation_step(
+    model: Model, step: Int[Array, ""], batch: Placed, loss: TotalLoss, mesh: Mesh, parts: int
+) -> Metrics:
     def on_device(shared: tuple, batch: Placed) -> Metrics:
-        model, loss = shared
+        model, step, loss = shared
         key = jax.random.key(0)
         return _sum_over_parts(
-            lambda p: _weighted_loss((model, None), loss, p, key)[1], batch, parts
+            lambda part: _over_tasks(loss, (model, None), part, step, key), batch, parts
         )
 
-    return on_each_device(on_device, mesh, (model, loss), batch)
+    return on_each_device(on_device, mesh, (model, step, loss), batch)
 
 
 def _first_array(batch: Batch) -> np.ndarray:
@@ -149,16 +154,16 @@ def _real_pairs_first(batch: Batch) -> tuple[PyTree, PyTree, np.ndarray | None]:
     return inputs, outputs, places < counts
 
 
-def _weighted_loss(
-    weights: Weights, loss: Loss, batch: Placed, key: PRNGKeyArray
-) -> tuple[Array, Metrics]:
+def _over_tasks(
+    loss: TotalLoss, weights: Weights, batch: Placed, step: Int[Array, ""], key: PRNGKeyArray
+) -> Metrics:
     def one(task: Placed) -> Metrics:
         # Keyed by the task's place in the whole batch, so that the device count changes nothing.
         task_key = jax.random.fold_in(key, task.indices)
-        return loss(*weights, Spec(task.inputs, task.outputs, task.mask), task.programs, task_key)
+        pairs = Spec(task.inputs, task.outputs, task.mask)
+        return loss.at(step, task.programs)(weights, pairs, task_key)
 
-    metrics = jax.tree.map(lambda each: (each * batch.weights).sum(), jax.vmap(one)(batch))
-    return metrics["loss"], metrics
+    return jax.tree.map(lambda each: (each * batch.weights).sum(), jax.vmap(one)(batch))
 
 
 def _sum_over_parts(function: Callable[[Placed], PyTree], batch: Placed, parts: int) -> PyTree:

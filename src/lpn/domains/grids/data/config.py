@@ -9,7 +9,6 @@ import numpy as np
 from lpn import Batch, Domain, Generator, Source, Task
 from lpn.domains.grids.data.bucketed import Buckets
 from lpn.domains.grids.data.generated import SquarePairs
-from lpn.domains.grids.data.guard import Guard, repeats_evaluation, touches_evaluation
 from lpn.domains.grids.data.pattern import draw_patterns, pattern_tasks
 from lpn.domains.grids.data.sources import FileSource, ReArcSource
 from lpn.domains.grids.data.strings import draw_strings, require_valid_strings, string_tasks
@@ -90,21 +89,7 @@ class StringData(_SquareData, frozen=True, tag="string"):
         return string_tasks(count, length=self.length, rules=self.rules, **changes)
 
 
-class _GuardedData(Buckets, frozen=True, kw_only=True):
-    """Data that is kept clear of ARC's evaluation tasks."""
-
-    def source(self, domain: Domain, seed: int, steps: int) -> Source:
-        cast("Grids", domain).require_canvases(self.sides)
-        return self.guarded_source(seed, steps, touches_evaluation)
-
-    def _source_of_version_1(self, domain: Domain, seed: int, steps: int) -> Source:
-        return self.guarded_source(seed, steps, repeats_evaluation)
-
-    def guarded_source(self, seed: int, steps: int, guard: Guard) -> Source:
-        raise NotImplementedError
-
-
-class ReArcData(_GuardedData, frozen=True, tag="rearc", kw_only=True):
+class ReArcData(Buckets, frozen=True, tag="rearc", kw_only=True):
     """The generators' difficulty rises from the first of `difficulty` to the second.
 
     If `variety` is given, `difficulty` sets only a generator's first two choices, which are nearly
@@ -116,11 +101,12 @@ class ReArcData(_GuardedData, frozen=True, tag="rearc", kw_only=True):
     programs: tuple[str, ...] = ()
     variety: Share | None = None
 
-    def guarded_source(self, seed: int, steps: int, guard: Guard) -> Source:
-        return ReArcSource(self, seed, guard, self.programs, steps, self.difficulty, self.variety)
+    def source(self, domain: Domain, seed: int, steps: int) -> Source:
+        cast("Grids", domain).require_canvases(self.sides)
+        return ReArcSource(self, seed, self.programs, steps, self.difficulty, self.variety)
 
 
-class FileData(_GuardedData, frozen=True, tag="files", kw_only=True):
+class FileData(Buckets, frozen=True, tag="files", kw_only=True):
     """The user's own tasks or pair lists, each one program.
 
     All programs are drawn equally often, unless `shares` says how often each of the `paths` is.
@@ -135,6 +121,10 @@ class FileData(_GuardedData, frozen=True, tag="files", kw_only=True):
         if self.shares and len(self.shares) != len(self.paths):
             raise ValueError(f"there are {len(self.paths)} paths, and {len(self.shares)} shares")
 
-    def guarded_source(self, seed: int, steps: int, guard: Guard) -> FileSource:
-        checked = None if self.allow_evaluation_tasks else guard
-        return FileSource(self, seed, checked, self.paths, self.shares, self.validation_paths)
+    def source(self, domain: Domain, seed: int, steps: int) -> Source:
+        cast("Grids", domain).require_canvases(self.sides)
+        return self.file_source(seed)
+
+    def file_source(self, seed: int) -> FileSource:
+        guarded = not self.allow_evaluation_tasks
+        return FileSource(self, seed, guarded, self.paths, self.shares, self.validation_paths)

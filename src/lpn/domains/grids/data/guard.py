@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,6 @@ from lpn import Pair
 from lpn.domains.grids.data.arc_sets import arc_tasks, available_versions
 from lpn.extend import solved_pairs, value_bytes
 
-Guard = Callable[[Iterable[Pair]], bool]
 # The arckit that re-ARC pins has no ARC-AGI-2. tests/evaluation_digests.py writes this file.
 DIGESTS = Path(__file__).with_name("evaluation_digests.npy")
 

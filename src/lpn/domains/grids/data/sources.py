@@ -11,7 +11,7 @@ from lpn import Batch, InputError, Pair, Task, read_tasks
 from lpn.domains.grids.canvas import longest_side, smallest_fit, stack_tasks
 from lpn.domains.grids.data import rearc
 from lpn.domains.grids.data.bucketed import VALIDATION_SEED, BucketedSource, Buckets, Drawn
-from lpn.domains.grids.data.guard import Guard
+from lpn.domains.grids.data.guard import touches_evaluation
 from lpn.extend import solved_pairs, value_bytes
 
 _VALIDATION_SIDE, _VALIDATION_TASKS = 14, 256
@@ -22,14 +22,13 @@ class ReArcSource(BucketedSource):
         self,
         config: Buckets,
         seed: int,
-        guard: Guard,
         programs: Sequence[str],
         steps: int,
         difficulty: tuple[float, float],
         variety: float | None,
     ) -> None:
         super().__init__(config, seed)
-        self.guard, self.variety = guard, variety
+        self.variety = variety
         rearc.generators()  # Without the extra, fail here rather than in a worker.
         rearc.check_programs(programs)
         self.names = list(programs) or rearc.program_names("trained")
@@ -47,7 +46,7 @@ class ReArcSource(BucketedSource):
         return Drawn(program, [pairs[start : start + size] for start in starts])
 
     def permits(self, pairs: list[Pair]) -> bool:
-        return not self.guard(pairs)
+        return not touches_evaluation(pairs)
 
     def validation(self) -> dict[str, Batch]:
         """Fresh pairs of trained programs, and of programs that training leaves out."""
@@ -76,14 +75,14 @@ class FileSource(BucketedSource):
         self,
         config: Buckets,
         seed: int,
-        guard: Guard | None,
+        guarded: bool,
         paths: Sequence[str],
         shares: Sequence[float],
         validation_paths: Sequence[str],
     ) -> None:
         super().__init__(config, seed)
         groups = [[path] for path in paths] if shares else [paths]
-        programs = [self._read(group, guard) for group in groups]
+        programs = [self._read(group, guarded) for group in groups]
         self.programs = list(itertools.chain(*programs))
         self.group_starts = np.cumsum([0, *map(len, programs)])
         self.chances = np.divide(shares, sum(shares)) if shares else None
@@ -102,7 +101,7 @@ class FileSource(BucketedSource):
         if not self.validation_paths:
             return {}
         rng = np.random.default_rng(VALIDATION_SEED)
-        programs = self._read(self.validation_paths, None)[:_VALIDATION_TASKS]
+        programs = self._read(self.validation_paths, guarded=False)[:_VALIDATION_TASKS]
         tasks = [self._choose(rng, pairs) for pairs in programs]
         longest = longest_side(grid for pairs in tasks for pair in pairs for grid in pair)
         side = smallest_fit(longest, self.config.sides) or longest
@@ -111,14 +110,14 @@ class FileSource(BucketedSource):
     def _choose(self, rng: np.random.Generator, pairs: list[Pair]) -> list[Pair]:
         return [pairs[i] for i in rng.choice(len(pairs), self.config.pairs, replace=False)]
 
-    def _read(self, paths: Sequence[str], guard: Guard | None) -> list[list[Pair]]:
+    def _read(self, paths: Sequence[str], guarded: bool) -> list[list[Pair]]:
         side, needed = max(self.config.sides), self.config.pairs
         programs, in_evaluation, too_few = [], [], []
         for task in read_tasks(*paths):
             # A repeated pair would let the encoder see the very output that is left out.
             distinct = {value_bytes(pair): pair for pair in solved_pairs(task)}
             pairs = [pair for pair in distinct.values() if longest_side(pair) <= side]
-            if guard and guard(distinct.values()):
+            if guarded and touches_evaluation(distinct.values()):
                 in_evaluation.append(task)
             elif len(pairs) < needed:
                 too_few.append(task)

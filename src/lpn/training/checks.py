@@ -1,0 +1,64 @@
+"""What a user's networks and loss get wrong, said from shapes alone and before a run begins."""
+
+import re
+import warnings
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from lpn._support.errors import InputError, unknown_name
+from lpn._support.fingerprints import fingerprint
+from lpn.core.batches import Batch
+from lpn.core.model import Model
+from lpn.core.untrained import scheduled
+from lpn.search import Posterior, Spec
+from lpn.training.config import TrainConfig
+from lpn.training.total_loss import TotalLoss, Weights
+
+
+def first_task(batch: Batch) -> Spec:
+    return Spec(*jax.tree.map(lambda leaf: jnp.asarray(leaf[0]), (batch.inputs, batch.outputs)))
+
+
+def check_networks(model: Model, batch: Batch) -> None:
+    """JAX would say the same at length."""
+    model = scheduled(model, jnp.zeros(()))
+    if model.in_context:
+        return
+    x, y = jax.tree.map(lambda leaf: np.asarray(leaf[0][0]), (batch.inputs, batch.outputs))
+    posterior = eqx.filter_eval_shape(model.encoder, x, y)
+    if not isinstance(posterior, Posterior) or posterior.mean.ndim != 1:
+        raise InputError("the encoder must return an lpn.Posterior whose mean is a vector")
+    try:
+        score = eqx.filter_eval_shape(model.decoder.log_prob, x, y, posterior.mean)
+    except (TypeError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        message = (
+            f"the decoder's log_prob fails on the encoder's latent of size {posterior.mean.size}"
+        )
+        raise InputError(f"{message}: {cause}") from error
+    if score.shape:
+        message = f"log_prob has shape {score.shape}, and search needs one number: sum it"
+        warnings.warn(message, stacklevel=2)
+
+
+def checked_loss(
+    config: TrainConfig, losses: list[TotalLoss], weights: Weights, batch: Batch
+) -> dict[str, str]:
+    """Tries each phase's loss, if the config changes it. A user's own gets a fingerprint.
+
+    That is of the operations that it performs, so it changes with any code or global behind them.
+    """
+    operations = []
+    for phase, loss in zip(config.phases, losses, strict=True):
+        weighted = config.loss_weights.keys() | phase.loss_weights.keys()
+        if not (config.loss or weighted):
+            continue
+        trace = eqx.filter_make_jaxpr(TotalLoss.terms)
+        jaxpr, (terms, _), _ = trace(loss, weights, first_task(batch), jax.random.key(0))
+        if unknown := weighted - terms.keys():
+            raise InputError(f"loss_weights: {unknown_name('term', min(unknown), terms)}")
+        operations.append((re.sub(r" at 0x\w+", "", str(jaxpr)), jaxpr.consts))
+    return {"the loss": fingerprint(operations)[:12]} if config.loss else {}
