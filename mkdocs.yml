@@ -18,6 +18,7 @@ nav:
       - Bring your own data: your-data.md
   - Reference:
       - Concepts: concepts.md
+      - Latents: latents.md
       - Choosing a strategy: strategies.md
       - The benchmark suite: suite.md
       - Evaluating and tuning: tuning.md

@@ -70,7 +70,7 @@ def describe():
         **{name: arguments(thing) for name, thing in public_objects()},
         **{name: [flag for p in each.params for flag in p.opts] for name, each in commands()},
         **{f"settings of {name}": list(each["properties"]) for name, each in schemas.items()},
-        "strategies": [*lpn.strategy_names(), "ttt"],
+        "strategies": lpn.strategy_names(),
         **{f"names of each {each.noun}": list(each.built_in) for each in (DOMAINS, MODELS, DATA)},
         "models": bundled_models(),
         "presets": preset_names(),

@@ -21,7 +21,8 @@ WRAPPED = {
     "bounded": "bounded(gradient, lower=-4, upper=0.5)",
     "subspace": "subspace(gradient, size=3, round_length=16)",
 }
-EVERY_STRATEGY = [WRAPPED.get(name, name) for name in lpn.strategy_names()]
+OF_WEIGHTS = "weights", "ttt"  # These need a whole model.
+EVERY_STRATEGY = [WRAPPED.get(n, n) for n in lpn.strategy_names() if n not in OF_WEIGHTS]
 EVERY_ALGORITHM = [f"evolution(algorithm={name})" for name in typing.get_args(Algorithm)]
 
 TARGETS = jnp.array([[1.0, -2.0, 0.5], [2.0, -1.0, 0.5], [3.0, 0.0, 0.5]])

@@ -9,7 +9,6 @@ import pytest
 from small_models import PLAIN, scrambled
 
 import lpn
-from lpn.core.in_context import leave_one_out
 from lpn.domains.grids.models.autoregressive.config import InContextConfig
 from lpn.training.setup import phase_loss
 
@@ -45,7 +44,8 @@ def test_tuning_is_adam_on_all_the_weights_and_the_last_step_answers():
 
     answer = lpn.solve(MODEL, TASKS, lpn.get_strategy("ttt", learning_rate=0.03), 3)[0]
     np.testing.assert_allclose(answer.initial_score, -losses[0], rtol=1e-4)
-    np.testing.assert_allclose(answer.score, -equation_12(model)[0], rtol=1e-2)
+    scores = -np.array([*losses, equation_12(model)[0]])
+    np.testing.assert_allclose(answer.trace, np.maximum.accumulate(scores), rtol=1e-2)
     assert answer.before_search[0].tolist() == output(MODEL) != output(model)
     assert answer.attempts[0][0].tolist() == output(model)
 
@@ -64,18 +64,12 @@ def test_the_training_loss_is_equation_12():
     np.testing.assert_allclose(loss["loss"], equation_12(MODEL)[0] / 2, rtol=1e-5)
 
 
-def test_a_pair_is_not_in_its_own_context():
-    contexts = eqx.filter_jit(lambda y: leave_one_out(MODEL.encoder, lpn.Spec(X, y)))
-    before, after = contexts(Y), contexts(Y.at[0].set(7))
-    assert np.array_equal(before[0], after[0]) and not np.array_equal(before[1], after[1])
-
-
 @pytest.mark.ci
 def test_the_baseline_is_saved_searched_and_compared(cli, tmp_path):
     lpn.save(MODEL, baseline := tmp_path / "baseline.safetensors")
     lpn.write_tasks(tasks := tmp_path / "tasks.json", TASKS)
     searched = cli("search", tasks, "--model", baseline, "--budget", 3, "--json").json
-    assert searched["gradients"] == 6 and searched["mean_score"] > searched["mean_initial_score"]
+    assert searched["evaluations"] == 6 and searched["mean_score"] > searched["mean_initial_score"]
     models = "--model", "pattern", "--in-context", baseline
     compared = cli("compare", tasks, *models, "--strategies", "ttt", "--budgets", 3, "--json").json
     assert compared["rows"][0]["score"] == pytest.approx(searched["mean_score"])
@@ -85,8 +79,6 @@ def test_the_baseline_is_saved_searched_and_compared(cli, tmp_path):
 def test_a_wrong_pairing_is_refused(tmp_path):
     with pytest.raises(lpn.InputError, match="use the strategy ttt"):
         lpn.solve(MODEL, TASKS, lpn.get_strategy("cmaes"))
-    with pytest.raises(lpn.InputError, match="needs an in-context model"):
-        lpn.solve(lpn.load("pattern"), TASKS, lpn.get_strategy("ttt"))
     with pytest.raises(lpn.InputError, match="cannot search a latent"):
         lpn.get_strategy("restarts(ttt)")
     with pytest.raises(lpn.InputError, match="no prior"):

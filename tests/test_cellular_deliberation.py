@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from scipy.special import log_softmax
 
 import lpn
+from lpn.core.rounds import Outputs
 from lpn.domains.grids.decoding import Decoded
 from lpn.domains.grids.domain import Grids
 from lpn.domains.grids.models.cellular.deliberation import deliberate, likeliest_under_all
 from lpn.domains.grids.views import first_views
-from lpn.solving.runner import Outputs
 
 RIGHT = np.array([[1, 2, 3], [4, 5, 6]], np.uint8)
 TASK = lpn.Task("", (lpn.Pair(RIGHT, RIGHT),), (RIGHT,))

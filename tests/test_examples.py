@@ -78,19 +78,18 @@ def test_parts_of_rules(last_number, tmp_path):
 
 @pytest.mark.ci
 def test_search_or_ttt_starts_at_the_encoder_and_lowers_its_loss(last_number, tmp_path):
-    example = runpy.run_path(str(EXAMPLES / "search_or_ttt.py"))
     model, tasks = lpn.load("pattern-tiny"), lpn.pattern_tasks(8, side=4, size=2, density=1.0)
-    spec, loss = lpn.task_spec(model, tasks[0]), eqx.filter_jit(example["leave_one_out_loss"])
-    score, z = eqx.filter_jit(type(model.decoder).log_prob), spec.posterior.mean
+    spec, score = lpn.task_spec(model, tasks[0]), eqx.filter_jit(type(model.decoder).log_prob)
+    z = spec.posterior.mean
     each = (
         score(model.decoder, spec.inputs[n], spec.outputs[n], (z.sum(0) - z[n]) / 2)
         for n in range(3)
     )
-    assert float(loss(model, spec)) == pytest.approx(-float(sum(each)), rel=1e-3)
-    assert loss(example["tuned"](model, tasks[0], 1e-4, 20), spec) < loss(model, spec)
+    (tuned,) = lpn.solve(model, tasks[:1], model.strategy("ttt"), 3)
+    assert tuned.score > tuned.initial_score == pytest.approx(float(sum(each)), rel=1e-3)
     lpn.write_tasks(tmp_path / "t.json", tasks)
-    options = "--model", "pattern-tiny", "--steps", 0
     untuned = 100 * lpn.evaluate(model, tasks, budget=0).top1
+    options = "--model", "pattern-tiny", "--steps", 0
     assert last_number("search_or_ttt.py", tmp_path / "t.json", *options) == untuned > 0
 
 

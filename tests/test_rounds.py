@@ -3,8 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lpn import Answer
-from lpn.solving.rounds import Request, answer_all
+from lpn import Answer, Request
+from lpn.solving.rounds import answer_all
 from lpn.solving.runner import Runner
 
 ROUNDS = st.lists(st.lists(st.tuples(st.integers(1, 99), st.booleans()), max_size=3), max_size=4)

@@ -38,9 +38,8 @@ def unchecked(function):
     ("changes", "message"),
     [
         ({"decoder": "pattern"}, "decoder must be an lpn.Decoder, not str"),
-        ({"z0": [0.0, 0.0, 0.0]}, "z0 must be an array"),
-        ({"z0": jnp.zeros((1, 4))}, r"z0 must have shape \(latent,\), not \(1, 4\)"),
-        ({"z0": jnp.zeros(0)}, "z0 must have shape"),
+        ({"z0": {"slope": "steep"}}, "z0 must be an array or a pytree of them, and has 'steep'"),
+        ({"z0": jnp.zeros(0)}, "z0 has no numbers"),
         ({"z0": jnp.array([0, jnp.nan, 0])}, "z0 must be finite"),
         ({"z0": jnp.zeros(3, int)}, "z0 must hold floats, not int32"),
         ({"decoder": Unsummed()}, r"log_prob has shape \(3,\), and search needs one number"),

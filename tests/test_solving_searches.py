@@ -36,7 +36,7 @@ def compiled(monkeypatch):
 def test_tasks_that_stop_early_are_regrouped_and_end_as_in_one_piece(line, monkeypatch, inner):
     tasks, strategy = Lines().random_tasks(20), f"early-stopping({inner}, tolerance=1e-3)"
     in_pieces = lpn.solve(line, tasks, lpn.get_strategy(strategy), 300)
-    monkeypatch.setattr(type(line.architecture.adaptation), "in_pieces", lambda *_: False)
+    monkeypatch.setattr("lpn.solving.runner._may_stop", lambda *_: False)
     for paused, whole in zip(
         in_pieces, lpn.solve(line, tasks, lpn.get_strategy(strategy), 300), strict=True
     ):

@@ -42,7 +42,7 @@ def test_a_search_without_a_budget_is_refused_before_training(line, cli, tmp_pat
 @pytest.mark.parametrize(
     ("wrong", "message"),
     [
-        ({"test": ["ttt@3"]}, "in-context"),
+        ({"test": ["restarts(ttt)@3"]}, "cannot search a latent"),
         ({"test": ["gradient@99999999999"]}, "budget must be at most"),
         ({"tasks": lpn.pattern_tasks(1)}, "expected one finite number"),
     ],

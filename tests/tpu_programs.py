@@ -73,8 +73,8 @@ def programs(config, mesh):
         "search": program(
             lambda shared, chunk: search_chunk(shared, chunk, mesh),
             Searching(
-                model.architecture.adaptation,
-                (model.encoder, model.decoder),
+                model.encoder,
+                model.decoder,
                 loss.step.strategy,
                 100,
                 "encoder",

@@ -1,6 +1,7 @@
 from . import extend, plot, testing
 from ._support.compiling import compile_program
 from ._support.errors import InputError, LpnError
+from .core.adapted import Adapted
 from .core.architecture import Architecture
 from .core.batches import Batch, Source
 from .core.checkpoint import load, save
@@ -14,6 +15,7 @@ from .core.model import Card, Model, TrainingRecord, build_model
 from .core.policy import Policy, PriorEncoder
 from .core.reading import Reading, Verdict
 from .core.reward_domain import RewardDomain
+from .core.rounds import Deliberation, Outcome, Request, Rounds
 from .core.tasks import Answer, Explanation, Pair, Task
 from .core.untrained import Frozen, Schedule
 from .core.values import ValueReader
@@ -43,11 +45,16 @@ from .rules.vocabulary import register_sense
 from .search import (
     AskTell,
     Budget,
+    Counts,
     Decoder,
     Derivative,
+    Distribution,
     Hyperparameter,
     Latent,
+    Layout,
+    Moments,
     Objective,
+    Posed,
     Posterior,
     Progress,
     Result,
@@ -58,9 +65,11 @@ from .search import (
     Stepwise,
     Strategy,
     SubspaceSearch,
+    WeightSearch,
     Wrapper,
     flops_spent,
     hyperparameter,
+    over_pairs,
     refine,
     require,
 )
@@ -68,15 +77,15 @@ from .search.combinators import Chain, Restarts
 from .search.maximize import maximize
 from .search.registry import get_strategy, strategy_names
 from .solving.decoding import run_latent
-from .solving.rounds import Request
-from .solving.runner import Outcome
 from .solving.solve import solve, task_spec
+from .solving.voting import trust_in, vote
 from .training.config import OptimizerConfig, Phase, TrainConfig, read_config
 from .training.loop import train
 from .training.loss import TrainingStep, leave_one_out, paper_loss
 from .training.policy_gradient import reward_loss
 
 __all__ = [
+    "Adapted",
     "Answer",
     "Architecture",
     "AskTell",
@@ -87,10 +96,13 @@ __all__ = [
     "Clue",
     "Comparison",
     "Condition",
+    "Counts",
     "Data",
     "Decoder",
+    "Deliberation",
     "Derivative",
     "Diagnosis",
+    "Distribution",
     "Domain",
     "Encoder",
     "Evaluation",
@@ -101,8 +113,10 @@ __all__ = [
     "Hyperparameter",
     "InputError",
     "Latent",
+    "Layout",
     "LpnError",
     "Model",
+    "Moments",
     "NothingFits",
     "Objective",
     "OptimizerConfig",
@@ -110,6 +124,7 @@ __all__ = [
     "Pair",
     "Phase",
     "Policy",
+    "Posed",
     "Posterior",
     "PriorEncoder",
     "Program",
@@ -119,6 +134,7 @@ __all__ = [
     "Restarts",
     "Result",
     "RewardDomain",
+    "Rounds",
     "Run",
     "Scene",
     "Schedule",
@@ -143,6 +159,7 @@ __all__ = [
     "TrainingStep",
     "ValueReader",
     "Verdict",
+    "WeightSearch",
     "Wrapper",
     "build_model",
     "compare",
@@ -157,6 +174,7 @@ __all__ = [
     "leave_one_out",
     "load",
     "maximize",
+    "over_pairs",
     "paper_loss",
     "pattern_tasks",
     "plot",
@@ -180,7 +198,9 @@ __all__ = [
     "task_spec",
     "testing",
     "train",
+    "trust_in",
     "tune",
+    "vote",
     "write_submission",
     "write_tasks",
 ]

@@ -19,7 +19,9 @@ from lpn_strategies.pycma import PyCMA
 from lpn_strategies.sampling import EncoderSampling, PriorSampling
 from lpn_strategies.selection import Earliest, EarlyStopping, HeldOut
 from lpn_strategies.subspace import Subspace
+from lpn_strategies.ttt import TestTimeTraining
 from lpn_strategies.turbo import TuRBO
+from lpn_strategies.weights import Weights
 
 __all__ = [
     "CMAES",
@@ -45,5 +47,7 @@ __all__ = [
     "PyCMA",
     "SepCMAES",
     "Subspace",
+    "TestTimeTraining",
     "TuRBO",
+    "Weights",
 ]

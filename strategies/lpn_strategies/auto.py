@@ -30,7 +30,7 @@ class Auto(lpn.Wrapper):
 
     Attributes:
         learning_rate: the longest step of a round in any dimension, or one for each.
-        to_prior: the strength of the pull towards 0.
+        to_prior: the strength of the pull towards the prior's mean.
         keep: how much of the best latent a new round starts from.
         noise: the standard deviation of what is added to that.
         tolerance: if set, the answer is the first latent that scores this close to 0 on every
@@ -111,14 +111,16 @@ class Rounds(lpn.Stepwise[_Memory]):
         uphill = units * jnp.asarray(uphill)
         longest = _polyak_step(memory.score, grad, uphill) if self.polyak else jnp.inf
         rate = jnp.minimum(learning_rate.astype(z.dtype) * annealing, longest)
-        z += rate * (uphill - options.to_prior * annealing * z)
+        centre = objective.prior.moments().mean.astype(z.dtype)
+        z += rate * (uphill - options.to_prior * annealing * (z - centre))
 
         def new_round() -> tuple[Latent, Latent]:
             new, squares = units, optax.tree.get(moments, "nu") / first_units**2
+            best = state.z - centre
             if self._rescales(objective):
-                new = _next_units(units, state.z, squares, grad, memory.first_grad)
+                new = _next_units(units, best, squares, grad, memory.first_grad)
             noise = jax.random.normal(jax.random.fold_in(budget.key, index), z.shape, z.dtype)
-            return (options.keep * state.z + options.noise * new * noise).astype(z.dtype), new
+            return (centre + options.keep * best + options.noise * new * noise).astype(z.dtype), new
 
         if self.restarts:
             begins = (step_in_round == 0) & (index > 0)

@@ -15,6 +15,7 @@ from lpn_strategies.annotations import Index, Latent, Population, Score
 from lpn_strategies.evolution import Distribution
 from lpn_strategies.evosax_algorithms import evosax_algorithm, with_step_size
 from lpn_strategies.lapack import one_task_at_a_time
+from lpn_strategies.mixture import mixture_moments
 from lpn_strategies.units import Steps, steps_of
 
 Scores = Float[Array, " population"]
@@ -61,7 +62,7 @@ class CMAES(lpn.Stepwise[_Memory]):
             dimension.
         scale: with no `step_size`, that is this share of the distance from the start to a draw
             from the posterior, in each dimension; or of 1, where there is no posterior.
-        to_prior: the strength of the pull towards 0. Without a posterior there is none.
+        to_prior: the strength of the pull towards the prior. Without a posterior there is none.
     """
 
     diagnostic_names: ClassVar[tuple[str, ...]] = ("step_size",)
@@ -112,10 +113,10 @@ class CMAES(lpn.Stepwise[_Memory]):
         with jax.default_matmul_precision("highest"):
             told, _ = algorithm.tell(key, points, -scores.astype(float), asked, params)
             hurry = _hurry(asked, len(points))
-            mean = self._hurried_mean(spec, told, points - asked.mean, scores, hurry, units)
+            mean = self._hurried_mean(objective, told, points - asked.mean, scores, hurry, units)
         std = told.std * jnp.exp(_SUCCESS_RATE * hurry * _success(scores, run.scores))
         # On a plateau steps grow instead, though not until nothing near the start could be found.
-        longest = jnp.maximum(_longest_step(spec, run, first_std, units), asked.std)
+        longest = jnp.maximum(_longest_step(objective, run, first_std, units), asked.std)
         std = jnp.where(_flat(scores), jnp.minimum(_ON_PLATEAU * asked.std, longest), std)
         told = told.replace(mean=mean, std=std)
         if spec.posterior is None:
@@ -134,13 +135,13 @@ class CMAES(lpn.Stepwise[_Memory]):
         scale, units = steps_of("scale", self.scale, z)
         if spec.posterior is None:
             return Steps(scale, units)
-        variance = spec.average(jnp.exp(spec.posterior.log_variance))
-        distance = jnp.sqrt(jnp.mean(variance + (z - spec.average(spec.posterior.mean)) ** 2))
+        mean, variance = spec.average(spec.posterior.moments())
+        distance = jnp.sqrt(jnp.mean(variance + (z - mean) ** 2))
         return Steps(scale * jnp.where((distance > 0) & jnp.isfinite(distance), distance, 1), units)
 
     def _hurried_mean(
         self,
-        spec: lpn.Spec,
+        objective: Objective,
         told: Distribution,
         moves: Population,
         scores: Scores,
@@ -151,20 +152,20 @@ class CMAES(lpn.Stepwise[_Memory]):
         badness = jnp.maximum(jnp.log(2 * ranks / (len(scores) + 1)), 0)
         mean = told.mean - hurry * badness @ moves / badness.sum()
         mean += hurry * _TO_BEST * (told.best_solution - mean)
+        spec, prior = objective.spec, objective.prior.moments()
         if spec.posterior is None:
             return mean
         # The natural gradient of the prior's log-density, so it vanishes as the search converges.
         # An encoder whose latents are far larger than the prior's was not trained towards it.
-        excess = jnp.fmax(spec.average(spec.posterior.mean**2).mean() - 1, 0)
-        pull = hurry * self.to_prior * told.std**2 * jnp.exp(-excess) * units**2
-        return mean / (1 + pull)
+        distances = (spec.posterior.moments().mean - prior.mean) ** 2 / prior.variance
+        excess = jnp.fmax(spec.average(distances).mean() - 1, 0)
+        pull = hurry * self.to_prior * told.std**2 * jnp.exp(-excess) * units**2 / prior.variance
+        return (mean + pull * prior.mean / units) / (1 + pull)
 
 
 def _uncertainties(spec: lpn.Spec) -> Latent:
     """Each dimension's share of the posterior's variance, where the mean share is 1."""
-    posterior = spec.require_posterior("cmaes")
-    apart = posterior.mean - spec.average(posterior.mean)
-    variances = spec.average(jnp.exp(posterior.log_variance) + apart**2)
+    variances = mixture_moments(spec, "cmaes").variance
     return jnp.nan_to_num(variances / variances.mean(), nan=1)
 
 
@@ -206,11 +207,11 @@ def _success(scores: Scores, last: Scores) -> Score:
     return jnp.isfinite(last).any() * (wins - _TARGET_SUCCESS)
 
 
-def _longest_step(spec: lpn.Spec, run: _Run, first: Score, units: Latent) -> Score:
+def _longest_step(objective: Objective, run: _Run, first: Score, units: Latent) -> Score:
     """A few first steps, or the prior's size. With no prior to go by, ever more as a run stalls."""
-    if spec.posterior is None:
+    if objective.spec.posterior is None:
         return 4 * first * _FAR_OFF ** (run.stalled / _patience(run))
-    return jnp.maximum(4 * first, 1 / units.mean())
+    return jnp.maximum(4 * first, objective.prior.moments().variance.mean() ** 0.5 / units.mean())
 
 
 def _backed_off_if_lost(asked: Distribution, told: Distribution, scores: Scores) -> Distribution:

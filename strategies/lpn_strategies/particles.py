@@ -70,7 +70,8 @@ class Particles(lpn.Stepwise[_Swarm]):
         scored = jnp.where(finite[:, None], memory.latents, memory.scored)
         scores = jnp.where(finite, scores, memory.scores)
         latents = (memory.latents + scored) / 2
-        uphill = _stein_direction(latents, grads / self.temperature - latents)
+        mean, variance = objective.prior.moments()
+        uphill = _stein_direction(latents, grads / self.temperature - (latents - mean) / variance)
         moves, moments = self._adam.update(-uphill, memory.moments)
         state = objective.note(state, spread=jnp.sqrt(scored.var(0).mean()))
         return state, _Swarm(latents + jnp.asarray(moves), moments, scored, scores)

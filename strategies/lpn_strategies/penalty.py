@@ -8,6 +8,7 @@ import jax.numpy as jnp
 
 import lpn
 from lpn_strategies.annotations import Latent
+from lpn_strategies.mixture import mixture_moments
 
 Anchor = Literal["start", "posterior", "prior"]
 
@@ -19,8 +20,8 @@ class Penalised(lpn.Wrapper):
 
     Attributes:
         strategy: what to run.
-        towards: that Gaussian: a unit one around the `start`, the encoder's `posterior`, or the
-            `prior`.
+        towards: that Gaussian: a unit one around the `start`, or one with the mean and variance
+            of the encoder's `posterior` or of the `prior`.
         weight: how much the penalty counts.
     """
 
@@ -37,12 +38,10 @@ class Penalised(lpn.Wrapper):
         return self.strategy.differentiable
 
     def adapt(self, objective: lpn.Objective, z: Latent) -> lpn.Objective:
-        centre = jnp.zeros_like(z) if self.towards == "prior" else z
-        precision = jnp.ones_like(z)
         if self.towards == "posterior":
-            posterior = objective.spec.require_posterior("a penalty towards the posterior")
-            centre = objective.spec.average(posterior.mean)
-            # The variance of the pairs' mixture: where they disagree, the search is free.
-            scatter = jnp.exp(posterior.log_variance) + (posterior.mean - centre) ** 2
-            precision = 1 / objective.spec.average(scatter)
-        return objective.penalised(centre, self.weight * precision)
+            centre, variance = mixture_moments(objective.spec, "a penalty towards the posterior")
+        elif self.towards == "prior":
+            centre, variance = objective.prior.moments()
+        else:
+            centre, variance = z, jnp.ones_like(z)
+        return objective.penalised(centre, self.weight / variance)

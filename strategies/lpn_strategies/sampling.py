@@ -2,28 +2,23 @@
 
 import abc
 import warnings
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jaxtyping import PRNGKeyArray
 
 import lpn
 from lpn import Budget, Objective, State
-from lpn_strategies.annotations import Index, Latent
+from lpn_strategies.annotations import Index, Latent, Population
 
 _MANY_DIMENSIONS = 100
 
 
-class Gaussian(NamedTuple):
-    mean: Latent
-    spread: Latent
-
-
-class AbstractSampling(lpn.Stepwise[Gaussian]):
-    """Independent draws from a diagonal Gaussian."""
+class AbstractSampling(lpn.Stepwise[Latent]):
+    """Independent draws. Its memory is the latent that it started from."""
 
     @abc.abstractmethod
-    def _gaussian(self, spec: lpn.Spec, z: Latent) -> Gaussian: ...
+    def _draws(self, objective: Objective, start: Latent, key: PRNGKeyArray) -> Population: ...
 
     @property
     def evaluations_per_step(self) -> int:
@@ -33,15 +28,14 @@ class AbstractSampling(lpn.Stepwise[Gaussian]):
     def anytime(self) -> bool:
         return True
 
-    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, Gaussian]:
-        return state, self._gaussian(objective.spec, state.z)
+    def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, Latent]:
+        return state, state.z
 
     def step(
-        self, objective: Objective, state: State, memory: Gaussian, budget: Budget, index: Index
-    ) -> tuple[State, Gaussian]:
-        shape = self.evaluations_per_step, state.z.size
-        noise = jax.random.normal(jax.random.fold_in(budget.key, index), shape, state.z.dtype)
-        return objective.score(state, memory.mean + memory.spread * noise)[0], memory
+        self, objective: Objective, state: State, memory: Latent, budget: Budget, index: Index
+    ) -> tuple[State, Latent]:
+        draws = self._draws(objective, memory, jax.random.fold_in(budget.key, index))
+        return objective.score(state, draws)[0], memory
 
 
 class PriorSampling(AbstractSampling):
@@ -51,20 +45,21 @@ class PriorSampling(AbstractSampling):
     Program Spaces".
 
     Attributes:
-        scale: the draws' standard deviation.
+        scale: by how much it widens the prior.
     """
 
     scale: lpn.Hyperparameter = lpn.hyperparameter(1.0)
 
-    def _gaussian(self, spec: lpn.Spec, z: Latent) -> Gaussian:
-        if z.size > _MANY_DIMENSIONS:
-            message = f"draws from the prior rarely beat the start in {z.size} dimensions"
+    def _draws(self, objective: Objective, start: Latent, key: PRNGKeyArray) -> Population:
+        if start.size > _MANY_DIMENSIONS:
+            message = f"draws from the prior rarely beat the start in {start.size} dimensions"
             warnings.warn(f"{message}, since each learns nothing from the last", stacklevel=2)
-        return Gaussian(jnp.zeros_like(z), jnp.full_like(z, self.scale))
+        mean = objective.prior.moments().mean
+        return mean + self.scale * (objective.prior.draws(key, self.evaluations_per_step) - mean)
 
 
 class EncoderSampling(AbstractSampling):
-    """Independent draws from the encoder's posterior, each averaged over the pairs.
+    """Independent draws from the encoder's posterior, each pooled over the pairs.
 
     It is "Sample N" in Macfarlane and Bonnet, "Searching Latent Program Spaces".
 
@@ -75,10 +70,8 @@ class EncoderSampling(AbstractSampling):
 
     noise: lpn.Hyperparameter = lpn.hyperparameter(0.0, zero_allowed=True)
 
-    def _gaussian(self, spec: lpn.Spec, z: Latent) -> Gaussian:
-        posterior = spec.require_posterior("encoder-sampling")
-        # The average of one draw for each pair is itself Gaussian.
-        mean = spec.average(posterior.mean)
-        spread = jnp.sqrt(spec.average(jnp.exp(posterior.log_variance)) / spec.mask.sum())
-        fixed = jnp.asarray(self.noise)
-        return Gaussian(jnp.where(fixed > 0, z, mean), jnp.where(fixed > 0, fixed, spread))
+    def _draws(self, objective: Objective, start: Latent, key: PRNGKeyArray) -> Population:
+        spec, count = objective.spec, self.evaluations_per_step
+        pooled = spec.require_posterior("encoder-sampling").pooled(spec.mask)
+        around = start + self.noise * jax.random.normal(key, (count, start.size), start.dtype)
+        return jnp.where(self.noise > 0, around, pooled.draws(key, count))

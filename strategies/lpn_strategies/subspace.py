@@ -10,6 +10,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 import lpn
 from lpn_strategies.annotations import Index, Latent
+from lpn_strategies.mixture import mixture_moments
 
 Directions = Literal["steepest", "rising", "blocks", "uncertain", "random"]
 Indices = Int[Array, "directions width"]
@@ -72,10 +73,7 @@ def _axes(dimensions: Int[Array, " directions"]) -> tuple[Indices, Weights]:
 
 
 def _least_certain(spec: lpn.Spec, size: int, index: Index) -> Int[Array, " directions"]:
-    posterior = spec.require_posterior("a subspace of uncertain directions")
-    # The variance of the pairs' mixture, so that disagreement between them counts too.
-    apart = posterior.mean - spec.average(posterior.mean)
-    order = jnp.argsort(-spec.average(jnp.exp(posterior.log_variance) + apart**2))
+    order = jnp.argsort(-mixture_moments(spec, "a subspace of uncertain directions").variance)
     # The posterior never changes, so the same choice would repeat the last round.
     return order[(index * size + jnp.arange(size)) % len(order)]
 

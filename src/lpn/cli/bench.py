@@ -58,7 +58,7 @@ def command(
     name = preset or model or choices.default_model(sources, own_domains, network=True)
     network = starting_model(read_config(preset), None) if preset else load(name)
     tasks = options.choose_tasks(sources, network, 1, limit)
-    strategy = strategy or ("ttt" if network.in_context else "gradient")
+    strategy = strategy or ("ttt" if choices.is_in_context(network) else "gradient")
     result = bench(network, tasks, network.strategy(strategy), budget, batch, repeats)
     wrapper = network.wrapper(strategy)
     if as_json:

@@ -114,9 +114,9 @@ def command(
     model = model or choices.default_model(sources, own_domains, network=bool(in_context))
     network, baseline = load(model), load(in_context) if in_context else None
     tasks = options.choose_tasks(sources, network, every, limit)
-    with_ttt = bool(baseline) or network.in_context
-    start = init or choices.default_start(sources, network, in_context=with_ttt)
-    defaults = [] if network.in_context else [_DEFAULT_STRATEGIES]
+    with_ttt = bool(baseline) or choices.is_in_context(network)
+    start = init or choices.default_start(sources, network, with_ttt=with_ttt)
+    defaults = [] if choices.is_in_context(network) else [_DEFAULT_STRATEGIES]
     if with_ttt:
         defaults.append("ttt")
     names = split_commas(",".join(strategies or defaults))

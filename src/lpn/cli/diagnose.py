@@ -41,7 +41,7 @@ def command(
     if task is not None and task not in tasks:
         raise unknown_name("task", task, tasks)
     chosen = tasks[next(iter(tasks)) if task is None else task]
-    start = init or choices.default_start(sources, network, in_context=False)
+    start = init or choices.default_start(sources, network)
     name = options.with_wrapper(strategy, network.wrapper(strategy))
     title = f"Task {chosen.id}, model {model}, {name} from the {start}"
     with claimed(out):

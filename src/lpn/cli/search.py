@@ -117,7 +117,7 @@ def command(
             f"not {model}"
         )
     tasks = options.choose_tasks(sources, network, every, limit, _DEMONSTRATION_TASKS * every)
-    start = init or choices.default_start(sources, network, in_context=network.in_context)
+    start = init or choices.default_start(sources, network)
     strategy, chosen = str(resolved_name(strategy, network)), parse_assignments(option or ())
     method, evaluations, views = with_defaults(
         network,

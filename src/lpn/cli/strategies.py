@@ -38,7 +38,6 @@ def command(as_json: options.AsJson = False, plugins: Plugins = None) -> None:
     stdout.print(
         "Options go in brackets, and nest: --strategy 'chain(cmaes(population=8), gradient)'"
     )
-    stdout.print("In-context models have no latent. For them there is ttt, test-time training.")
 
 
 def _describe(name: str) -> dict[str, Any]:

@@ -72,7 +72,7 @@ def own_problem(
         model,
         tuning_tasks=tasks[::4],
         test_tasks=[task for place, task in enumerate(tasks) if place % 4],
-        init=init or choices.default_start(sources, model, in_context=False),
+        init=init or choices.default_start(sources, model),
         budgets=BUDGETS if budgets is None else budgets,
         model_name=Path(name).name,
     )

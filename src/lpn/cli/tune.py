@@ -54,7 +54,7 @@ def command(
         tasks = options.choose_tasks(sources, network, every, limit)
     else:
         tasks = choices.fresh_tasks(network, (limit or _FRESH_TASKS) * every, _SEED)[::every]
-    start = init or choices.default_start(sources, network, in_context=False)
+    start = init or choices.default_start(sources, network)
     names = split_commas(",".join(strategies or ["auto,gradient"]))
     heading = f"Model {model}, {len(tasks)} tasks, starting from the {start}, budget {budget}"
     with claimed(out):

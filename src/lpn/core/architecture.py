@@ -1,6 +1,5 @@
 """`lpn.Architecture`: a kind of model."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from lpn._support.errors import InputError
@@ -9,9 +8,9 @@ from lpn._support.settings import Settings
 if TYPE_CHECKING:
     from jaxtyping import PRNGKeyArray, PyTree
 
-    from lpn.core.adaptation import Adaptation
     from lpn.core.encoder import Encoder
     from lpn.core.model import Model
+    from lpn.core.rounds import Deliberation
     from lpn.search import Decoder
 
 
@@ -26,20 +25,16 @@ class Architecture(Settings, frozen=True, tag_field="kind"):
         recipe: settings of a TrainConfig, with which `lpn train NAME` trains it.
         free_settings: fields that change no weight's meaning, which `lpn.load` takes, and which
             may differ in a new run that starts from a model.
-        tasks_at_once: how many tasks solving holds in memory, if their arrays are large.
+        default_strategy: what "auto" stands for with this kind of model. With None it is auto, and
+            solving from the encoder searches only when it is given a strategy or a budget.
         readable: whether its answers have `explanations`.
-        searches_by_default: if not, solving from the encoder searches only when it is given a
-            strategy or a budget.
-        heavy_encoder: whether solving runs the encoder so often that a longer compile pays.
     """
 
     domain: ClassVar[str | None] = None
     recipe: ClassVar[dict[str, Any]] = {}
     free_settings: ClassVar[frozenset[str]] = frozenset()
-    tasks_at_once: ClassVar[int | None] = None
+    default_strategy: ClassVar[str | None] = "auto"
     readable: ClassVar[bool] = False
-    searches_by_default: ClassVar[bool] = True
-    heavy_encoder: ClassVar[bool] = False
 
     def build(self, key: "PRNGKeyArray") -> tuple["Encoder", "Decoder"]:
         """An untrained Encoder and Decoder, from a JAX random `key`.
@@ -66,21 +61,10 @@ class Architecture(Settings, frozen=True, tag_field="kind"):
     def most_inputs(self, elements: int) -> int | None:
         """How many inputs of as many `elements` a device may take at once, if memory is tight."""
 
-    def deliberation(self, model: "Model") -> Callable | None:
-        """How the `model` solves a task, if not by a vote of its readings.
-
-        That is a generator function of the task, its views, its budget and whether search starts
-        at the encoder. It yields lists of Requests, is sent their replies, and returns an Answer.
-        """
+    def deliberation(self, model: "Model") -> "Deliberation | None":
+        """How the `model` solves a task, if not by a vote of its readings."""
 
     @property
     def least_arrays(self) -> int:
         """A file with fewer arrays is refused unbuilt, so that no count of layers can stall it."""
         return 0
-
-    @property
-    def adaptation(self) -> "Adaptation":
-        """How it adapts to a task: by searching a latent, unless it is a baseline."""
-        from lpn.core.adaptation import LatentSearch
-
-        return LatentSearch()

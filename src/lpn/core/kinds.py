@@ -25,7 +25,7 @@ def register(name: str, strategy: type | str) -> None:
         strategy: a subclass of Strategy, Domain, Architecture or Data. A strategy may also be a
             "module:Class" reference, which is imported on first use.
     """
-    from lpn.search.registry import BASELINES, STRATEGIES
+    from lpn.search.registry import STRATEGIES
 
     if not isinstance(name, str):
         raise wrong_type("name", "a string", name)
@@ -33,8 +33,6 @@ def register(name: str, strategy: type | str) -> None:
     for registry in registries:
         if isinstance(strategy, type) and issubclass(strategy, registry.base):
             return registry.register(name, strategy)
-    if name in BASELINES:
-        raise InputError(f"a strategy named '{name}' is already registered")
     if not isinstance(strategy, str | type):
         raise InputError(f"register takes a class, not an instance of {type(strategy).__name__}")
     STRATEGIES.register(name, strategy)

@@ -13,7 +13,7 @@ from lpn.core.architecture import Architecture
 from lpn.core.domain import Domain
 from lpn.core.encoder import Encoder
 from lpn.core.kinds import MODELS, get_domain
-from lpn.search import Decoder
+from lpn.search import Decoder, Strategy
 from lpn.search.stored import StoredSearch
 
 
@@ -88,12 +88,12 @@ class Model(eqx.Module):
     decoder: Decoder
     card: Card = eqx.field(static=True, default=Card())
 
-    def strategy(self, name: str, /, **options: Any) -> Any:
+    def strategy(self, name: str, /, **options: Any) -> Strategy:
         """`lpn.get_strategy` with this `name`, its `options` added to those that suit this model.
 
         Where the card has a wrapper for it, the strategy comes inside that, and keeps the options
-        that it has a field for. "bare(cmaes)" is cmaes with no wrapper. For an in-context model,
-        "auto" means "ttt".
+        that it has a field for. "bare(cmaes)" is cmaes with no wrapper. "auto" stands for the
+        architecture's `default_strategy`.
         """
         return stored_search(self.card).strategy(resolved_name(name, self), options)
 
@@ -116,11 +116,6 @@ class Model(eqx.Module):
         return get_domain(self.architecture.domain).for_decoder(self.decoder)
 
     @property
-    def in_context(self) -> bool:
-        """Whether this is the paper's baseline, which has no latent, rather than an LPN."""
-        return not self.architecture.adaptation.has_latent
-
-    @property
     def parameter_count(self) -> int:
         """How many weights it has."""
         return sum(leaf.size for leaf in jax.tree.leaves(self) if hasattr(leaf, "size"))
@@ -135,7 +130,7 @@ def with_stored_search(card: Card, stored: StoredSearch) -> Card:
 
 
 def resolved_name(strategy: Any, model: Model) -> Any:
-    return model.architecture.adaptation.default_method if strategy == "auto" else strategy
+    return (model.architecture.default_strategy or "auto") if strategy == "auto" else strategy
 
 
 def require_model(model: object, argument: str = "model") -> None:

@@ -11,7 +11,7 @@ from jaxtyping import PRNGKeyArray, PyTree
 from lpn._support.errors import InputError
 from lpn.core.encoder import Encoder
 from lpn.core.untrained import trainable
-from lpn.search import Decoder, Latent, Posterior, Score
+from lpn.search import Decoder, Layout, Posterior, Score
 
 _WEIGHT_NOISE = 0.1
 
@@ -26,7 +26,7 @@ class Policy(Decoder):
     def reward(self, x: PyTree, output: PyTree) -> Score:
         """How good an `output` is for the instance `x`. Higher is better."""
 
-    def sample(self, x: PyTree, z: Latent, key: PRNGKeyArray) -> tuple[PyTree, Score]:
+    def sample(self, x: PyTree, z: PyTree, key: PRNGKeyArray) -> tuple[PyTree, Score]:
         """An output for `x` under the latent `z`, drawn with `key`, and its log-probability.
 
         Training uses it. By default it is what `generate` gives with noise on the weights, as
@@ -41,7 +41,7 @@ class Policy(Decoder):
         output = eqx.combine(unflatten(noisy), rest).generate(x, z)
         return output, jax.scipy.stats.norm.logpdf(noisy, flat, _WEIGHT_NOISE).sum()
 
-    def generate(self, x: PyTree, z: Latent) -> PyTree:
+    def generate(self, x: PyTree, z: PyTree) -> PyTree:
         """The output that the latent `z` stands for, on the instance `x`.
 
         By default it is a sample whose key is made from `z`. So each new latent is a new draw, and
@@ -49,7 +49,7 @@ class Policy(Decoder):
         """
         return self.sample(x, z, key_of(z))[0]
 
-    def log_prob(self, x: PyTree, y: PyTree, z: Latent) -> Score:
+    def log_prob(self, x: PyTree, y: PyTree, z: PyTree) -> Score:
         """The score of `z` is the reward of its output for `x`. There is no `y`."""
         return self.reward(x, self.generate(x, z))
 
@@ -73,8 +73,9 @@ class PriorEncoder(Encoder):
         return Posterior(jnp.zeros(self.size, jnp.float32), jnp.zeros(self.size, jnp.float32))
 
 
-def key_of(z: Latent) -> PRNGKeyArray:
+def key_of(z: PyTree) -> PRNGKeyArray:
     """A random key from a latent's bits, so that even nearby latents get unrelated draws."""
-    words = jax.lax.bitcast_convert_type(jax.lax.stop_gradient(z).astype(jnp.float32), jnp.uint32)
+    z = jax.lax.stop_gradient(Layout.of(z).flatten(z))
+    words = jax.lax.bitcast_convert_type(z.astype(jnp.float32), jnp.uint32)
     keys = jax.vmap(jax.random.fold_in)(jax.random.split(jax.random.key(0), len(z)), words)
     return jax.random.wrap_key_data(jnp.bitwise_xor.reduce(jax.random.key_data(keys), axis=0))

@@ -8,12 +8,15 @@ import pkgutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from html import escape
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from jaxtyping import Float
 
 from lpn._support.errors import whole
+
+if TYPE_CHECKING:
+    from lpn.search import Counts
 
 Input = TypeVar("Input")
 Output = TypeVar("Output")
@@ -84,21 +87,21 @@ class Answer(Generic[Output]):
         task_id: the task's id.
         attempts: two outputs for each query, the likelier first; empty if it was not run.
         before_search: for each query, the output that the starting latent gave.
-        score: that of the latent found. Under test-time training, scores leave one demonstration
-            out at a time, and this may be below `initial_score`.
+        score: that of the latent found.
         initial_score: that of the starting latent.
         evaluations: as in a Result, summed over views.
         gradients: likewise.
         revisits: likewise.
         trace: `(budget + 1,)`, the best score after 0, 1, 2, ... evaluations.
         error: why the task was not run.
-        latent: `(latent,)`, the program found for the task as it is given, which `lpn.run_latent`
-            runs on new inputs. An in-context model has none.
+        latent: the program found for the task as it is given, which `lpn.run_latent` runs on new
+            inputs: a vector, or the model's pytree. A search that changes weights has none.
         domain: the name of the outputs' domain; None stands for the default, grids.
         pair_scores: `(demonstrations,)`, that latent's score on each.
         diagnostics: what the strategy noted in that search, by name, as in a Result.
         hessian_products: as in a Result, summed over views.
         jacobian_products: likewise.
+        non_finite: likewise.
         explanations: for each query, those of its two attempts, if the model has any.
         voters: `(searches, latent)`, all that were found, if the model's searches vote on one.
     """
@@ -114,14 +117,22 @@ class Answer(Generic[Output]):
     revisits: int = 0
     trace: Float[np.ndarray, " _steps"] = field(default_factory=lambda: np.zeros(0, np.float32))
     error: str | None = None
-    latent: Float[np.ndarray, " _latent"] | None = None
+    latent: Any = None
     domain: str | None = None
     pair_scores: Float[np.ndarray, " _pairs"] | None = None
     diagnostics: dict[str, Float[np.ndarray, " _steps"]] = field(default_factory=dict)
     hessian_products: int = 0
     jacobian_products: int = 0
+    non_finite: int = 0
     explanations: tuple[tuple[Explanation, Explanation], ...] = ()
     voters: Float[np.ndarray, "_searches _latent"] | None = None
+
+    @property
+    def counts(self) -> "Counts[int]":
+        """All that its searches spent, from `evaluations` to `non_finite`."""
+        from lpn.search.state import Counts, counts_of
+
+        return Counts(**counts_of(self))
 
     def _repr_html_(self) -> str:
         groups = [

@@ -22,7 +22,7 @@ from lpn.core.reading import Reading, stacked
 from lpn.core.tasks import Task
 from lpn.evaluation.evaluate import evaluate_with
 from lpn.networks.layers import compute_dtype
-from lpn.search.strategy import Method
+from lpn.search.strategy import Strategy
 from lpn.solving.chunks import shapes_of
 from lpn.solving.cost import SearchCost
 from lpn.solving.rounds import first_reading
@@ -60,7 +60,7 @@ class Speed(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def bench(
-    model: Model, tasks: Sequence[Task], strategy: Method, budget: int, batch: int, repeats: int
+    model: Model, tasks: Sequence[Task], strategy: Strategy, budget: int, batch: int, repeats: int
 ) -> Speed:
     """Rates are after compiling, from the fastest of the `repeats`."""
     readings = {}
@@ -103,7 +103,7 @@ def peak_memory() -> int | None:
 def _search_speed(solver: Solver, tasks: list[Task], repeats: int, peak: float) -> SearchSpeed:
     first, *others = (evaluate_with(solver, tasks) for _ in range(1 + repeats))
     seconds = min(each.seconds for each in others)
-    flops = sum(map(SearchCost(solver.model), tasks, first.answers))
+    flops = sum(map(SearchCost(solver.model, solver.runner.search.strategy), tasks, first.answers))
     return SearchSpeed(
         compile_seconds=first.compile_seconds,
         evaluations_per_second=sum(answer.evaluations for answer in first.answers) / seconds,

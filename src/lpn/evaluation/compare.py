@@ -19,7 +19,8 @@ from lpn.evaluation.runs import Run
 from lpn.search.problem import MOST_EVALUATIONS
 from lpn.search.registry import with_options
 from lpn.search.stored import is_built_like, plain_name, with_inner_options
-from lpn.search.strategy import Method
+from lpn.search.strategy import Strategy
+from lpn.search.weight_search import WeightSearch
 from lpn.solving.cost import SearchCost
 from lpn.solving.solve import Solver, check_pairing
 
@@ -31,14 +32,14 @@ class Variant(NamedTuple):
 
     label: str
     options: str
-    strategy: Method
+    strategy: Strategy
     wrapper: str | None
 
 
 def compare(
     model: Model,
     tasks: Sequence[Task],
-    strategies: Mapping[str, Method],
+    strategies: Mapping[str, Strategy],
     budgets: Sequence[int] = (10, 100),
     *,
     seeds: Sequence[int] = (0,),
@@ -75,12 +76,12 @@ def compare(
         raise InputError("a comparison needs at least one strategy, budget and seed")
     if in_context is not None:
         require_model(in_context, "in_context")
-    costs, searching = {}, SearchCost(model)
+    costs = {}
     for label, strategy in strategies.items():
-        suits = isinstance(strategy, model.architecture.adaptation.method_type)
-        costs[label] = searching if suits or in_context is None else SearchCost(in_context)
+        tunes = in_context is not None and isinstance(strategy, WeightSearch)
+        costs[label] = SearchCost(in_context if in_context and tunes else model, strategy)
         check_pairing(costs[label].model, strategy, init)  # Before time is spent on the others.
-    if in_context and all(cost is searching for cost in costs.values()):
+    if in_context and all(cost.model is model for cost in costs.values()):
         raise InputError("the in-context model is for the strategy ttt, which is not compared")
     content = fingerprint([(task.demonstrations, task.queries, task.solutions) for task in tasks])
     settings, things = [], {}
@@ -111,7 +112,7 @@ def compare(
     return Comparison(tuple(task.id for task in tasks), tuple(runs))
 
 
-def variants(model: Model, strategies: Mapping[str, Method], sweep: Sweep) -> list[Variant]:
+def variants(model: Model, strategies: Mapping[str, Strategy], sweep: Sweep) -> list[Variant]:
     """Each strategy under each combination of its swept options."""
     for label in sweep:
         if label not in strategies:
@@ -133,7 +134,7 @@ def variants(model: Model, strategies: Mapping[str, Method], sweep: Sweep) -> li
     return found
 
 
-def _wrapper(model: Model, label: str, strategy: Method) -> str | None:
+def _wrapper(model: Model, label: str, strategy: Strategy) -> str | None:
     """The model's wrapper for this label, if the strategy is really in it. A label is any text."""
     try:
         wrapper = model.wrapper(str(label))

@@ -16,11 +16,13 @@ from lpn.core.reading import Reading, Verdict
 from lpn.core.tasks import Task
 from lpn.evaluation.diagnosis import Diagnosis
 from lpn.search import Budget, Latent, Strategy
+from lpn.search.layout import Layout
 from lpn.search.objective import begin
+from lpn.search.registry import require_latent_search
 from lpn.search.result import conclude
 from lpn.search.state import with_diagnostics
 from lpn.search.strategy import diagnostic_names, require_strategy
-from lpn.solving.compiled import Searching, SearchInput, search_arguments
+from lpn.solving.compiled import Searching, SearchInput, prepare
 from lpn.solving.decoding import decode_queries
 from lpn.solving.rounds import first_reading
 from lpn.solving.runner import Runner
@@ -38,6 +40,7 @@ class _Recording(NamedTuple):
     scores: Float[Array, " rows"]
     answer: Latent
     evaluations: Int[Array, ""]
+    layout: Layout
 
 
 def diagnose(
@@ -63,7 +66,7 @@ def diagnose(
     require_strategy(strategy)
     if not isinstance(task, Task):
         raise wrong_type("task", "a Task", task)
-    check_pairing(model, strategy, init)
+    check_pairing(model, require_latent_search(type(strategy).__name__, strategy), init)
     check_values(task, model.domain)
     budget, seed = whole("budget", budget, 1, _MOST_EVALUATIONS), whole("seed", seed, None)
     try:
@@ -79,7 +82,8 @@ def diagnose(
     answer = int(distances.argmin())
     best = np.maximum.accumulate(scores)
     incumbents = np.flatnonzero(np.append(True, best[1:] > best[:-1]))
-    *errors, answer_error = _query_errors(runner, task, reading, latents[[*incumbents, answer]])
+    shown = list(map(search.layout.unflatten, latents[[*incumbents, answer], None]))
+    *errors, answer_error = _query_errors(runner, task, reading, shown)
     moves = np.nan_to_num(latents - latents[0], posinf=0, neginf=0).astype(float)
     plane = _plane(moves, moves[answer])
     path = moves @ plane.T
@@ -99,13 +103,14 @@ def diagnose(
 
 @eqx.filter_jit
 def _recorded_search(shared: Searching, task: SearchInput) -> _Recording:
-    z0, search = shared.adaptation.prepare(*search_arguments(shared, task))
+    z0, search = prepare(shared, task)
     objective, state = begin(search.decoder, z0, search.spec, shared.evaluations, history=True)
     state = with_diagnostics(state, diagnostic_names(search.strategy))
     state = search.strategy.run(objective, state, search.budget)
     assert state.history is not None
     scores = objective.history_scores(state)
-    return _Recording(state.history, scores, conclude(state).z, state.evaluations)
+    answer = state.layout.flatten(conclude(state).z)
+    return _Recording(state.history, scores, jnp.asarray(answer), state.evaluations, state.layout)
 
 
 @eqx.filter_jit
@@ -116,16 +121,18 @@ def _slice_scores(
     plane: Float[Array, "2 latent"],
     axes: Float[Array, "2 side"],
 ) -> Float[Array, "side side"]:
-    _, search = shared.adaptation.prepare(*search_arguments(shared, task))
-    objective, state = begin(search.decoder, origin, search.spec, _SLICE_SIDE, history=False)
+    z0, search = prepare(shared, task)
+    z0 = Layout.of(z0).unflatten(origin)
+    objective, state = begin(search.decoder, z0, search.spec, _SLICE_SIDE, history=False)
     line = origin + axes[0][:, None] * plane[0]
     return jax.lax.map(lambda up: objective.score(state, line + up * plane[1])[1], axes[1])
 
 
-def _query_errors(runner: Runner, task: Task, reading: Reading, latents: Latents) -> list[float]:
+def _query_errors(runner: Runner, task: Task, reading: Reading, latents: list) -> list[float]:
+    """Each of the `latents` has a first axis of 1."""
     if not task.solutions:
         return [math.nan] * len(latents)
-    queries = [(x, z[None]) for z in latents for x in reading.queries]
+    queries = [(x, z) for z in latents for x in reading.queries]
     decoded = decode_queries(runner.chunker, runner.decoding, queries)
     domain = runner.domain
     errors = [

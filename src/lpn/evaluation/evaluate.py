@@ -15,7 +15,7 @@ from lpn.core.domain import Domain
 from lpn.core.model import Model
 from lpn.core.tasks import Answer, Task
 from lpn.evaluation.scores import Scores, TaskScore, score_answer
-from lpn.search.strategy import Method
+from lpn.search.strategy import Strategy
 from lpn.solving.solve import Solver, starts_at_encoder, with_defaults
 
 
@@ -67,7 +67,7 @@ class Evaluation(Scores):
 def evaluate(
     model: Model,
     tasks: Sequence[Task],
-    strategy: Method | None = None,
+    strategy: Strategy | None = None,
     budget: int | None = None,
     *,
     init: str = "encoder",

@@ -10,9 +10,9 @@ import numpy as np
 
 from lpn._support.errors import InputError
 from lpn.search.registry import option_fields
-from lpn.search.strategy import Method
+from lpn.search.strategy import Strategy
 
-M = TypeVar("M", bound=Method)
+M = TypeVar("M", bound=Strategy)
 
 
 class _Option(NamedTuple):
@@ -21,7 +21,7 @@ class _Option(NamedTuple):
     is_hyperparameter: bool
 
 
-def tunable_options(strategy: Method) -> dict[str, int | float]:
+def tunable_options(strategy: Strategy) -> dict[str, int | float]:
     """Its and its parts' hyperparameters, and then whole numbers, that are set and above 0."""
     options = list(_options(strategy))
     continuous = (each for each in options if each.is_hyperparameter and type(each.value) is float)
@@ -33,7 +33,7 @@ def tunable_options(strategy: Method) -> dict[str, int | float]:
     }
 
 
-def every_option(strategy: Method) -> dict[str, object]:
+def every_option(strategy: Strategy) -> dict[str, object]:
     """As plain values, by dotted name."""
     return {option.name: option.value for option in _options(strategy)}
 
@@ -46,7 +46,9 @@ def with_values(strategy: M, values: Mapping[str, int | float], prefix: str = ""
             return value
         if isinstance(value, tuple):
             return tuple(changed(each, f"{name}.{place}") for place, each in enumerate(value))
-        return with_values(value, values, f"{name}.") if isinstance(value, Method) else values[name]
+        return (
+            with_values(value, values, f"{name}.") if isinstance(value, Strategy) else values[name]
+        )
 
     fields = option_fields(type(strategy))
     options = {name: changed(getattr(strategy, name), prefix + name) for name in fields}
@@ -57,12 +59,12 @@ def with_values(strategy: M, values: Mapping[str, int | float], prefix: str = ""
         raise InputError(f"to be tuned, {kind}.__init__ must take each field by name") from None
 
 
-def _options(strategy: Method, prefix: str = "") -> Iterator[_Option]:
+def _options(strategy: Strategy, prefix: str = "") -> Iterator[_Option]:
     for name, field in option_fields(type(strategy)).items():
         value = getattr(strategy, name)
-        if isinstance(value, Method):
+        if isinstance(value, Strategy):
             yield from _options(value, f"{prefix}{name}.")
-        elif isinstance(value, tuple) and value and all(isinstance(v, Method) for v in value):
+        elif isinstance(value, tuple) and value and all(isinstance(v, Strategy) for v in value):
             for place, part in enumerate(value):
                 yield from _options(part, f"{prefix}{name}.{place}.")
         else:

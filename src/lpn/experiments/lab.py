@@ -12,6 +12,7 @@ from lpn.core.checkpoint import load
 from lpn.core.model import Model
 from lpn.core.tasks import Task
 from lpn.domains.grids.data.config import PatternData, StringData
+from lpn.domains.grids.models.autoregressive.config import InContextConfig
 from lpn.evaluation.workspace import Workspace
 from lpn.experiments.recipes import BASELINES, IN_CONTEXT, METHODS, PRESET, REDUCED
 from lpn.training.config import TrainConfig, read_config
@@ -112,7 +113,7 @@ class Lab(Workspace):
     def _given(self, path: str | Path, *, in_context: bool) -> Model:
         if str(path) not in self.used:
             self.used[str(path)] = load(path)
-        if self.used[str(path)].in_context != in_context:
+        if isinstance(self.used[str(path)].architecture, InContextConfig) != in_context:
             raise InputError(f"{path}: is not {'an in-context model' if in_context else 'an LPN'}")
         return self.used[str(path)]
 

@@ -115,7 +115,8 @@ def clusters(lab: Lab) -> Findings:
 
 @eqx.filter_jit
 def _encode(model: Model, inputs: ArrayLike, outputs: ArrayLike) -> jax.Array:
-    return jax.lax.map(lambda pair: model.encoder(*pair).mean, (inputs, outputs), batch_size=8)
+    pairs = inputs, outputs
+    return jax.lax.map(lambda pair: model.encoder(*pair).moments().mean, pairs, batch_size=8)
 
 
 def _nearest_is_same(latents: np.ndarray, programs: np.ndarray) -> float:

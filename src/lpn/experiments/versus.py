@@ -156,7 +156,7 @@ def _solving(model: lpn.Model, tasks: list[lpn.Task], batch: lpn.Batch, steps: i
     assert isinstance(decoder, GridDecoder)
 
     def one(x: Array, y: Array) -> PyTree:
-        z0 = jax.vmap(model.encoder)(x[:-1], y[:-1]).mean.mean(0)
+        z0 = jax.vmap(model.encoder)(x[:-1], y[:-1]).moments().mean.mean(0)
         budget = lpn.Budget(steps, jax.random.key(0))
         return decoder.generate(
             x[-1], strategy.search(decoder, z0, lpn.Spec(x[:-1], y[:-1]), budget).z

@@ -29,10 +29,8 @@ class RulesConfig(Architecture, frozen=True, tag="rules"):
     free_settings: ClassVar[frozenset[str]] = frozenset(
         {"rules", "tests", "lists", "frames", "passes"}
     )
-    tasks_at_once: ClassVar[int | None] = 48
     readable: ClassVar[bool] = True
-    searches_by_default: ClassVar[bool] = False
-    heavy_encoder: ClassVar[bool] = True
+    default_strategy: ClassVar[str | None] = None
 
     rules: Count = 10
     tests: Count = 3

@@ -12,6 +12,7 @@ from typing import TypeVar, cast
 
 import numpy as np
 
+import lpn
 from lpn import Answer, Explanation, Model, Outcome, Request, Task
 from lpn.extend import in_background
 from lpn.rules.decoder import RuleDecoder, sure_score
@@ -23,7 +24,6 @@ from lpn.rules.program import misses
 from lpn.rules.scoring import Hypothesis, Scorer, by_loss
 from lpn.rules.subproblem import Subproblem
 from lpn.rules.voting import Attempt, vote
-from lpn.solving.voting import combine
 
 # Once a program fits at less than these costs, no more lists are tried; no more frames; and no
 # further pass or search.
@@ -163,7 +163,7 @@ class _Synthesis:
             return Explanation(str(attempt.program), reproduces, note)
 
         answer = replace(
-            combine("", self.outcomes) if self.outcomes else self._unsearched(budget),
+            lpn.vote(self.outcomes) if self.outcomes else self._unsearched(budget),
             attempts=tuple((each[0].output, each[-1].output) for each in after),
             explanations=tuple((explain(each[0]), explain(each[-1])) for each in after),
             before_search=tuple(each[0].output for each in before),

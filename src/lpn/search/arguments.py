@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -22,20 +23,20 @@ def check_arguments(decoder: object, z0: object, spec: Any, budget: object) -> N
     _check_demonstrations(spec)
 
 
-def _check_start(z0: Any) -> None:
-    if not hasattr(z0, "shape"):
-        raise InputError(f"z0 must be an array of shape (latent,), not {type(z0).__name__}")
-    if len(z0.shape) != 1 or not z0.size:
-        raise InputError(
-            f"z0 must have shape (latent,), not {z0.shape}. For several tasks, vmap the search"
-        )
-    if not jnp.issubdtype(z0.dtype, jnp.floating):
-        raise InputError(
-            f"z0 must hold floats, not {z0.dtype}: a search does not keep to whole numbers. "
-            "Give z0.astype(float)"
-        )
-    if not is_traced(z0) and not np.isfinite(np.asarray(z0)).all():
-        raise InputError("z0 must be finite, and has a NaN or an infinity")
+def _check_start(z0: object) -> None:
+    leaves = jax.tree.leaves(z0)
+    for leaf in leaves:
+        if not (eqx.is_array(leaf) or isinstance(leaf, int | float)):
+            raise InputError(f"z0 must be an array or a pytree of them, and has {leaf!r:.40}")
+        if not jnp.issubdtype(dtype := jnp.result_type(leaf), jnp.floating):
+            raise InputError(
+                f"z0 must hold floats, not {dtype}: a search does not keep to whole numbers. "
+                "Give z0.astype(float)"
+            )
+        if not is_traced(leaf) and not np.isfinite(np.asarray(leaf)).all():
+            raise InputError("z0 must be finite, and has a NaN or an infinity")
+    if not sum(map(np.size, leaves)):
+        raise InputError("z0 has no numbers")
 
 
 def _check_demonstrations(spec: Spec) -> None:

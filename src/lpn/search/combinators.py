@@ -57,12 +57,13 @@ class Restarts(InStages):
     """Runs a strategy `count` times on equal shares of the budget, and keeps the best result.
 
     Use it where a strategy settles in a local optimum well before its budget is spent. Each later
-    run starts at `keep * start + spread * noise`; the defaults make that the prior.
+    run starts at `keep * start + spread * noise`, both measured from the prior's mean. The noise is
+    a draw from the prior, so the defaults make that the prior.
 
     Attributes:
         strategy: what to run.
         count: how many runs; fewer where the budget could not give each two evaluations.
-        spread: the standard deviation of a later run's start.
+        spread: how widely a later run's start varies, as a share of how the prior does.
         keep: how much of the first start a later one keeps.
     """
 
@@ -82,7 +83,7 @@ class Restarts(InStages):
         count = max(1, min(self.count, budget.evaluations // 2))
         share, strategy = budget.evaluations // count, in_phases(self.strategy)
         first, later = budget.split(budget.evaluations - share * (count - 1), share * (count - 1))
-        restarts = _Repeated(_Restart(strategy, self.keep * z0, self.spread), share)
+        restarts = _Repeated(_Restart(strategy, z0, self.keep, self.spread), share)
         return [Part(strategy, first), Part(restarts, later)][:count]
 
     def finish(self, objective: Objective, state: State, memory: Stages, budget: Budget) -> State:
@@ -113,13 +114,15 @@ class _Restart(Pausable[_Run]):
     """One run from a new start, which is its first evaluation. It keeps the better answer."""
 
     strategy: Pausable
-    centre: Latent
+    z0: Latent
+    keep: Hyperparameter
     spread: Hyperparameter
 
     def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, _Run]:
         (draw, rest), best = self._split(budget), choice_of(state)
         objective = unless_stopped(objective, state)
-        z = self.centre + self.spread * jax.random.normal(draw.key, state.z.shape, state.z.dtype)
+        mean, drawn = objective.prior.moments().mean, objective.prior.sample(draw.key)
+        z = mean + self.keep * (self.z0 - mean) + self.spread * (drawn - mean)
         state, _ = objective.score(state, z)
         scores = state.history_pair_scores[state.evaluations]
         state = objective._adopt(state, Choice(objective._confined(state, z), scores, False))

@@ -1,14 +1,15 @@
 """What a search's counts come to in floating-point operations. It runs nothing."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
-from jaxtyping import Array, PyTree
+from jaxtyping import PyTree
 
 from lpn._support.flops import count_flops
-from lpn.search.problem import Decoder, Latent, Spec
+from lpn.search.problem import Decoder, Spec
 from lpn.search.result import Result
+from lpn.search.state import Counts
 
 
 class UnitFlops(NamedTuple):
@@ -19,8 +20,7 @@ class UnitFlops(NamedTuple):
     hessian_product: int
     jacobian_product: int
 
-    def total(self, counts: Any) -> int:
-        """`counts` is one task's Result, or anything else with its counts."""
+    def total(self, counts: Counts) -> int:
         return (
             (int(counts.evaluations) + int(counts.revisits)) * self.score
             + int(counts.gradients) * self.gradient
@@ -29,7 +29,7 @@ class UnitFlops(NamedTuple):
         )
 
 
-def unit_flops(decoder: Decoder, x: PyTree, y: PyTree, z: PyTree, counts: Any) -> UnitFlops:
+def unit_flops(decoder: Decoder, x: PyTree, y: PyTree, z: PyTree, counts: Counts) -> UnitFlops:
     """From the shapes of one pair and a latent.
 
     What `counts` has none of is left at 0, since a decoder need not have every derivative.
@@ -61,10 +61,10 @@ def flops_spent(decoder: Decoder, spec: Spec, result: Result) -> int:
     return int(spec.mask.sum()) * unit_flops(decoder, x, y, result.z, result).total(result)
 
 
-def _product(function: Callable[[PyTree, Latent], Array], given: PyTree, z: PyTree) -> int:
+def _product(function: Callable[[PyTree, PyTree], PyTree], given: PyTree, z: PyTree) -> int:
     """One product with the derivative in z, once the function itself has run."""
 
-    def with_products(count: int, given: PyTree, z: Latent) -> list[Array]:
+    def with_products(count: int, given: PyTree, z: PyTree) -> list[PyTree]:
         _, product = jax.linearize(lambda z: function(given, z), z)
         return [product(z) for _ in range(count)]
 

@@ -8,10 +8,12 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 from jaxtyping import Array, Float, Int
 
+from lpn.search.distributions import Distribution, Posterior, standard_normal
 from lpn.search.incumbents import Observer, Scored
+from lpn.search.layout import Layout
 from lpn.search.objective import Objective
 from lpn.search.pairs import Pullback
-from lpn.search.problem import Flag, Latent, PairScores, Posterior, Score
+from lpn.search.problem import Flag, Latent, PairScores, Score
 from lpn.search.state import State
 
 Point = Float[Array, " directions"]
@@ -30,12 +32,13 @@ class Embedding(eqx.Module):
     def lift(self, point: Point) -> Latent:
         return self.origin.at[self.indices].add(point[:, None] * self.weights)
 
-    def project(self, posterior: Posterior) -> Posterior:
-        """The distribution of the nearest point, if no two directions share a dimension."""
+    def project(self, posterior: Distribution) -> Posterior:
+        """A Gaussian with the nearest point's moments, if no two directions share a dimension."""
+        mean, variance = posterior.moments()
         lengths = (self.weights**2).sum(-1, keepdims=True)
         duals = self.weights / jnp.where(lengths > 0, lengths, 1)
-        mean = ((posterior.mean - self.origin)[:, self.indices] * duals).sum(-1)
-        variance = (jnp.exp(posterior.log_variance[:, self.indices]) * duals**2).sum(-1)
+        mean = ((mean - self.origin)[:, self.indices] * duals).sum(-1)
+        variance = (variance[:, self.indices] * duals**2).sum(-1)
         return Posterior(mean, jnp.log(jnp.where(lengths[:, 0] > 0, variance, 1)))
 
 
@@ -93,9 +96,12 @@ def embedded(objective: Objective, embedding: Embedding) -> Embedded:
     spec, lifting = objective.spec, Lifting(objective, embedding)
     if spec.posterior is not None:
         spec = replace(spec, posterior=embedding.project(spec.posterior))
+    point = embedding.weights[:, 0]
     return Embedded(
         objective.decoder,
         spec,
+        standard_normal(point),
+        Layout.of(point),
         objective.context,
         objective.counted,
         observers=(lifting,),

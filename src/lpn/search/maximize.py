@@ -3,16 +3,19 @@
 import contextlib
 import warnings
 from collections.abc import Callable
+from itertools import repeat
 from typing import Any
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jaxtyping import PyTree
 
 from lpn._support.errors import InputError, whole, wrong_type
 from lpn.search import noisy_scores
 from lpn.search.host_function import HostFunction, Latents, serve
+from lpn.search.layout import Layout, as_arrays, without_tensors
 from lpn.search.lengths import UnsetLength
 from lpn.search.noisy_scores import Point
 from lpn.search.problem import MOST_EVALUATIONS, Budget, Spec
@@ -25,7 +28,7 @@ _CONFIRMING_SHARE, _LEAST_CONFIRMING = 5, 8 * noisy_scores.ROUNDS
 
 
 def maximize(
-    function: Callable[[np.ndarray], Any],
+    function: Callable[[Any], Any],
     z0: object,
     strategy: Strategy | str = "cmaes",
     budget: int = 1000,
@@ -45,7 +48,8 @@ def maximize(
 
     Args:
         function: from a float64 vector to a number. NaN or infinity counts as a failed evaluation.
-        z0: the vector to start from.
+        z0: the vector to start from. It may be any other pytree of numbers, such as a dict of
+            arrays, which the function, the bounds and the Result then have in place of a vector.
         strategy: a Strategy, or a name or expression for `lpn.get_strategy`.
         budget: how many new vectors it may score.
         batched: whether the function takes `(vectors, size)`, and returns a number for each row.
@@ -59,11 +63,11 @@ def maximize(
     """
     if not callable(function):
         raise wrong_type("function", "a function of a vector", function)
-    start, budget = _vector(z0), whole("budget", budget, most=MOST_EVALUATIONS)
+    (layout, start), budget = _start(z0), whole("budget", budget, most=MOST_EVALUATIONS)
     seed = whole("seed", seed, most=2**63 - 1)
-    method: Any = get_strategy(strategy) if isinstance(strategy, str) else strategy
+    method = get_strategy(strategy) if isinstance(strategy, str) else strategy
     require_strategy(method)
-    least, most = _bound("lower", lower, -np.inf, start), _bound("upper", upper, np.inf, start)
+    least, most = _bound("lower", lower, -np.inf, layout), _bound("upper", upper, np.inf, layout)
     require(bool(((least <= start) & (start <= most)).all()), "z0 must lie from lower to upper")
     if lower is not None or upper is not None:
         method = _in_box(method, least, most)
@@ -76,13 +80,13 @@ def maximize(
         limit = Budget(budget - confirming, jax.random.key(seed))
         return _search(method, HostFunction(bool(gradient)), jnp.asarray(start), spec, limit)
 
-    calls = _Calls(function, start, batched=batched, gradient=gradient, remember=noisy)
+    calls = _Calls(function, layout, start, batched=batched, gradient=gradient, remember=noisy)
     try:
         result = jax.tree.map(lambda leaf: leaf[()], serve(calls, search))
         result = _confirmed(result, calls, confirming, least, most) if noisy else result
     except BaseException as error:
         if np.isfinite(calls.best.score):
-            vars(error)["best_so_far"] = calls.best
+            vars(error)["best_so_far"] = calls.best._replace(z=layout.unflatten(calls.best.z))
             error.add_note(f"Its best_so_far has a z with a score of {calls.best.score:.6g}.")
         raise
     if not np.isfinite(result.score):
@@ -90,7 +94,9 @@ def maximize(
     elif budget and np.array_equal(result.z, start):
         advice = "if it is not the best, give bounds or a step size in your units"
         warnings.warn(f"nothing that was tried beat z0: {advice}", stacklevel=2)
-    return result
+    return _changed(
+        result, z=layout.unflatten(result.z), candidates=layout.unflatten(result.candidates)
+    )
 
 
 _search = eqx.filter_jit(Strategy.search)
@@ -113,7 +119,8 @@ class _Calls:
 
     def __init__(
         self,
-        function: Callable[[np.ndarray], Any],
+        function: Callable[[Any], Any],
+        layout: Layout,
         start: np.ndarray,
         *,
         batched: bool,
@@ -122,6 +129,7 @@ class _Calls:
     ) -> None:
         self.function, self.batched, self.gradient = function, batched, gradient
         self.best, self.remember = Point(start, -np.inf), remember
+        self.layout = layout
         self.seen: list[Point] = []
 
     def __call__(self, latents: Latents) -> np.ndarray:
@@ -129,18 +137,28 @@ class _Calls:
         return np.vstack([self._rows(each) for each in ([latents] if self.batched else latents)])
 
     def _rows(self, argument: np.ndarray) -> np.ndarray:
-        returned, latents = self.function(argument.copy()), np.atleast_2d(argument)
+        given, latents = self.layout.unflatten(argument.copy()), np.atleast_2d(argument)
+        returned = self.function(given)
         if self.gradient and not (isinstance(returned, tuple | list) and len(returned) == 2):
             raise InputError("with gradient=True, the function must return (value, gradient)")
         values, *gradients = returned if self.gradient else [returned]
         columns = [_numbers(values, "value", argument.shape[:-1]).reshape(-1, 1)]
-        columns += [np.atleast_2d(_numbers(each, "gradient", argument.shape)) for each in gradients]
+        columns += [np.atleast_2d(self._vectors(each, given)) for each in gradients]
         for z, (score,) in zip(latents, columns[0].tolist(), strict=True):
             if self.best.score < score < np.inf:
                 self.best = Point(z, score)
             if self.remember and np.isfinite(score):
                 self.seen.append(Point(z, score))
         return np.hstack(columns)
+
+    def _vectors(self, gradient: PyTree, given: PyTree) -> np.ndarray:
+        try:
+            parts = self.layout.structure.flatten_up_to(gradient)
+        except ValueError:
+            raise InputError(f"the function's gradient must be like z0: {self.layout}") from None
+        shapes = map(np.shape, jax.tree.leaves(given))
+        arrays = [_numbers(*each) for each in zip(parts, repeat("gradient"), shapes)]
+        return np.asarray(self.layout.flatten(self.layout.structure.unflatten(arrays)))
 
 
 def _confirmed(
@@ -167,6 +185,10 @@ def _confirmed(
         "evaluations": result.evaluations + evaluations,
         "non_finite": result.non_finite + evaluations - (len(calls.seen) - before),
     }
+    return _changed(result, **changed)
+
+
+def _changed(result: Result, **changed: object) -> Result:
     return eqx.tree_at(
         lambda each: [getattr(each, name) for name in changed],
         result,
@@ -178,7 +200,7 @@ def _confirmed(
 def _numbers(returned: Any, name: str, shape: tuple[int, ...]) -> np.ndarray:
     """Axes of length 1 do not matter."""
     with contextlib.suppress(TypeError, ValueError):
-        numbers = np.asarray(_without_tensors(returned))
+        numbers = np.asarray(without_tensors(returned))
         if (
             numbers.dtype.kind in "biuf"
             and numbers.squeeze().shape == np.empty(shape).squeeze().shape
@@ -191,24 +213,21 @@ def _numbers(returned: Any, name: str, shape: tuple[int, ...]) -> np.ndarray:
     raise InputError(f"the function's {name} must be {wanted}, not {returned!r:.80}{hint}")
 
 
-def _without_tensors(given: Any) -> Any:
-    """NumPy cannot read a PyTorch tensor that is on a GPU, or requires a gradient."""
-    return given.tolist() if hasattr(given, "detach") else given
-
-
-def _vector(z0: Any) -> np.ndarray:
-    try:
-        start = np.array(_without_tensors(z0), float)
-    except (TypeError, ValueError):
-        raise wrong_type("z0", "a vector of numbers", z0) from None
-    require(start.ndim == 1 and start.size > 0, f"z0 must be a vector, not of shape {start.shape}")
+def _start(z0: object) -> tuple[Layout, np.ndarray]:
+    arrays = as_arrays("z0", z0, float)
+    layout = Layout.of(arrays)
+    start = np.asarray(layout.flatten(arrays))
     require(bool(np.isfinite(start).all()), "z0 must be finite, and has a NaN or an infinity")
-    return start
+    return layout, start
 
 
-def _bound(name: str, given: object, default: float, start: np.ndarray) -> np.ndarray:
+def _bound(name: str, given: object, default: float, layout: Layout) -> np.ndarray:
+    given = default if given is None else given
     with contextlib.suppress(TypeError, ValueError):
-        bound = np.broadcast_to(np.array(default if given is None else given, float), start.shape)
+        one = np.isscalar(given)
+        parts = repeat(given) if one else layout.structure.flatten_up_to(given)
+        arrays = map(np.broadcast_to, parts, layout.shapes)
+        bound = np.concatenate([np.array(each, float).ravel() for each in arrays])
         if not np.isnan(bound).any():
             return bound
-    raise InputError(f"{name} must be 1 or {start.size} numbers, with {default} for no bound")
+    raise InputError(f"{name} must be 1 or {layout.size} numbers, with {default} for no bound")

@@ -8,16 +8,18 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import optax
-from jax.typing import ArrayLike
+from jax.typing import ArrayLike, DTypeLike
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from lpn._support.errors import InputError
 from lpn.search.derivatives import Derivative, finite_or_zero
+from lpn.search.distributions import Distribution, flattened, standard_normal
 from lpn.search.incumbents import Incumbent, Observer, Scored
+from lpn.search.layout import Layout
 from lpn.search.no_gradient import varying_with
 from lpn.search.pairs import Pullback, over_pairs, takes_pairs_in_turn
 from lpn.search.populations import TakesPopulations, over_population
-from lpn.search.problem import Count, Decoder, Flag, Latent, PairScores, Score, Spec
+from lpn.search.problem import Count, Decoder, Flag, Latent, PairScores, Score, Spec, prior_of
 from lpn.search.state import (
     Choice,
     Proposals,
@@ -47,11 +49,15 @@ class Objective(eqx.Module):
     may pass on a changed copy, through `penalised`, `restricted` or `bounded`.
 
     Attributes:
-        spec: the demonstrations. The other fields are private.
+        spec: the demonstrations, with a posterior over vectors.
+        prior: the model's, over vectors; the standard normal if the spec has no posterior.
+        layout: how a vector stands for the decoder's latent. The other fields are private.
     """
 
     decoder: Decoder
     spec: Spec
+    prior: Distribution
+    layout: Layout
     context: PyTree
     counted: Bool[Array, " pairs"]
     penalties: tuple[Penalty, ...] = ()
@@ -145,7 +151,7 @@ class Objective(eqx.Module):
 
     def offers(self, method: str) -> bool:
         """Whether the decoder has this optional `method`: "explains" or "residuals"."""
-        return getattr(type(self.decoder), method) is not getattr(Decoder, method)
+        return self.decoder.offers(method)
 
     @property
     def has_gradient(self) -> bool:
@@ -248,15 +254,17 @@ class Objective(eqx.Module):
 
     def _pair_scores(self, z: Latent) -> PairScores:
         """Uncounted: log p(y | x, z) of each pair, 0 at padding."""
-        score = self.decoder.conditioned_log_prob
-        return self._masked(self._over_pairs(lambda pair: score(pair, z), self.context), z)
+        return self._masked(self._over_pairs(lambda pair: self._score(pair, z), self.context), z)
+
+    def _score(self, context: PyTree, z: Latent) -> Array:
+        return self.decoder.conditioned_log_prob(context, self.layout.unflatten(z))
 
     def _pair_scores_and_pullback(self, z: Latent) -> tuple[PairScores, Pullback]:
         """`jax.vjp` of `_pair_scores`."""
         if not takes_pairs_in_turn(self.decoder):
             return jax.vjp(lambda z: varying_with(z, self._pair_scores(z)), z)
         # The gradient of the whole loop would store every pair's activations, the padding's too.
-        both = jax.value_and_grad(self.decoder.conditioned_log_prob, argnums=1)
+        both = jax.value_and_grad(self._score, argnums=1)
         scores, grads = self._over_pairs(lambda pair: both(pair, z), self.context)
         grads = jnp.where(self.spec.mask[:, None], grads, 0)
         return self._masked(scores, z), lambda weights: (weights @ grads,)
@@ -272,8 +280,8 @@ class Objective(eqx.Module):
         return jnp.where(self.spec.mask, scores.astype(z.dtype), padding)
 
     def _residuals(self, z: Latent) -> Float[Array, " residuals"]:
-        pairs = self.spec.inputs, self.spec.outputs
-        each = self._over_pairs(lambda x, y: self.decoder.residuals(x, y, z), *pairs)
+        pairs, latent = (self.spec.inputs, self.spec.outputs), self.layout.unflatten(z)
+        each = self._over_pairs(lambda x, y: self.decoder.residuals(x, y, latent), *pairs)
         each = jnp.where(self.counted[:, None], each.reshape(len(each), -1), 0)
         return jnp.concatenate([each.ravel(), *self._penalty_residuals(z)]).astype(z.dtype)
 
@@ -338,21 +346,28 @@ class Objective(eqx.Module):
         return state, values
 
 
-def objective_of(decoder: Decoder, spec: Spec) -> Objective:
+def objective_of(decoder: Decoder, spec: Spec, layout: Layout, dtype: DTypeLike) -> Objective:
     context = over_pairs(decoder, decoder.condition, spec.mask, spec.inputs, spec.outputs)
-    return Objective(decoder, spec, context, spec.mask)
+    if spec.posterior is None:
+        prior = standard_normal(jnp.zeros(layout.size, dtype))
+    else:
+        prior = flattened(prior_of(spec.posterior), layout)
+        spec = replace(spec, posterior=flattened(spec.posterior, layout))
+    return Objective(decoder, spec, prior, layout, context, spec.mask)
 
 
 def begin(
-    decoder: Decoder, z0: Array, spec: Spec, evaluations: int, *, history: bool = True
+    decoder: Decoder, z0: PyTree, spec: Spec, evaluations: int, *, history: bool = True
 ) -> tuple[Objective, State]:
-    """The objective of one task, and the state once z0 is scored."""
+    """The objective of one task, and the state once z0 is scored. Here a latent is flattened."""
+    layout = Layout.of(z0)
+    z0 = jnp.asarray(layout.flatten(z0))
     given = jax.tree.leaves((z0, decoder, spec.inputs, spec.outputs))
     floats = [leaf.dtype for leaf in given if eqx.is_inexact_array(leaf)]
     wide = any(dtype == jnp.float64 for dtype in floats)
     z0 = z0.astype(jnp.result_type(float) if wide else jnp.float32)
-    objective = objective_of(decoder, spec)
-    state = first_state(z0, objective._pair_scores(z0), evaluations, history)
+    objective = objective_of(decoder, spec, layout, z0.dtype)
+    state = first_state(z0, layout, objective._pair_scores(z0), evaluations, history)
     return objective, with_fallbacks(state, evaluations)
 
 

@@ -22,7 +22,14 @@ def takes_pairs_in_turn(decoder: Decoder) -> bool:
 def over_pairs(
     decoder: Decoder, function: Callable[..., PyTree], mask: Bool[Array, " pairs"], *pairs: PyTree
 ) -> PyTree:
-    """Maps `function` over the first axis. Where `mask` is False, it may leave zeros."""
+    """Like `jax.vmap(function)(*pairs)`, but it skips the padding where that saves time.
+
+    Args:
+        decoder: says whether pairs are costly.
+        function: of one pair.
+        mask: False at padding, where the result may be zeros.
+        pairs: its arguments, each with a row for each pair.
+    """
     if not takes_pairs_in_turn(decoder):
         return jax.vmap(function)(*pairs)
     # Jitted, so that asking for its shapes does not trace the decoder a second time.

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import equinox as eqx
 import jax.numpy as jnp
+from jaxtyping import PyTree
 
 from lpn.search.objective import Objective, objective_of
 from lpn.search.pausable import Pausable, Piece, Position, Progress, in_phases, strongly_typed
-from lpn.search.problem import Budget, Decoder, Latent, Spec
+from lpn.search.problem import Budget, Decoder, Spec
 from lpn.search.result import Result, conclude
-from lpn.search.state import with_fallbacks
+from lpn.search.state import State, with_fallbacks
 from lpn.search.strategy import Strategy, begin_search, require, require_strategy
 
 
@@ -41,7 +42,7 @@ class Search(eqx.Module):
             f"limit needs a pausable, anytime strategy, and {type(self.strategy).__name__} is not",
         )
 
-    def start(self, z0: Latent) -> Progress:
+    def start(self, z0: PyTree) -> Progress:
         """Scores `z0`, and spends nothing of the budget."""
         objective, state = begin_search(self.strategy, self.decoder, z0, self.spec, self.budget)
         state, memory = with_fallbacks(state, self._total), None
@@ -58,8 +59,9 @@ class Search(eqx.Module):
         """
         if not self.budget.evaluations:
             return progress
+        objective, piece = self._objective(progress.state), Piece(begin, end)
         progress = self._phases._advance(
-            self._objective, progress.state, progress.memory, self.budget, Piece(begin, end)
+            objective, progress.state, progress.memory, self.budget, piece
         )
         return strongly_typed(replace(progress, finished=progress.finished | (end >= self._total)))
 
@@ -67,7 +69,7 @@ class Search(eqx.Module):
         """The Result of a `progress` that has finished."""
         state = progress.state
         if self.budget.evaluations:
-            state = self._phases.finish(self._objective, state, progress.memory, self.budget)
+            state = self._phases.finish(self._objective(state), state, progress.memory, self.budget)
         return conclude(state)
 
     @property
@@ -79,9 +81,8 @@ class Search(eqx.Module):
         evaluations = self.budget.evaluations
         return evaluations if self.limit is None else jnp.clip(self.limit, 0, evaluations)
 
-    @property
-    def _objective(self) -> Objective:
-        return self._limited(objective_of(self.decoder, self.spec))
+    def _objective(self, state: State) -> Objective:
+        return self._limited(objective_of(self.decoder, self.spec, state.layout, state.z.dtype))
 
     def _limited(self, objective: Objective) -> Objective:
         if self.limit is None:

@@ -9,8 +9,9 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, PyTree
 
 from lpn._support.errors import InputError, whole, wrong_type
+from lpn.search.distributions import Distribution, masked_mean
 
-Latent = Float[Array, " latent"]
+Latent = Float[Array, " latent"]  # As a strategy sees it.
 Score = Float[Array, ""]
 PairScores = Float[Array, " pairs"]
 Count = Int[Array, ""]
@@ -23,11 +24,12 @@ MOST_EVALUATIONS = 10**8
 class Decoder(eqx.Module):
     """Runs a latent program. Search needs only `log_prob`, so any function of z can stand in.
 
-    `x` and `y` are one pair, as any pytrees; `z` has shape `(latent,)`, and a score `()`.
+    `x` and `y` are one pair, as any pytrees. `z` is a vector or any other pytree of floats, and a
+    score has shape `()`.
     """
 
     @abc.abstractmethod
-    def log_prob(self, x: PyTree, y: PyTree, z: Latent) -> Score:
+    def log_prob(self, x: PyTree, y: PyTree, z: PyTree) -> Score:
         """log p(y | x, z) for one pair, normalised as the decoder sees fit."""
 
     @property
@@ -50,13 +52,13 @@ class Decoder(eqx.Module):
         """
         return x, y
 
-    def conditioned_log_prob(self, context: PyTree, z: Latent) -> Score:
+    def conditioned_log_prob(self, context: PyTree, z: PyTree) -> Score:
         """`log_prob`, from what `condition` returned."""
         x, y = context
         return self.log_prob(x, y, z)
 
     def log_prob_and_metrics(
-        self, x: PyTree, y: PyTree, z: Latent
+        self, x: PyTree, y: PyTree, z: PyTree
     ) -> tuple[Score, dict[str, Score]]:
         """`log_prob`, and any other numbers about this pair that training should log, by name."""
         return self.log_prob(x, y, z), {}
@@ -68,7 +70,18 @@ class Decoder(eqx.Module):
         """
         return jnp.asarray(False)
 
-    def residuals(self, x: PyTree, y: PyTree, z: Latent) -> Float[Array, "..."]:
+    def offers(self, method: str) -> bool:
+        """Whether it has this optional `method`: "explains" or "residuals"."""
+        return getattr(type(self), method) is not getattr(Decoder, method)
+
+    def applied(self, z: PyTree) -> tuple["Decoder", PyTree]:
+        """The decoder that runs the latent `z`, and what to give it: itself and `z`.
+
+        A wrapper, such as `lpn.Adapted`, gives the decoder inside it.
+        """
+        return self, z
+
+    def residuals(self, x: PyTree, y: PyTree, z: PyTree) -> Float[Array, "..."]:
         """Optional: errors of any shape, with `log_prob = constant - sum(residuals ** 2) / 2`.
 
         Least-squares strategies, such as levenberg-marquardt, need them.
@@ -76,25 +89,6 @@ class Decoder(eqx.Module):
         raise InputError(
             f"this strategy needs residuals, and the decoder {type(self).__name__} has none"
         )
-
-
-class Posterior(eqx.Module):
-    """The encoder's diagonal Gaussian over latents, for one pair or for each of several.
-
-    Both arrays have shape `(latent,)` or `(pairs, latent)`.
-    """
-
-    mean: Float[Array, "*pairs latent"]
-    log_variance: Float[Array, "*pairs latent"]
-
-    def sample(self, key: PRNGKeyArray) -> Float[Array, "*pairs latent"]:
-        """One draw for each pair."""
-        noise = jax.random.normal(key, self.mean.shape, jnp.promote_types(self.mean.dtype, "f4"))
-        return self.mean + jnp.exp(self.log_variance / 2) * noise
-
-    def kl_to_prior(self) -> Float[Array, "*pairs"]:
-        """The KL divergence to the standard normal, summed over dimensions."""
-        return 0.5 * (self.mean**2 + jnp.exp(self.log_variance) - 1 - self.log_variance).sum(-1)
 
 
 class Spec(eqx.Module):
@@ -105,20 +99,20 @@ class Spec(eqx.Module):
         outputs: likewise; or None, where the decoder scores by a reward.
         mask: `(pairs,)`, False at padding; by default all True. Pad with copies of real pairs: a
             masked NaN still spoils a gradient.
-        posterior: the encoder's, of shape `(pairs, latent)`, if there is an encoder.
+        posterior: the encoder's for each pair, if there is an encoder.
     """
 
     inputs: PyTree
     outputs: PyTree
     mask: Bool[Array, " pairs"]
-    posterior: Posterior | None
+    posterior: Distribution | None
 
     def __init__(
         self,
         inputs: PyTree,
         outputs: PyTree = None,
         mask: Bool[Array, " pairs"] | None = None,
-        posterior: Posterior | None = None,
+        posterior: Distribution | None = None,
     ) -> None:
         self.inputs, self.outputs, self.posterior = inputs, outputs, posterior
         if mask is None:
@@ -129,15 +123,25 @@ class Spec(eqx.Module):
             require_pairs((inputs, outputs), len(mask))
         self.mask = mask
 
-    def average(self, values: Float[Array, "pairs latent"]) -> Latent:
-        """The mean over the real pairs."""
-        return jnp.where(self.mask[:, None], values, 0).sum(0) / self.mask.sum()
+    def average(self, values: PyTree) -> PyTree:
+        """The mean over the real pairs of `values`, whose arrays have a row for each pair."""
+        return masked_mean(values, self.mask)
 
-    def require_posterior(self, needed_by: str) -> Posterior:
+    def kl_to_prior(self) -> PairScores:
+        """The KL divergence from each pair's posterior to the prior."""
+        posterior = self.require_posterior("a KL divergence")
+        return eqx.filter_vmap(lambda one: one.kl_to_prior().sum())(posterior)
+
+    def require_posterior(self, needed_by: str) -> Distribution:
         """The posterior, or an error that says who needed it."""
         if self.posterior is None:
             raise InputError(f"{needed_by} needs the encoder's posterior, and this Spec has none")
         return self.posterior
+
+
+def prior_of(posterior: Distribution) -> Distribution:
+    """From a posterior for each pair."""
+    return jax.tree.map(lambda leaf: leaf[0] if eqx.is_array(leaf) else leaf, posterior).prior
 
 
 def require_pairs(arrays: PyTree, pairs: int) -> None:

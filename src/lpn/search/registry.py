@@ -4,14 +4,15 @@ import dataclasses
 import inspect
 import typing
 from collections.abc import Mapping
-from typing import Any, Literal, overload
+from typing import Any
 
 import msgspec
 
 from lpn._support.errors import InputError, unknown_name, wrong_type
 from lpn._support.expressions import Call, parse_call
 from lpn._support.registry import Registry, import_reference
-from lpn.search.strategy import Method, Strategy
+from lpn.search.strategy import Strategy
+from lpn.search.weight_search import WeightSearch
 
 # Each is imported on first use. This is the only link to `lpn_strategies`.
 _BUILT_IN = {
@@ -39,12 +40,12 @@ _BUILT_IN = {
     "earliest": "lpn_strategies:Earliest",
     "held-out": "lpn_strategies:HeldOut",
     "subspace": "lpn_strategies:Subspace",
+    "weights": "lpn_strategies:Weights",
+    "ttt": "lpn_strategies:TestTimeTraining",
     "chain": "lpn.search.combinators:Chain",
     "restarts": "lpn.search.combinators:Restarts",
 }
 STRATEGIES = Registry("strategy", Strategy, "lpn.strategies", _BUILT_IN)
-# These are named where a strategy is, but search no latent, so they are not listed with them.
-BASELINES = {"ttt": "lpn.core.tuning:TestTimeTraining"}
 
 Options = Mapping[str, object]
 Defaults = Mapping[str, Options]
@@ -55,11 +56,7 @@ def strategy_names() -> list[str]:
     return STRATEGIES.names()
 
 
-@overload
-def get_strategy(name: Literal["ttt"], /, **options: object) -> Method: ...  # pyright: ignore[reportOverlappingOverload]
-@overload
-def get_strategy(name: str, /, **options: object) -> Strategy: ...
-def get_strategy(name: str, /, **options: object) -> Method:
+def get_strategy(name: str, /, **options: object) -> Strategy:
     """Builds a strategy from its name and options.
 
     Args:
@@ -70,7 +67,7 @@ def get_strategy(name: str, /, **options: object) -> Method:
     return build_strategy(name, options, {})
 
 
-def build_strategy(text: object, options: Options, defaults: Defaults) -> Method:
+def build_strategy(text: object, options: Options, defaults: Defaults) -> Strategy:
     """`get_strategy`, with default options by strategy name that apply at every depth."""
     return build_call(parse_strategy(text).with_options(options), defaults)
 
@@ -82,29 +79,27 @@ def parse_strategy(text: object) -> Call:
 
 
 def build_latent_search(value: object, defaults: Defaults) -> Strategy:
-    """For a combinator's part or an inner loop, which a baseline cannot be."""
+    """For a combinator's part or an inner loop, which cannot change weights."""
     if not isinstance(value, Call | str):
         raise InputError(f"expected a strategy, not {value!r}")
     call = value if isinstance(value, Call) else parse_call(value)
     return require_latent_search(call.name, build_call(call, defaults))
 
 
-def require_latent_search(name: str, built: Method) -> Strategy:
-    if not isinstance(built, Strategy):
+def require_latent_search(name: str, built: Strategy) -> Strategy:
+    if isinstance(built, WeightSearch):
         raise InputError(f"{name} tunes a model's weights, and cannot search a latent")
     return built
 
 
-def with_options(strategy: Method, options: Options) -> Method:
+def with_options(strategy: Strategy, options: Options) -> Strategy:
     if not options:
         return strategy
     cls = type(strategy)
     return dataclasses.replace(strategy, **checked_options(cls.__name__, cls, options, {}))
 
 
-def strategy_class(name: str) -> type[Method]:
-    if name in BASELINES:
-        return typing.cast("type[Method]", import_reference(BASELINES[name]))
+def strategy_class(name: str) -> type[Strategy]:
     if ":" in name and name not in STRATEGIES.names():
         found = STRATEGIES.checked(name, import_reference(name))
     else:
@@ -121,11 +116,11 @@ def may_name_code(value: object) -> bool:
     return isinstance(value, str) and (":" in value or "\\" in value)
 
 
-def option_fields(cls: type[Method]) -> dict[str, dataclasses.Field]:
+def option_fields(cls: type[Strategy]) -> dict[str, dataclasses.Field]:
     return {field.name: field for field in dataclasses.fields(cls) if field.init}
 
 
-def build_call(call: Call, defaults: Defaults) -> Method:
+def build_call(call: Call, defaults: Defaults) -> Strategy:
     cls = strategy_class(call.name)
     fields, options = option_fields(cls), dict(call.options)
     if call.arguments:
@@ -152,7 +147,7 @@ def build_call(call: Call, defaults: Defaults) -> Method:
 
 
 def checked_options(
-    name: str, cls: type[Method], options: Options, defaults: Defaults
+    name: str, cls: type[Strategy], options: Options, defaults: Defaults
 ) -> dict[str, object]:
     fields, hints, checked = option_fields(cls), _hints(cls), {}
     for option, value in options.items():
@@ -168,7 +163,7 @@ def checked_options(
     return checked
 
 
-def _hints(cls: type[Method]) -> dict[str, object]:
+def _hints(cls: type[Strategy]) -> dict[str, object]:
     try:
         return typing.get_type_hints(cls)
     except NameError:  # Its annotations exist only for type checkers.

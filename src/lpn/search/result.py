@@ -3,26 +3,26 @@
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, PyTree
 
-from lpn.search.problem import Latent, PairScores, Score
+from lpn.search.problem import Count, Latent, PairScores, Score
 from lpn.search.state import Counts, Proposals, State, counts_of
 
 
-class Result(Counts):
+class Result(Counts[Count]):
     """The outcome of one search. Scores are plain sums over the spec, without any penalty.
 
     Scores and counts have shape `()`.
 
     Attributes:
-        z: `(latent,)`, the chosen latent, which never scores below z0.
+        z: the chosen latent, in the shape of z0. It never scores below z0.
         score: its score; -inf if no latent had a finite one.
         initial_score: the score of z0.
         evaluations: new latents scored; fewer than the budget where the search stopped early.
         gradients: gradients taken.
         revisits: passes through the decoder at a latent scored before, which are no evaluation.
         non_finite: latents, z0 included, whose score was NaN or infinite.
-        candidates: `(candidates, latent)`: `z`, and then, the best first, the latents that the
+        candidates: latents along a first axis: `z`, and then, the best first, those that the
             strategy proposed or else up to two fallbacks for a second attempt.
         trace: `(budget + 1,)`, the best score after 0, 1, ... evaluations. It ends above `score`
             only where a strategy chose to answer with another latent than the best-scoring one.
@@ -35,10 +35,10 @@ class Result(Counts):
             where it noted nothing.
     """
 
-    z: Latent
+    z: PyTree
     score: Score
     initial_score: Score
-    candidates: Float[Array, "candidates latent"]
+    candidates: PyTree
     trace: Float[Array, " rows"]
     pair_scores: PairScores | None = None
     weights: Float[Array, " candidates"] | None = None
@@ -54,10 +54,10 @@ def conclude(state: State) -> Result:
     else:
         candidates, weights = _weighted_candidates(z, state.proposals)
     return Result(
-        z=z,
+        z=state.layout.unflatten(z),
         score=jnp.maximum(score, scores[0]),
         initial_score=scores[0],
-        candidates=candidates,
+        candidates=state.layout.unflatten(candidates),
         trace=jax.lax.cummax(scores),
         pair_scores=jnp.where(score >= scores[0], state.pair_scores, state.history_pair_scores[0]),
         weights=weights,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import fields, replace
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import equinox as eqx
 import jax.numpy as jnp
@@ -10,25 +10,34 @@ from jax.typing import ArrayLike
 from jaxtyping import Array, Float, PyTree
 
 from lpn.search.incumbents import Fallback, Incumbent
+from lpn.search.layout import Layout
 from lpn.search.problem import Count, Flag, Latent, PairScores
 
+Number = TypeVar("Number")
 
-def _zero() -> Count:
+
+def _zero() -> Any:
     return jnp.zeros((), int)
 
 
-class Counts(eqx.Module):
-    """What a search has spent. A State and a Result both have these, and the Result lists them."""
+class Counts(eqx.Module, Generic[Number]):
+    """What a search has spent. A State and a Result have these as arrays, and a Result lists them.
 
-    evaluations: Count = eqx.field(default_factory=_zero, kw_only=True)
-    gradients: Count = eqx.field(default_factory=_zero, kw_only=True)
-    revisits: Count = eqx.field(default_factory=_zero, kw_only=True)
-    non_finite: Count = eqx.field(default_factory=_zero, kw_only=True)
-    hessian_products: Count = eqx.field(default_factory=_zero, kw_only=True)
-    jacobian_products: Count = eqx.field(default_factory=_zero, kw_only=True)
+    Counts can be added with `+`.
+    """
+
+    evaluations: Number = eqx.field(default_factory=_zero, kw_only=True)
+    gradients: Number = eqx.field(default_factory=_zero, kw_only=True)
+    revisits: Number = eqx.field(default_factory=_zero, kw_only=True)
+    non_finite: Number = eqx.field(default_factory=_zero, kw_only=True)
+    hessian_products: Number = eqx.field(default_factory=_zero, kw_only=True)
+    jacobian_products: Number = eqx.field(default_factory=_zero, kw_only=True)
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(**{name: n + getattr(other, name) for name, n in counts_of(self).items()})
 
 
-def counts_of(counts: Counts) -> dict[str, Count]:
+def counts_of(counts: object) -> dict[str, Any]:
     return {field.name: getattr(counts, field.name) for field in fields(Counts)}
 
 
@@ -45,7 +54,7 @@ class Proposals(NamedTuple):
     weights: Float[Array, " some"]
 
 
-class State(Counts):
+class State(Counts[Count]):
     """A search in progress. Strategies read it and pass it on; only the Objective changes it.
 
     The counts and `diagnostics` are a Result's. The fields that are not listed here are private.
@@ -67,6 +76,7 @@ class State(Counts):
     z0: Latent
     history: Float[Array, "rows latent"] | None
     history_pair_scores: Float[Array, "rows pairs"]
+    layout: Layout
     diagnostics: dict[str, Float[Array, " rows"]] = eqx.field(default_factory=dict)
     fallbacks: tuple[Fallback, ...] = ()
     proposals: Proposals | None = None
@@ -74,7 +84,9 @@ class State(Counts):
     observed: tuple[PyTree, ...] = ()
 
 
-def first_state(z0: Latent, pair_scores: PairScores, evaluations: int, history: bool) -> State:
+def first_state(
+    z0: Latent, layout: Layout, pair_scores: PairScores, evaluations: int, history: bool
+) -> State:
     finite = jnp.isfinite(pair_scores).all() & jnp.isfinite(z0).all()
     scores = jnp.where(finite, pair_scores, -jnp.inf)
     unscored = jnp.full((evaluations + 1, len(scores)), -jnp.inf, scores.dtype)
@@ -83,6 +95,7 @@ def first_state(z0: Latent, pair_scores: PairScores, evaluations: int, history: 
         pair_scores=scores,
         chosen=jnp.asarray(False),
         z0=z0,
+        layout=layout,
         history=jnp.tile(z0, (evaluations + 1, 1)) if history else None,
         history_pair_scores=unscored.at[0].set(scores),
         non_finite=(~finite).astype(int),

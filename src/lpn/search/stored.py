@@ -19,7 +19,7 @@ from lpn.search.registry import (
     parse_strategy,
     strategy_class,
 )
-from lpn.search.strategy import Method, Strategy, parts_of
+from lpn.search.strategy import Strategy, parts_of
 from lpn.search.subspaces import SubspaceSearch
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ class StoredSearch:
     def with_options(self, name: str, options: Options) -> "StoredSearch":
         return self | StoredSearch({name: {**self.search.get(name, {}), **options}})
 
-    def strategy(self, text: object, options: Options) -> Method:
+    def strategy(self, text: object, options: Options) -> Strategy:
         """With the stored options at every depth, and the wrappers around it and its parts."""
         call = parse_strategy(text)
         if bare := _bare(call):
@@ -58,7 +58,7 @@ class StoredSearch:
     def budget(self, text: str, otherwise: int) -> int:
         return self.budgets.get(plain_name(text), otherwise)
 
-    def name_of(self, strategy: Method) -> str | None:
+    def name_of(self, strategy: Strategy) -> str | None:
         """The name that has a budget or views for this strategy, with or without its wrapper."""
         for name in self.budgets | self.views:
             with contextlib.suppress(InputError):  # It may be for a plugin that is absent.
@@ -99,7 +99,7 @@ class StoredSearch:
         named = (text or part.name for text, part in zip(texts, parts, strict=True))
         return f"{call.name}({', '.join(named)})"
 
-    def _build(self, call: Call) -> Method:
+    def _build(self, call: Call) -> Strategy:
         if not self._expanded(call):
             return build_call(call, self.search)
         if call.name not in self.wrappers or call.arguments:
@@ -129,7 +129,9 @@ def plain_name(text: str) -> str:
     return (_bare(call) or call).name
 
 
-def with_inner_options(wrapped: Method, name: str, options: Options, defaults: Defaults) -> Method:
+def with_inner_options(
+    wrapped: Strategy, name: str, options: Options, defaults: Defaults
+) -> Strategy:
     """Each option goes to the strategy `name`, or else to the outermost that has such an option."""
     inner = strategy_class(name)
     classes = [inner, *map(type, _within(wrapped))]
@@ -139,9 +141,11 @@ def with_inner_options(wrapped: Method, name: str, options: Options, defaults: D
     }
 
     def changed(part: Any) -> Any:
-        if isinstance(part, tuple) and all(isinstance(each, Method) for each in part):
+        if isinstance(part, tuple) and all(isinstance(each, Strategy) for each in part):
             return tuple(map(changed, part))
-        if not isinstance(part, Method) or {*owners.values()}.isdisjoint(map(type, _within(part))):
+        if not isinstance(part, Strategy) or {*owners.values()}.isdisjoint(
+            map(type, _within(part))
+        ):
             return part
         cls = type(part)
         own = {option: options[option] for option, owner in owners.items() if owner is cls}
@@ -151,12 +155,12 @@ def with_inner_options(wrapped: Method, name: str, options: Options, defaults: D
     return changed(wrapped)
 
 
-def is_built_like(strategy: Method, other: Method) -> bool:
+def is_built_like(strategy: Strategy, other: Strategy) -> bool:
     """Whether both nest the same classes, whatever their options."""
     return list(map(type, _within(strategy))) == list(map(type, _within(other)))
 
 
-def _within(strategy: Method) -> list[Method]:
+def _within(strategy: Strategy) -> list[Strategy]:
     """It and its parts at any depth, the outermost first."""
     parts = parts_of(strategy) if isinstance(strategy, Strategy) else []
     return [strategy, *(each for part in parts for each in _within(part))]

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, final
 
 import equinox as eqx
 import jax
-import jax.numpy as jnp
 import numpy as np
+from jaxtyping import PyTree
 
 from lpn._support.errors import InputError, wrong_type
 from lpn.search.arguments import check_arguments
 from lpn.search.lengths import DefaultLength, UnsetLength
 from lpn.search.no_gradient import call_without_gradient
 from lpn.search.objective import Objective, begin
-from lpn.search.problem import Budget, Decoder, Latent, Spec
+from lpn.search.problem import Budget, Decoder, Spec
 from lpn.search.result import Result, conclude
 from lpn.search.state import State, with_diagnostics
 
@@ -25,8 +25,14 @@ else:  # Also the NumPy array that is stored, which behaves as either.
     Hyperparameter = jax.typing.ArrayLike
 
 
-class Method(eqx.Module):
-    """A named way to adapt a model to a task, with checked options. Strategies are one form."""
+class Strategy(eqx.Module):
+    """A way to search for a better latent. Subclass it and write `run`.
+
+    Attributes:
+        diagnostic_names: a class attribute, with the names that it passes to `objective.note`.
+    """
+
+    diagnostic_names: ClassVar[tuple[str, ...]] = ()
 
     def __check_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -36,16 +42,6 @@ class Method(eqx.Module):
             if rule and isinstance(value, np.ndarray):
                 valid = np.isfinite(value) & (value > 0 if rule == "positive" else value >= 0)
                 require(bool(valid.all()), f"{field.name} must be {rule}, not {value}")
-
-
-class Strategy(Method):
-    """A way to search for a better latent. Subclass it and write `run`.
-
-    Attributes:
-        diagnostic_names: a class attribute, with the names that it passes to `objective.note`.
-    """
-
-    diagnostic_names: ClassVar[tuple[str, ...]] = ()
 
     @abc.abstractmethod
     def run(self, objective: Objective, state: State, budget: Budget) -> State:
@@ -74,14 +70,14 @@ class Strategy(Method):
         return False
 
     @final
-    def search(self, decoder: Decoder, z0: Latent, spec: Spec, budget: Budget) -> Result:
+    def search(self, decoder: Decoder, z0: PyTree, spec: Spec, budget: Budget) -> Result:
         """Searches one task. It is pure: `jit`, `vmap` and `scan` apply.
 
         So does `grad`, if the strategy is `differentiable`.
 
         Args:
             decoder: scores a latent on a pair.
-            z0: `(latent,)`, where the search starts.
+            z0: where the search starts: a vector, or any other pytree of floats.
             spec: the task's demonstrations.
             budget: how many latents it may score, and its randomness.
         """
@@ -102,12 +98,12 @@ def _search(strategy: Strategy, decoder: Any, z0: Any, spec: Any, budget: Any) -
 
 
 def begin_search(
-    strategy: Strategy, decoder: Decoder, z0: Latent, spec: Spec, budget: Budget
+    strategy: Strategy, decoder: Decoder, z0: PyTree, spec: Spec, budget: Budget
 ) -> tuple[Objective, State]:
     """`begin`, with checked arguments and the records that this strategy needs."""
     check_arguments(decoder, z0, spec, budget)
     history = keeps_history(strategy)
-    objective, state = begin(decoder, jnp.asarray(z0), spec, budget.evaluations, history=history)
+    objective, state = begin(decoder, z0, spec, budget.evaluations, history=history)
     return objective, with_diagnostics(state, diagnostic_names(strategy))
 
 

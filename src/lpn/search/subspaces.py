@@ -11,6 +11,7 @@ import optax
 from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
 from lpn.search.embedding import Embedded, Embedding, embedded
+from lpn.search.layout import Layout
 from lpn.search.objective import Objective
 from lpn.search.pausable import Pausable, Piece, Position, Progress, in_phases
 from lpn.search.problem import Budget, Count
@@ -99,7 +100,8 @@ class _InSubspace(Pausable[_Memory]):
         # From a start outside the bounds, 0 stands for another latent, which has no score yet.
         scores = jnp.where(objective.best_score(state) > -jnp.inf, state.pair_scores, -jnp.inf)
         origin = jnp.zeros(len(indices), state.z.dtype)
-        own = first_state(origin, scores, budget.evaluations, keeps_history(strategy))
+        history = keeps_history(strategy)
+        own = first_state(origin, Layout.of(origin), scores, budget.evaluations, history)
         own = _enter(state, with_diagnostics(own, diagnostic_names(strategy)))
         own, inner = self._strategy.start(self._embedded(objective, embedding), own, budget)
         state, own = _leave(own)

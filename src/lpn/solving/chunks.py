@@ -39,8 +39,6 @@ def per_device(inputs: int, elements: int, model: Model) -> int:
     kind, elements = model.architecture, max(elements, 1)
     if (bound := kind.most_inputs(elements)) is not None:
         most = min(most, bound // inputs)
-    if (bound := kind.adaptation.most_tasks(model.parameter_count)) is not None:
-        most = min(most, bound)
     return max(1, min(most, room // (inputs * elements)))
 
 
@@ -49,7 +47,8 @@ def unstacked(tree: PyTree, count: int) -> list:
 
 
 class Chunker:
-    def __init__(self, model: Model, *, serial: bool = False) -> None:
+    def __init__(self, model: Model, *, serial: bool = False, most: int | None = None) -> None:
+        self.most = most  # Rows on a device.
         self.model, self.mesh, self.serial = model, task_mesh(), serial
         self.compiled: dict[tuple, Callable] = {}
         self.compile_seconds, self.few = 0.0, False
@@ -70,8 +69,8 @@ class Chunker:
         chunks = []
         for places in sorted(groups.values(), key=lambda places: math.prod(sizes[places[0]])):
             inputs, elements = sizes[places[0]]
-            size = self.mesh.size * (1 if self.few else per_device(inputs, elements, self.model))
-            each = inputs * elements
+            count = 1 if self.few else per_device(inputs, elements, self.model)
+            size, each = self.mesh.size * min(count, self.most or count), inputs * elements
             chunks += [Chunk(places[i : i + size], size, each) for i in range(0, len(places), size)]
         return chunks
 

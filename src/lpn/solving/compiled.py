@@ -1,38 +1,32 @@
 """The compiled programs of solving, each over a chunk of tasks on every device."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+import equinox as eqx
 import jax
+import jax.numpy as jnp
 from jax.sharding import Mesh
-from jaxtyping import Array, Float, PRNGKeyArray, PyTree
+from jaxtyping import PRNGKeyArray, PyTree
 
 from lpn._support.devices import on_each_device
-from lpn.core.adaptation import Adaptation, Networks, Start
+from lpn._support.errors import Argument, InputError
 from lpn.core.domain import Domain
-from lpn.search import Budget, Decoder, Latent, Result, Spec
-from lpn.search.strategy import Method
-
-Latents = Float[Array, "tasks latent"]
+from lpn.core.encoder import Encoder, encoded
+from lpn.search import Budget, Decoder, Layout, Result, Search, Spec, Strategy, WeightSearch
+from lpn.search.problem import prior_of
 
 
 class Searching(NamedTuple):
     """What the searches of all tasks share."""
 
-    adaptation: Adaptation
-    networks: Networks
-    method: Method
+    encoder: Encoder
+    decoder: Decoder
+    strategy: Strategy
     evaluations: int
     init: str
     limit: Any = None  # A lower budget, as an array, which does not recompile.
-
-
-class Starting(NamedTuple):
-    """What the starts of all tasks share."""
-
-    adaptation: Adaptation
-    networks: Networks
-    init: str
 
 
 class SearchInput(NamedTuple):
@@ -41,65 +35,86 @@ class SearchInput(NamedTuple):
     mask: Any
     key_data: Any
     content_hash: Any
-    start: Any = None
+    start: PyTree = None
 
 
 class Decoding(NamedTuple):
     """What the queries of all tasks share."""
 
-    adaptation: Adaptation
     domain: Domain
     decoder: Decoder
 
 
-def search_chunk(shared: Searching, tasks: SearchInput, mesh: Mesh) -> tuple[Latents, Result]:
-    """Each task's z0 and Result."""
+class WithWeights(NamedTuple):
+    """What a search of weights gives in place of a latent: one, and its decoder's arrays."""
 
-    def one(shared: Searching, task: SearchInput) -> tuple[Latent, Result]:
-        return shared.adaptation.adapt(*search_arguments(shared, task), shared.limit)
-
-    return for_each_task(one, mesh, shared, tasks)
+    weights: PyTree
+    z: PyTree
 
 
-def start_chunk(shared: Starting, tasks: SearchInput, mesh: Mesh) -> Latents:
-    """Each task's z0 alone."""
+def search_chunk(shared: Searching, tasks: SearchInput, mesh: Mesh) -> tuple[PyTree, Result]:
+    return for_each_task(search_task, mesh, shared, tasks)
 
-    def one(shared: Starting, task: SearchInput) -> Latent:
-        pairs = Spec(task.inputs, task.outputs, task.mask)
-        return shared.adaptation.start(shared.networks, pairs, _key(task), shared.init)[0]
+
+def search_task(shared: Searching, task: SearchInput) -> tuple[PyTree, Result]:
+    """Its z0 and its Result."""
+    z0, search = prepare(shared, task)
+    if shared.limit is not None:
+        return z0, search.result(search.advance(search.start(z0), 0, shared.limit))
+    result = search.strategy.search(search.decoder, z0, search.spec, search.budget)
+    if not isinstance(shared.strategy, WeightSearch):
+        return z0, result
+
+    def applied(latent: PyTree) -> WithWeights:
+        decoder, z = search.decoder.applied(latent)
+        return WithWeights(eqx.filter(decoder, eqx.is_array), z)
+
+    # Its latent is no longer the model's, and its pairs need not be the task's.
+    scores = result.pair_scores if len(search.spec.mask) == len(task.mask) else None
+    candidates = jax.vmap(applied)(result.candidates)
+    return applied(z0), replace(result, z=None, candidates=candidates, pair_scores=scores)
+
+
+def prepare(shared: Searching, task: SearchInput) -> tuple[PyTree, Search]:
+    start_key, search_key = jax.random.split(_key(task))
+    z0, spec = _start(shared.encoder, shared.init, task, start_key)
+    strategy, decoder = shared.strategy, shared.decoder
+    if isinstance(strategy, WeightSearch):
+        strategy, decoder, z0, spec = strategy.pose(shared.encoder, decoder, z0, spec)
+    return z0, Search(strategy, decoder, spec, Budget(shared.evaluations, search_key), shared.limit)
+
+
+def start_chunk(shared: tuple[Encoder, str], tasks: SearchInput, mesh: Mesh) -> PyTree:
+    """Each task's z0 alone, from an encoder and an `init`."""
+
+    def one(shared: tuple[Encoder, str], task: SearchInput) -> PyTree:
+        return _start(*shared, task, _key(task))[0]
 
     return for_each_task(one, mesh, shared, tasks)
 
 
 def decode_chunk(shared: Decoding, queries: tuple, mesh: Mesh) -> PyTree:
-    """Each query's output under each of its programs."""
+    """Each query's output under each of its latents."""
 
     def one(shared: Decoding, query: tuple) -> PyTree:
-        x, programs = query
+        x, latents = query
 
-        def decode(program: Latent) -> PyTree:
-            decoder, z = shared.adaptation.unpack(shared.decoder, program)
-            return shared.domain.decode(decoder, x, z)
+        def decode(z: PyTree) -> PyTree:
+            if isinstance(z, WithWeights):
+                return shared.domain.decode(eqx.combine(z.weights, shared.decoder), x, z.z)
+            return shared.domain.decode(shared.decoder, x, z)
 
         # With an axis of size 1, XLA copies a key-value cache at each token.
-        if len(programs) == 1:
-            return jax.tree.map(lambda leaf: leaf[None], decode(programs[0]))
-        return jax.vmap(decode)(programs)
+        if count_of(latents) == 1:
+            only = jax.tree.map(lambda leaf: leaf[0], latents)
+            return jax.tree.map(lambda leaf: leaf[None], decode(only))
+        return jax.vmap(decode)(latents)
 
     return for_each_task(one, mesh, shared, queries)
 
 
-def search_arguments(
-    shared: Searching, task: SearchInput
-) -> tuple[Networks, Method, Spec, Budget, Start]:
-    key = _key(task)
-    pairs, budget = Spec(task.inputs, task.outputs, task.mask), Budget(shared.evaluations, key)
-    start = shared.init if task.start is None else task.start
-    return shared.networks, shared.method, pairs, budget, start
-
-
-def _key(task: SearchInput) -> PRNGKeyArray:
-    return jax.random.fold_in(jax.random.wrap_key_data(task.key_data), task.content_hash)
+def count_of(latents: PyTree) -> int:
+    return len(jax.tree.leaves(latents)[0])
 
 
 def for_each_task(function: Callable, mesh: Mesh, shared: PyTree, tasks: PyTree) -> PyTree:
@@ -107,3 +122,24 @@ def for_each_task(function: Callable, mesh: Mesh, shared: PyTree, tasks: PyTree)
         return jax.vmap(lambda task: function(shared, task))(tasks)
 
     return on_each_device(on_device, mesh, shared, tasks, per_task=True)
+
+
+def _start(
+    encoder: Encoder, init: str, task: SearchInput, key: PRNGKeyArray
+) -> tuple[PyTree, Spec]:
+    """The latent to start from, and the pairs with their posterior."""
+    spec = encoded(encoder, Spec(task.inputs, task.outputs, task.mask))
+    posterior = spec.require_posterior("solving")
+    if init == "encoder":
+        z0 = posterior.pool(posterior.sample(key), jnp.asarray(spec.mask))
+    else:
+        z0 = prior_of(posterior).sample(key)
+    if task.start is None:
+        return z0, spec
+    if (given := Layout.of(task.start)) != (wanted := Layout.of(z0)):
+        raise InputError(Argument("start"), f" must have shape {wanted}, not {given}")
+    return task.start, spec
+
+
+def _key(task: SearchInput) -> PRNGKeyArray:
+    return jax.random.fold_in(jax.random.wrap_key_data(task.key_data), task.content_hash)

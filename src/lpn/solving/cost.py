@@ -1,26 +1,19 @@
 """What solving costs in floating-point operations. It is counted from shapes, and runs nothing."""
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import PyTree
 
-from lpn._support.flops import count_flops
-from lpn.core.adaptation import Flops
+from lpn.core.encoder import latent_shapes
 from lpn.core.model import Model
 from lpn.core.reading import Reading
 from lpn.core.tasks import Answer, Task
-from lpn.search.cost import UnitFlops
+from lpn.search import Counts, Spec, Strategy, WeightSearch
+from lpn.search.cost import UnitFlops, unit_flops
+from lpn.search.distributions import repeated
 from lpn.solving.chunks import shapes_of
 from lpn.solving.rounds import first_reading
-
-
-def pair_flops(model: Model, x: PyTree, y: PyTree, pairs: int) -> Flops:
-    """For a task of as many `pairs`, whose arrays are like `x` and `y`."""
-    networks, domain = (model.encoder, model.decoder), model.domain
-    a_step = Answer("", gradients=1)
-    z, unit = model.architecture.adaptation.step_flops(networks, x, y, pairs, a_step)
-    generate = count_flops(lambda x, z: domain.decode(model.decoder, x, z), x, z)
-    return Flops(pairs * count_flops(model.encoder, x, y), generate, unit.score, unit.gradient)
 
 
 class SearchCost:
@@ -29,8 +22,8 @@ class SearchCost:
     The first encoding, decoding the answer and a strategy's own arithmetic are left out.
     """
 
-    def __init__(self, model: Model) -> None:
-        self.model, self.domain = model, model.domain
+    def __init__(self, model: Model, strategy: Strategy | None = None) -> None:
+        self.model, self.domain, self.strategy = model, model.domain, strategy
         self._counted: dict[tuple, UnitFlops] = {}
 
     def __call__(self, task: Task, answer: Answer) -> int:
@@ -40,10 +33,24 @@ class SearchCost:
 
     def of_reading(self, reading: Reading, answer: Answer) -> int:
         x, y = jax.tree.map(lambda leaf: np.asarray(leaf[0]), (reading.inputs, reading.outputs))
-        adaptation, pairs = self.model.architecture.adaptation, int(reading.mask.sum())
-        counted, repeats = (1, pairs) if adaptation.cost_is_per_pair else (pairs, 1)
-        used = map(bool, (answer.gradients, answer.hessian_products, answer.jacobian_products))
+        return self.of_pairs(x, y, int(reading.mask.sum()), answer.counts)
+
+    def of_pairs(self, x: PyTree, y: PyTree, pairs: int, counts: Counts) -> int:
+        """For a task of as many `pairs`, whose arrays are like `x` and `y`."""
+        # A posed search need not cost the same for each pair.
+        counted, repeats = (pairs, 1) if isinstance(self.strategy, WeightSearch) else (1, pairs)
+        used = map(bool, (counts.gradients, counts.hessian_products, counts.jacobian_products))
         if (key := (shapes_of((x, y)), counted, *used)) not in self._counted:
-            networks = self.model.encoder, self.model.decoder
-            self._counted[key] = adaptation.step_flops(networks, x, y, counted, answer)[1]
-        return repeats * self._counted[key].total(answer)
+            self._counted[key] = self._unit_flops(x, y, counted, counts)
+        return repeats * self._counted[key].total(counts)
+
+    def _unit_flops(self, x: PyTree, y: PyTree, pairs: int, counts: Counts) -> UnitFlops:
+        encoder, decoder = self.model.encoder, self.model.decoder
+        z = latent_shapes(encoder, x, y, pairs)
+        if not isinstance(self.strategy, WeightSearch):
+            return unit_flops(decoder, x, y, z, counts)
+        z = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), z)
+        spec = Spec(*repeated((x, y), pairs))
+        _, decoder, z, spec = self.strategy.pose(encoder, decoder, z, spec)
+        x, y = jax.tree.map(lambda leaf: leaf[0], (spec.inputs, spec.outputs))
+        return UnitFlops(*(len(spec.mask) * each for each in unit_flops(decoder, x, y, z, counts)))

@@ -1,25 +1,24 @@
 """Searches that may end early, a piece at a time, so that no finished task waits for the others."""
 
-import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from jax.sharding import Mesh
-from jaxtyping import Array, Float
+from jaxtyping import Array, PyTree
 
 from lpn._support.devices import replicate
 from lpn._support.keys import with_keys, without_keys
-from lpn.search import Budget, Latent, Result, Spec
+from lpn.search import Budget, Result, Spec
 from lpn.search.pieces import Search
 from lpn.solving.chunks import Chunk, Chunker
-from lpn.solving.compiled import Searching, SearchInput, for_each_task, search_arguments
+from lpn.solving.compiled import Searching, SearchInput, for_each_task, prepare
 
 _FIRST_PIECE = 32
 
 
 class _Paused(NamedTuple):
-    z0: Float[Array | np.ndarray, "*tasks latent"]
+    z0: PyTree
     spec: Spec
     key: Array | np.ndarray
     progress: Any
@@ -52,8 +51,7 @@ def search_in_pieces(
 
 def _start(shared: Searching, tasks: SearchInput, mesh: Mesh) -> _Paused:
     def one(shared: Searching, task: SearchInput) -> _Paused:
-        z0, search = shared.adaptation.prepare(*search_arguments(shared, task))
-        search = dataclasses.replace(search, limit=shared.limit)
+        z0, search = prepare(shared, task)
         return _paused(z0, search, search.start(z0))
 
     return for_each_task(one, mesh, shared, tasks)
@@ -64,12 +62,12 @@ def _advance(piece: tuple, tasks: _Paused, mesh: Mesh) -> tuple[_Paused, Result]
         shared, begin, end = piece
         z0, spec, key, progress = with_keys(task)
         budget = Budget(shared.evaluations, key)
-        search = Search(shared.method, shared.networks[1], spec, budget, shared.limit)
+        search = Search(shared.strategy, shared.decoder, spec, budget, shared.limit)
         progress = search.advance(progress, begin, end)
         return _paused(z0, search, progress), search.result(progress)
 
     return for_each_task(one, mesh, piece, tasks)
 
 
-def _paused(z0: Latent, search: Search, progress: Any) -> _Paused:
+def _paused(z0: PyTree, search: Search, progress: Any) -> _Paused:
     return without_keys(_Paused(z0, search.spec, search.budget.key, progress))

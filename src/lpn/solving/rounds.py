@@ -4,45 +4,19 @@ import contextlib
 import dataclasses
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator
-from functools import partial
+from collections.abc import Iterator
 from itertools import chain
-from typing import NamedTuple
-
-import numpy as np
-from jaxtyping import Float
 
 from lpn._support.errors import InputError, LpnError
 from lpn.core.domain import Domain
-from lpn.core.model import Model
 from lpn.core.reading import Reading
+from lpn.core.rounds import Request, Rounds
 from lpn.core.tasks import Answer, Task
 from lpn.solving.runner import Runner
-from lpn.solving.voting import combine
+from lpn.solving.voting import vote
 
-
-class Request(NamedTuple):
-    """What a model's `deliberation` asks the solver to do.
-
-    Attributes:
-        reading: the demonstrations, and any queries to decode.
-        search: whether to search it, for an Outcome. If not, the reply is the latent to start from.
-        start: a latent to start from, in place of that one.
-    """
-
-    reading: Reading
-    search: bool = True
-    start: Float[np.ndarray, " _latent"] | None = None
-
-
-# It yields requests, and is sent an Outcome or a latent for each. With none, it only waits.
-Rounds = Generator[list[Request], list, Answer]
-Deliberate = Callable[[Task, int, int, bool], Rounds]
-
-
-def deliberation_of(model: Model) -> Deliberate:
-    """It takes a task, its views, its budget, and whether search starts at the encoder."""
-    return model.architecture.deliberation(model) or partial(_vote, model.domain)
+# A model that solves in rounds may keep much for each task under way.
+TASKS_IN_ROUNDS = 48
 
 
 def answer_all(
@@ -120,6 +94,6 @@ def require_demonstrations(task: Task, domain: Domain) -> None:
         raise InputError("it has no demonstrations")
 
 
-def _vote(domain: Domain, task: Task, views: int, budget: int, from_encoder: bool) -> Rounds:
+def vote_once(domain: Domain, task: Task, views: int, budget: int, from_encoder: bool) -> Rounds:
     outcomes = yield list(map(Request, _readings(task, domain, views, budget)))
-    return combine(task.id, outcomes)
+    return vote(outcomes)

@@ -2,28 +2,27 @@
 
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby, islice
-from typing import NamedTuple
 
 import equinox as eqx
 import jax
 import numpy as np
-from jaxtyping import Bool, Float, PyTree
+from jaxtyping import PyTree
 
 from lpn._support.devices import replicate
 from lpn._support.fingerprints import fingerprint
 from lpn.core.model import Model
 from lpn.core.reading import Reading
-from lpn.search import Budget, Result
-from lpn.search.strategy import Method
+from lpn.core.rounds import Outcome, Outputs
+from lpn.search import Budget, Result, Strategy, WeightSearch, Wrapper
+from lpn.search.strategy import parts_of
 from lpn.solving.chunks import Chunk, Chunker, elements_of, shapes_of
 from lpn.solving.compiled import (
     Decoding,
     Searching,
     SearchInput,
-    Starting,
     search_chunk,
     start_chunk,
 )
@@ -31,51 +30,26 @@ from lpn.solving.decoding import decode_queries
 from lpn.solving.pieces import search_in_pieces
 
 _CHUNKS_PAUSED = 16  # Their progress waits in memory.
-
-
-class Outputs(NamedTuple):
-    """One query's outputs: from z0, and after search from the likeliest down.
-
-    `decoded` is what the domain's `decode` gave for the best latent, in the reading's own terms.
-    """
-
-    before: object
-    ranked: list[object]
-    decoded: PyTree
-
-
-class Outcome(NamedTuple):
-    """The search of one Request.
-
-    Attributes:
-        result: a Result, in NumPy.
-        mask: that of the reading.
-        outputs: for each query, its output `before` search, and those after it, `ranked`. It
-            can be read once. The domain's code runs only then, so its faults are that task's.
-        start: the latent that the search began at.
-    """
-
-    result: Result
-    mask: Bool[np.ndarray, " _pairs"]
-    outputs: Iterable[Outputs]
-    start: Float[np.ndarray, " _latent"]
+_MOST_WEIGHTS = 50_000_000
 
 
 class Runner:
     """With `compiled_for`, a larger budget, it shares that one's program where it can."""
 
     def __init__(
-        self, model: Model, method: Method, budget: Budget, init: str, compiled_for: int = 0
+        self, model: Model, strategy: Strategy, budget: Budget, init: str, compiled_for: int = 0
     ) -> None:
-        self.chunker, self.domain = Chunker(model), model.domain
-        self.evaluations = budget.evaluations
-        adaptation, networks = model.architecture.adaptation, (model.encoder, model.decoder)
-        search = Searching(adaptation, networks, method, budget.evaluations, init)
-        if 0 < budget.evaluations <= compiled_for and adaptation.has_limit(method):
+        self.domain, self.evaluations = model.domain, budget.evaluations
+        # Each task then has its own copy of the weights.
+        copies = isinstance(strategy, WeightSearch)
+        most = 1 + _MOST_WEIGHTS // (1 + model.parameter_count) if copies else None
+        self.chunker = Chunker(model, most=most)
+        search = Searching(model.encoder, model.decoder, strategy, budget.evaluations, init)
+        if 0 < budget.evaluations <= compiled_for and strategy.pausable and strategy.anytime:
             search = search._replace(evaluations=compiled_for, limit=np.array(budget.evaluations))
         self.search = replicate(search, self.chunker.mesh)
-        self.in_pieces = bool(budget.evaluations) and adaptation.in_pieces(method)
-        self.decoding = Decoding(adaptation, self.domain, self.search.networks[1])
+        self.in_pieces = bool(budget.evaluations) and strategy.pausable and _may_stop(strategy)
+        self.decoding = Decoding(self.domain, self.search.decoder)
         self.key_data = np.asarray(jax.random.key_data(budget.key))
         self.seconds_left: float | None = None
 
@@ -83,14 +57,14 @@ class Runner:
     def compile_seconds(self) -> float:
         return self.chunker.compile_seconds
 
-    def starts(self, readings: Sequence[Reading]) -> Iterator[tuple[int, np.ndarray]]:
+    def starts(self, readings: Sequence[Reading]) -> Iterator[tuple[int, PyTree]]:
         """Each reading's place and the latent that its search would start from, unscored."""
         rows = [self.search_input(reading, None) for reading in readings]
         # No strategy or budget, so that all share one compiled program.
-        shared = Starting(self.search.adaptation, self.search.networks, self.search.init)
+        shared = self.search.encoder, self.search.init
         plan = self.chunker.plan(rows, list(map(_size, rows)))
-        heavy = self.chunker.model.architecture.heavy_encoder
-        begun = (self.chunker.begin(start_chunk, shared, rows, c, vectorised=heavy) for c in plan)
+        # Whoever asks for starts asks for many, so a longer compile pays.
+        begun = (self.chunker.begin(start_chunk, shared, rows, c, vectorised=True) for c in plan)
         # One chunk ahead, so that the devices work while the caller reads the last one's latents.
         ahead = deque(islice(begun, 1))
         for chunk in plan:
@@ -125,7 +99,7 @@ class Runner:
             found = search_in_pieces(self.chunker, self.search, rows, paused)
             yield from (each for each in found if each[0])
 
-    def search_input(self, reading: Reading, start: np.ndarray | None) -> SearchInput:
+    def search_input(self, reading: Reading, start: PyTree) -> SearchInput:
         pairs = reading.inputs, reading.outputs, reading.mask
         content = (*pairs, reading.queries) if reading.content is None else reading.content
         content_hash = np.uint32(int(fingerprint(*content)[:8], 16))
@@ -134,9 +108,10 @@ class Runner:
     def _outcomes(self, readings: list[Reading], searched: list) -> list[Outcome]:
         queries = []
         for reading, (z0, result) in zip(readings, searched, strict=True):
-            # With no budget, the only candidate is z0 itself.
-            programs = np.vstack([result.candidates, z0]) if self.evaluations else z0[None]
-            queries += [(x, programs) for x in reading.queries]
+            latents = result.candidates
+            if self.evaluations:  # With no budget, the only candidate is z0 itself.
+                latents = jax.tree.map(lambda found, z0: np.append(found, [z0], 0), latents, z0)
+            queries += [(x, latents) for x in reading.queries]
         decoded = iter(decode_queries(self.chunker, self.decoding, queries))
         return [
             Outcome(
@@ -162,6 +137,11 @@ class Runner:
         values = [*map(self.domain.from_arrays, decoded), *self.domain.alternatives(decoded[0])]
         ranked = list(map(reading.restore, values))
         return Outputs(before=ranked[len(decoded) - 1], ranked=ranked, decoded=decoded[0])
+
+
+def _may_stop(strategy: Strategy) -> bool:
+    stops = isinstance(strategy, Wrapper) and strategy.stops
+    return stops or any(map(_may_stop, parts_of(strategy)))
 
 
 def _size(row: SearchInput) -> tuple[int, int]:

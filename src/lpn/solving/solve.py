@@ -4,31 +4,33 @@ import dataclasses
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import equinox as eqx
 import jax
-import numpy as np
+from jaxtyping import PyTree
 
 from lpn._support.errors import Argument, InputError, unknown_name, whole, wrong_type
 from lpn._support.fingerprints import fingerprint
 from lpn._support.journal import Journal
-from lpn.core.adaptation import encoded
 from lpn.core.checks import check_values, require_list
+from lpn.core.encoder import encoded, latent_shapes
 from lpn.core.model import Model, require_model, stored_search
+from lpn.core.rounds import Rounds
 from lpn.core.tasks import Answer, Task
-from lpn.search import Budget, Spec
+from lpn.search import Budget, Spec, Strategy
 from lpn.search.problem import MOST_EVALUATIONS
-from lpn.search.strategy import Method
+from lpn.search.strategy import require_strategy
 from lpn.solving.decoding import checked_latents
 from lpn.solving.rounds import (
-    Rounds,
+    TASKS_IN_ROUNDS,
     answer_all,
     as_shown,
-    deliberation_of,
     faults_of_a_task,
     first_reading,
     require_demonstrations,
+    vote_once,
 )
 from lpn.solving.runner import Runner
 from lpn.solving.stored import from_plain, to_plain
@@ -39,7 +41,7 @@ _INITS = ("encoder", "prior")
 def solve(
     model: Model,
     tasks: Sequence[Task],
-    strategy: Method | None = None,
+    strategy: Strategy | None = None,
     budget: int | Budget | None = None,
     *,
     init: str = "encoder",
@@ -58,10 +60,11 @@ def solve(
         strategy: by default `model.strategy("auto")`.
         budget: evaluations for each view of each task. A Budget has its own key, and no `seed`.
             By default the card's for this strategy, or else 100; but 0 where the architecture's
-            `searches_by_default` says so.
+            `default_strategy` is None.
         init: where the search starts, "encoder" or "prior".
-        start: a latent to start from instead, such as an earlier Answer's: `(latent,)` for all
-            tasks or `(tasks, latent)`. Views other than the task as given still start at `init`.
+        start: a latent to start from instead, such as an earlier Answer's: one for all tasks, or
+            a list or an array with one for each. Views other than the task as given still start
+            at `init`.
         seed: of the start and the search.
         views: how many variants of each task to search and vote over. For grids they are
             rotations, mirrors and colour permutations. By default the card's, or else 1.
@@ -78,22 +81,22 @@ def solve(
 
 def with_defaults(
     model: Model,
-    strategy: Method | None,
+    strategy: Strategy | None,
     budget: int | Budget | None,
     views: int | None,
     *,
     from_encoder: bool,
     usual_budget: int = 100,
-) -> tuple[Method, int | Budget, int]:
+) -> tuple[Strategy, int | Budget, int]:
     """What is None comes from the model's card."""
     require_model(model)
-    searches = strategy is not None or not from_encoder or model.architecture.searches_by_default
-    method: Method = model.strategy("auto") if strategy is None else strategy
+    searches = strategy is not None or not from_encoder or model.architecture.default_strategy
+    strategy = model.strategy("auto") if strategy is None else strategy
     stored = stored_search(model.card)
-    name = stored.name_of(method) or ""
+    name = stored.name_of(strategy) or ""
     if budget is None:
         budget = stored.budgets.get(name, usual_budget) if searches else 0
-    return method, budget, stored.views.get(name, 1) if views is None else views
+    return strategy, budget, stored.views.get(name, 1) if views is None else views
 
 
 def starts_at_encoder(init: object, start: object = None) -> bool:
@@ -104,7 +107,7 @@ class Solver:
     def __init__(
         self,
         model: Model,
-        strategy: Method,
+        strategy: Strategy,
         budget: int | Budget,
         init: str,
         seed: int,
@@ -122,14 +125,15 @@ class Solver:
         elif seed:
             raise InputError("give a seed or a Budget with its own key, not both")
         self.runner = Runner(model, strategy, budget, init, compiled_for)
-        self.deliberate = deliberation_of(model)
+        own = model.architecture.deliberation(model)
+        self.deliberate = own or partial(vote_once, self.domain)
+        self.at_once = TASKS_IN_ROUNDS if own else None
         self._seconds_left: float | None = None
 
     @property
     def seconds_left(self) -> float | None:
         """The runner's own estimate holds only where it is given all tasks at once."""
-        in_waves = self.model.architecture.tasks_at_once
-        return self._seconds_left if in_waves else self.runner.seconds_left
+        return self._seconds_left if self.at_once else self.runner.seconds_left
 
     def fingerprint(self) -> str:
         settings = self.model.architecture, self.domain, self.runner.key_data, self.views
@@ -148,7 +152,7 @@ class Solver:
             message = f"{len(long)} task(s), such as {long[0]}, have over {most}"
             warnings.warn(f"{message} demonstrations; the rest are not used", stacklevel=2)
         if start is not None:
-            starts = list(checked_latents("start", start, len(tasks), self.model))
+            starts = checked_latents("start", start, len(tasks))
         shown = [as_shown(task, self.domain) for task in tasks]
         for task in shown:
             check_values(task, self.domain)
@@ -172,14 +176,13 @@ class Solver:
         saved = journal.begin(dict.fromkeys(keys.values(), things))
         for index, task in enumerate(tasks):
             if keys[index] in saved:
-                yield index, from_plain(task.id, saved[keys.pop(index)], self.domain)
+                like = partial(self._latent_shapes, task)
+                yield index, from_plain(task.id, saved[keys.pop(index)], self.domain, like)
         began, self._seconds_left = time.perf_counter() - self.runner.compile_seconds, None
-        at_once = self.model.architecture.tasks_at_once
+        at_once = self.at_once
         waiting = {index: self._rounds(tasks[index], starts[index]) for index in keys}
         for done, (index, answer) in enumerate(answer_all(self.runner, waiting, at_once), 1):
             answer = dataclasses.replace(answer, task_id=tasks[index].id)
-            if self.model.in_context:  # Its program is all of its weights.
-                answer = dataclasses.replace(answer, latent=None)
             if journal.path and not answer.error:
                 journal.add(keys[index], to_plain(answer, self.domain))
             if at_once and done >= at_once:  # Before that, most of the work done is unfinished.
@@ -187,7 +190,12 @@ class Solver:
                 self._seconds_left = seconds * (len(keys) / done - 1)
             yield index, answer
 
-    def _rounds(self, task: Task, start: np.ndarray | None) -> Rounds:
+    def _latent_shapes(self, task: Task) -> PyTree:
+        reading = first_reading(task, self.domain)
+        pair = jax.tree.map(lambda leaf: leaf[0], (reading.inputs, reading.outputs))
+        return latent_shapes(self.model.encoder, *pair)
+
+    def _rounds(self, task: Task, start: PyTree) -> Rounds:
         """Whatever goes wrong with one task is its error. A `start` goes to the first request."""
         from_encoder = starts_at_encoder(self.runner.search.init, start)
         nameless = dataclasses.replace(task, id="")
@@ -208,15 +216,13 @@ class Solver:
             return Answer("", error=str(error))
 
 
-def check_pairing(model: Model, strategy: Method, init: str) -> None:
+def check_pairing(model: Model, strategy: Strategy, init: str) -> None:
     require_model(model)
-    if not isinstance(strategy, Method):
-        raise wrong_type("strategy", "a Strategy, as from lpn.get_strategy", strategy)
+    require_strategy(strategy)
     if not isinstance(init, str):
         raise wrong_type("init", '"encoder" or "prior" (a latent goes in start)', init)
     if init not in _INITS:
         raise unknown_name("init", init, _INITS)
-    model.architecture.adaptation.check(strategy, init)
 
 
 def task_spec(model: Model, task: Task) -> Spec:

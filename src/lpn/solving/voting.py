@@ -4,19 +4,28 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain, repeat
 
+import jax
 import numpy as np
 from jaxtyping import Array, ArrayLike
 
 from lpn.core.files.summary import value_bytes
+from lpn.core.rounds import Outcome
 from lpn.core.tasks import Answer, Output
-from lpn.solving.runner import Outcome
+from lpn.search.state import counts_of
 
 # A fallback counts this much of the one above it: enough to fill an attempt or break a tie.
 _FALLBACK_WEIGHT = 0.01
 
 
-def combine(task_id: str, outcomes: Sequence[Outcome]) -> Answer:
+def vote(outcomes: Sequence[Outcome], task_id: str = "") -> Answer:
+    """The usual Answer, in which each reading's outputs count by `trust_in` its search.
+
+    Args:
+        outcomes: those of a task's readings. The first gives the Answer's latent.
+        task_id: for the Answer. Solving fills it in.
+    """
     results = [outcome.result for outcome in outcomes]
+    spent = counts_of(sum(results[1:], results[0]))
     trust = trust_in(outcomes)
     initial_trust = _trust([each.result.initial_score / each.mask.sum() for each in outcomes])
     attempts, before = [], []
@@ -34,17 +43,13 @@ def combine(task_id: str, outcomes: Sequence[Outcome]) -> Answer:
         tuple(before),
         score=float(np.mean([result.score for result in results])),
         initial_score=float(np.mean([result.initial_score for result in results])),
-        evaluations=sum(int(result.evaluations) for result in results),
-        gradients=sum(int(result.gradients) for result in results),
-        revisits=sum(int(result.revisits) for result in results),
         trace=np.mean([result.trace for result in results], 0),
-        latent=np.array(results[0].z),
+        latent=jax.tree.map(np.array, results[0].z),
         pair_scores=None
         if results[0].pair_scores is None
         else np.asarray(results[0].pair_scores)[outcomes[0].mask],
         diagnostics={name: np.array(values) for name, values in results[0].diagnostics.items()},
-        hessian_products=sum(int(result.hessian_products) for result in results),
-        jacobian_products=sum(int(result.jacobian_products) for result in results),
+        **jax.tree.map(int, spent),
     )
 
 
@@ -63,13 +68,9 @@ def _preferred(values: list[Output], weights: Array | np.ndarray | None) -> list
     return rank(zip(values, chain(map(float, given), repeat(0.0)), strict=False))
 
 
-def score_per_pair(outcome: Outcome) -> float:
-    return float(outcome.result.score / outcome.mask.sum())
-
-
 def trust_in(outcomes: Sequence[Outcome]) -> list[float]:
-    """A reading counts as far as its latent explains the demonstrations."""
-    return _trust(list(map(score_per_pair, outcomes)))
+    """A weight for each of the `outcomes`, by how well its latent explains the demonstrations."""
+    return _trust([outcome.score_per_pair for outcome in outcomes])
 
 
 def _trust(scores_per_pair: Sequence[ArrayLike]) -> list[float]:

@@ -21,6 +21,7 @@ from lpn.core.model import Model
 from lpn.core.policy import Policy
 from lpn.core.tasks import Pair, Task, solved_pairs
 from lpn.evaluation.evaluate import evaluate
+from lpn.search.layout import Layout
 from lpn.search.registry import get_strategy
 from lpn.solving.rounds import as_shown
 from lpn.solving.solve import solve
@@ -174,19 +175,19 @@ class _WithPolicy(_WithModel):
 
 class _WithDecoder(_WithModel):
     def has_a_score_with_a_finite_gradient(self) -> None:
-        if self.model.in_context:
-            return
         batch = self.model.domain.batch([self.tasks[0].demonstrations[:1]])
-        x, y = jax.tree.map(lambda leaf: jax.device_put(leaf[0, 0]), (batch.inputs, batch.outputs))
-        z = self.model.encoder(x, y).mean
-        expect(z.ndim == 1, f"the latent has shape {z.shape}, and must be a vector")
+        pair = jax.tree.map(lambda leaf: jax.device_put(leaf[0]), (batch.inputs, batch.outputs))
+        x, y = jax.tree.map(lambda leaf: leaf[0], pair)
+        posterior = jax.vmap(self.model.encoder)(*pair)
+        z = posterior.pool(posterior.moments().mean, jax.device_put(np.ones(1, bool)))
         score = self.model.decoder.log_prob(x, y, z)
         expect(np.shape(score) == (), f"log_prob has shape {np.shape(score)}: sum it")
         gradient = jax.grad(lambda z: self.model.decoder.log_prob(x, y, z))(z)
+        gradient = Layout.of(z).flatten(gradient)
         expect(np.isfinite(score) and np.isfinite(gradient).all(), "it is NaN or infinite")
 
     def gives_answers_that_it_can_judge_and_store(self) -> None:
-        strategy = get_strategy("ttt" if self.model.in_context else "gradient")
+        strategy = self.model.strategy("auto")
         (answer,) = solve(self.model, self.tasks[:1], strategy, 2)
         _, y = self.tasks[0].demonstrations[0]
         expect(answer.error is None, f"a task was not run: {answer.error}")

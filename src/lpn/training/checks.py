@@ -25,7 +25,7 @@ def first_task(batch: Batch) -> Spec:
 def check_networks(model: Model, batch: Batch) -> None:
     """JAX would say the same at length."""
     model = scheduled(model, jnp.zeros(()))
-    if model.in_context:
+    if model.architecture.default_strategy == "ttt":
         return
     x, y = jax.tree.map(lambda leaf: np.asarray(leaf[0][0]), (batch.inputs, batch.outputs))
     posterior = eqx.filter_eval_shape(model.encoder, x, y)

@@ -8,7 +8,6 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
-from lpn.core import in_context
 from lpn.core.model import Model
 from lpn.search import Budget, Decoder, Spec, Strategy, refine
 
@@ -84,9 +83,7 @@ def paper_loss(
     sample_key, hint_key, search_key = jax.random.split(key, 3)
     posterior = task.require_posterior("training")
     draws = posterior.sample(sample_key)
-    latents, terms = leave_one_out(task, draws), {"kl": posterior.kl_to_prior()}
-    if model.in_context:
-        latents, terms = in_context.leave_one_out(model.encoder, task), {}
+    latents, terms = leave_one_out(task, draws), {"kl": task.kl_to_prior()}
     if step.vectors is not None:
         vectors, named = _VECTOR_SCALE * step.vectors, step.program >= 0
         terms["naming"] = named * _naming_loss(draws, vectors, step.program)
@@ -107,7 +104,7 @@ def leave_one_out(task: Spec, draws: PyTree) -> PyTree:
     """
 
     def pooled(others: Spec, draws: PyTree) -> PyTree:
-        return draws.mean(0, where=others.mask[:, None])
+        return others.require_posterior("training").pool(draws, others.mask)
 
     return jax.vmap(pooled)(*_of_the_others((task, draws), task))
 

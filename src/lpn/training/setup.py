@@ -50,7 +50,7 @@ def starting_model(config: TrainConfig, start: Model | None) -> Model:
     require_model(start, "start")
     if config.model is not None and config.model != start.card.config:
         start = rebuilt_as(start, config.model)
-    if start.in_context:
+    if start.architecture.default_strategy == "ttt":
         _check_in_context(config)
     stored_search(start.card).check(_stored_by(config))
     return start

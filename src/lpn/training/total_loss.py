@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from lpn._support.errors import InputError, wrong_type
-from lpn.core.adaptation import encoded
+from lpn.core.encoder import encoded
 from lpn.core.model import Model
 from lpn.core.untrained import Schedule, scheduled
 from lpn.search import Score, Spec

@@ -33,9 +33,15 @@ def default_budget(sources: list[str] | None, model: str) -> int:
     return _DEMONSTRATION_BUDGET if not sources and model == "pattern" else 100
 
 
-def default_start(sources: list[str] | None, model: "Model", *, in_context: bool) -> str:
+def is_in_context(model: "Model") -> bool:
+    """Whether it is the paper's baseline, which has no latent."""
+    return model.architecture.default_strategy == "ttt"
+
+
+def default_start(sources: list[str] | None, model: "Model", *, with_ttt: bool = False) -> str:
     """On its own kind of task, the pattern model's encoder leaves search nothing to find."""
-    return "encoder" if sources or in_context or model.architecture.domain != "grids" else "prior"
+    with_ttt = with_ttt or is_in_context(model)
+    return "encoder" if sources or with_ttt or model.architecture.domain != "grids" else "prior"
 
 
 def familiar_tasks(model: "Model", count: int) -> "list[Task]":

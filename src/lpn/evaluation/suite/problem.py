@@ -68,8 +68,6 @@ class SuiteProblem:
         if self.number is not None:
             object.__setattr__(self, "number", whole("number", self.number))
         require_model(self.model)
-        if self.model.in_context:
-            raise InputError(f"{self.name}: an in-context model has no latent to search")
         check_pairing(self.model, get_strategy("gradient"), self.init)
         if not isinstance(self.budgets, list | tuple | range) or not self.budgets:
             raise wrong_type("budgets", "a list of whole numbers", self.budgets)

@@ -3,26 +3,28 @@
 import math
 import time
 from collections.abc import Hashable, Sequence
+from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
 import equinox as eqx
 import jax
-from jaxtyping import PRNGKeyArray, PyTree
 
 from lpn._support.errors import InputError
 from lpn._support.flops import largest_array
+from lpn.core.encoder import latent_shapes
 from lpn.core.tasks import Answer, Task
 from lpn.evaluation.evaluate import scored
 from lpn.evaluation.suite.problem import SuiteProblem
 from lpn.evaluation.suite.records import LossCurve, Measured
 from lpn.evaluation.suite.targets import loss_curve
-from lpn.search import Budget, Spec, Strategy
+from lpn.search import Budget, Layout, Strategy
 from lpn.solving.chunks import Chunker
+from lpn.solving.compiled import search_task
 from lpn.solving.cost import SearchCost
 from lpn.solving.rounds import first_reading
 from lpn.solving.runner import Runner
-from lpn.solving.voting import combine
+from lpn.solving.voting import vote
 
 _LARGE_LATENT = 2000
 _MOST_BYTES = 2**30
@@ -51,20 +53,14 @@ class Split:
     def latent_size(self) -> int:
         first = self.readings[0]
         pair = jax.tree.map(lambda leaf: leaf[0], (first.inputs, first.outputs))
-        return jax.eval_shape(lambda x, y: self.problem.model.encoder(x, y).mean, *pair).size
+        return Layout.of(latent_shapes(self.problem.model.encoder, *pair)).size
 
-    def require_memory(self, strategy: Strategy, evaluations: int) -> None:
+    def require_memory(self, runner: Runner) -> None:
         """Refuses, from shapes alone, a search such as one with a covariance of gigabytes."""
         if self.latent_size < _LARGE_LATENT:
             return
-        model = self.problem.model
-        networks, adapt = (model.encoder, model.decoder), model.architecture.adaptation.adapt
-
-        def search(arrays: PyTree, key: PRNGKeyArray) -> PyTree:
-            budget = Budget(evaluations, key)
-            return adapt(networks, strategy, Spec(*arrays), budget, self.problem.init)
-
-        if (size := largest_array(search, self.readings[0][:3], jax.random.key(0))) > _MOST_BYTES:
+        task = runner.search_input(self.readings[0], None)
+        if (size := largest_array(partial(search_task, runner.search), task)) > _MOST_BYTES:
             raise InputError(f"it needs an array of {size / 2**30:.0f} GiB for each task")
 
     def search(
@@ -74,13 +70,13 @@ class Split:
         runner = Runner(problem.model, strategy, allowed, problem.init, problem.budgets[-1])
         key = structure_of(strategy), runner.search.evaluations
         if key not in programs:
-            self.require_memory(strategy, evaluations)
+            self.require_memory(runner)
             programs[key] = Chunker(problem.model, serial=True)
         runner.chunker = programs[key]
         began, compiled = time.perf_counter(), runner.compile_seconds
         outcomes = dict(runner.run(self.readings, [None] * len(self.readings)))
         seconds, compiling = time.perf_counter() - began, runner.compile_seconds - compiled
-        answers = [combine(task.id, [outcomes[place]]) for place, task in enumerate(self.tasks)]
+        answers = [vote([outcomes[place]], task.id) for place, task in enumerate(self.tasks)]
         found = scored(self.tasks, answers, self.domain, seconds, compiling)
         measured = Measured(
             budget=evaluations,

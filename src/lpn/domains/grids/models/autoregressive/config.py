@@ -4,8 +4,7 @@ from typing import ClassVar
 
 from jaxtyping import PRNGKeyArray
 
-from lpn.core.adaptation import Adaptation
-from lpn.core.tuning import WeightTuning
+from lpn.domains.grids.models.autoregressive.in_context import EmbeddingEncoder
 from lpn.domains.grids.models.autoregressive.networks import AutoregressiveDecoder, SequenceEncoder
 from lpn.domains.grids.models.config import AttentionModelConfig
 from lpn.networks.randomness import numpy_rng
@@ -28,7 +27,8 @@ class SequenceModelConfig(AttentionModelConfig, frozen=True):
 
     def build(self, key: PRNGKeyArray) -> tuple[SequenceEncoder, AutoregressiveDecoder]:
         rng = numpy_rng(key)
-        return SequenceEncoder(self, rng), AutoregressiveDecoder(self, rng, self.reads_pairs)
+        encoder = EmbeddingEncoder(self, rng) if self.reads_pairs else SequenceEncoder(self, rng)
+        return encoder, AutoregressiveDecoder(self, rng, self.reads_pairs)
 
 
 class AutoregressiveConfig(SequenceModelConfig, frozen=True, tag="autoregressive"):
@@ -39,12 +39,9 @@ class InContextConfig(SequenceModelConfig, frozen=True, tag="in-context"):
     """The paper's baseline (appendix H.1): a token for each pair, in place of the latent's."""
 
     reads_pairs: ClassVar[bool] = True
+    default_strategy: ClassVar[str | None] = "ttt"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.modulation or self.latent_tokens != 1:
             raise ValueError("modulation and latent_tokens need a latent, which it does not have")
-
-    @property
-    def adaptation(self) -> Adaptation:
-        return WeightTuning()

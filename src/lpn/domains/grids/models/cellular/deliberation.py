@@ -6,12 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Float
 
-from lpn import Domain, Outcome, Request, Task
+from lpn import Domain, Outcome, Request, Rounds, Task, trust_in, vote
 from lpn.domains.grids.values import Grid
 from lpn.domains.grids.views import first_views
 from lpn.extend import value_bytes
-from lpn.solving.rounds import Rounds
-from lpn.solving.voting import combine, rank, score_per_pair, trust_in
 
 Logits = Float[np.ndarray, "_rows _columns colours"]
 
@@ -26,7 +24,7 @@ def deliberate(domain: Domain, task: Task, views: int, budget: int, from_encoder
     outcomes = _kept((yield requests[:scouts]))
     if requests[scouts:] and _is_open(outcomes):
         outcomes += _kept((yield requests[scouts:]))
-    answer = combine(task.id, outcomes)
+    answer = vote(outcomes)
     if views == 1:
         return answer
     trust, attempts = trust_in(outcomes), []
@@ -42,7 +40,8 @@ def likeliest_under_all(logits: Sequence[Logits], weights: Sequence[float]) -> G
     Cells are independent, so this is the best of all grids, and may be one that no view gave.
     """
     views = list(zip(logits, weights, strict=True))
-    shape = rank((each.shape, weight) for each, weight in views)[0]
+    shapes = [each.shape for each in logits]
+    shape = max(shapes, key=lambda s: sum(weight for each, weight in views if each.shape == s))
     total = np.sum([weight * each for each, weight in views if each.shape == shape], 0)
     return total.argmax(-1).astype(np.uint8)
 
@@ -54,7 +53,7 @@ def _kept(outcomes: list[Outcome]) -> list[Outcome]:
 
 def _is_open(outcomes: list[Outcome]) -> bool:
     """Whether more views might change a wrong answer into a right one."""
-    scores = list(map(score_per_pair, outcomes))
+    scores = [outcome.score_per_pair for outcome in outcomes]
     answers = {value_bytes([each.ranked[0] for each in outcome.outputs]) for outcome in outcomes}
     settled = len(answers) == 1 and min(scores) > _CERTAIN
     return max(scores) > _HOPELESS and not settled
