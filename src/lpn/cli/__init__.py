@@ -48,7 +48,9 @@ def _lpn(
     """Latent Program Networks: search for the program behind a few examples."""
 
 
-def build_app() -> typer.Typer:
+def build_app(first_argument: str = "") -> typer.Typer:
+    """With every command, or only the one that the `first_argument` names, which starts sooner."""
+    names = list(itertools.chain(*COMMANDS_BY_JOB.values()))
     app = typer.Typer(
         cls=_GroupedByJob,
         callback=_lpn,
@@ -57,7 +59,7 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for name in itertools.chain(*COMMANDS_BY_JOB.values()):
+    for name in [first_argument] if first_argument in names else names:
         command = importlib.import_module(f"lpn.cli.{name}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
@@ -70,10 +72,11 @@ def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when done, 1 on failure, and 2 for a wrong call or unreadable input."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a user's characters.
         sys.stdout.reconfigure(errors="backslashreplace")
+    first = sys.argv[1:2] if arguments is None else arguments[:1]
     with warnings.catch_warnings(), showing_notices():
         warnings.showwarning = _warn
         try:
-            build_app()(arguments, prog_name="lpn")
+            build_app(*first)(arguments, prog_name="lpn")
         except LpnError as error:
             _fail(spelt(error, as_flag), 2 if isinstance(error, InputError) else 1)
         except (MemoryError, RuntimeError) as error:
