@@ -9,6 +9,7 @@ from plain import (
     before,
     found,
     mapped,
+    month_number,
     redated,
     rounded,
     slug,
@@ -74,6 +75,16 @@ DEPUTIES = Repository(
     "regardscitoyens/twitter-parlementaires",
     "9a1adb309b71e62a9522a12870d27005975ff96d",
     "Regards Citoyens",
+)
+FIRES = Repository(
+    "Aurorayc666/Analysis-of-Forest-Fires-in-Brazil",
+    "f494cd14c43aed417114f5f3ed2b9dd7d6e54bec",
+    "the government of Brazil",
+)
+MILK = Repository(
+    "igonzalezperez/desafio-spike-mleng",
+    "a19c4127f55b73a0e02044e390cfa2a84a654ab7",
+    "collected by Spike",
 )
 
 PART = Part("development")
@@ -406,3 +417,9 @@ job(
     "Vol.",
     lambda volume: f"{Decimal(with_point(volume[:-1])) * {'K': 10**3, 'M': 10**6}[volume[-1]]:.0f}",
 )
+
+job = PART.table("fires", FIRES, "amazon.csv", encoding="latin-1")
+job("month", "dates", ["year", "month"], lambda year, name: f"{year}-{month_number(name, 'pt'):02}")
+
+job = PART.table("milk", MILK, "data/precio_leche.csv")
+job("month", "dates", ["Anio", "Mes"], lambda year, name: f"{month_number(name, 'es')}/{year}")

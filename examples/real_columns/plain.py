@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 
-from babel.dates import format_datetime
+from babel.dates import format_datetime, get_month_names
 
 
 def found(pattern: str, otherwise: str = "") -> Callable[[str], str]:
@@ -31,6 +31,12 @@ def mapped(values: dict[str, str]) -> Callable[[str], str]:
 def redated(read: str, write: str, locale: str = "en_US") -> Callable[[str], str]:
     """A date that is read by a pattern of `strptime`, and written by one of Babel."""
     return lambda text: format_datetime(datetime.strptime(text, read), write, locale=locale)
+
+
+def month_number(name: str, locale: str) -> int:
+    """That of the month whose name starts so."""
+    names = get_month_names(locale=locale)
+    return next(number for number in names if names[number].startswith(name.lower()))
 
 
 def rounded(number: str | Decimal, places: int = 0) -> Decimal:
