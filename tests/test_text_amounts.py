@@ -40,6 +40,15 @@ def test_babels_amounts_of_money_are_read_back(value, locale, currency, kind):
     assert value_of(cell, get_decimal_symbol(locale)) == value
 
 
+@seeded
+@given(values, st.sampled_from(["en", "de", "fr", "ru", "en_IN", "en_ZA", "pt_BR"]))
+def test_numbers_are_written_and_found_again_as_babel_writes_them(value, locale):
+    expected, units = format_decimal(value, locale=locale), numbers.Number.of(value).units
+    assert expected in [numbers.write(units, 0, 1, ",", m) for m in numbers.marks_in(expected)]
+    found = numbers.written_in(expected.replace("\u2212", "-"))
+    assert units in [numbers.read(usual).units for *_, usual in found]
+
+
 @pytest.mark.parametrize(
     ("cell", "value"),
     [

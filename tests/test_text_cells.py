@@ -4,7 +4,8 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
-from babel.numbers import format_currency
+from babel.dates import format_date
+from babel.numbers import format_currency, format_decimal
 
 import lpn
 
@@ -80,6 +81,13 @@ NUMBERS = {
         ("3.2", "3"),
         ("7.9", Open("8")),
     ],
+    "a sign before a currency": [
+        *[("1234.5", "$1,234.50"), ("7", "$7.00"), ("31.25", "$31.25"), ("-4.8", Open("-$4.80"))],
+    ],
+    "a sign that an example shows": [
+        *[("1234.5", "$1,234.50"), ("-7", "-$7.00"), ("31.25", "$31.25")],
+        *[("-4100.8", "-$4,100.80"), ("6", "$6.00")],
+    ],
     "a postcode": [
         *[(["Ann", "72701"], "Ann 72701"), (["Bo", "12345"], "Bo 12345")],
         *[(["Cy", "55512"], "Cy 55512"), (["Di", "01752"], "Di 01752")],
@@ -116,7 +124,7 @@ CONSTANTS = {
     ],
     "another language": [
         *[(f"{day}. Januar 2012", f"2012-01-{day:02}") for day in (1, 2, 3, 15)],
-        ("5. Juli 2012", Hard("2012-07-05")),
+        ("5. Juli 2012", "2012-07-05"),
     ],
     "a unit": [
         ("5 kg", "5000"),
@@ -237,6 +245,26 @@ DATES = {
     "padded after a year": [
         (f"{day.month}/{day.day}/{day.year}", str(day)) for day in days(date(2020, 10, 14), 33, 9)
     ],
+    "examples that could be English": [
+        (format_date(day, "long", "de"), str(day)) for day in days(date(2023, 4, 3), 11, 30)
+    ],
+    "a name that begins as another does": [
+        (format_date(day, "long", "de"), f"{day:%B %Y}") for day in days(date(2023, 1, 3), 11, 40)
+    ],
+    "a name that passes for a constant": [
+        (str(day), format_date(day, "long", "fr")) for day in days(date(2023, 1, 3), 11, 40)
+    ],
+    "Spanish or Italian": [
+        *[(f"2024-03-{day}", f"{day} marzo") for day in (11, 15, 27)],
+        ("2024-05-13", Open("13 maggio")),
+    ],
+    "Unix time": [
+        (str(86400 * (day - date(1970, 1, 1)).days + 4321 * n), str(day))
+        for n, day in enumerate(days(date(2001, 6, 14), 433, 9))
+    ],
+    "a short year first": [
+        (f"{day:%y%m%d} 203615 INFO", f"{day:%d %b %Y}") for day in days(date(2008, 11, 9), 47, 9)
+    ],
     "a morning": [
         ("09:30", "9:30 AM"),
         ("08:05", "8:05 AM"),
@@ -262,6 +290,24 @@ def test_a_locales_amounts_are_read_from_examples_without_a_sign(model, locale):
         for each in texts
     )
     check(model, *zip(cells, texts, strict=True))
+
+
+@pytest.mark.ci
+@pytest.mark.parametrize("locale", ["de", "fr", "ru", "de_CH", "en_IN"])
+def test_a_number_is_rounded_and_written_as_in_a_locale(model, locale):
+    values = [*map(Decimal, ["123456.567", "7.211", "4310.129", "45.018", "97415.934", "0.051"])]
+    written = (format_decimal(round(each, 2), locale=locale) for each in values)
+    check(model, *zip(map(str, values), written, strict=True))
+
+
+@pytest.mark.ci
+@pytest.mark.parametrize(
+    ("read", "written", "form"),
+    [("fr", "es", "long"), ("pl", "de", "full"), ("en", "ru", "long"), ("ja", "fr", "medium")],
+)
+def test_a_date_is_put_from_one_language_into_another(model, read, written, form):
+    some = days(date(2019, 2, 14), 53, 30)
+    check(model, *((format_date(d, "long", read), format_date(d, form, written)) for d in some))
 
 
 @pytest.mark.ci

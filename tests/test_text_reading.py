@@ -4,18 +4,17 @@ import decimal
 import itertools
 import random
 import re
-from datetime import datetime, timedelta
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lpn.domains.text import amounts, choices, dates, features, numbers
+from lpn.domains.text import amounts, choices, features, languages, moments, numbers
 from lpn.domains.text.casing import title
 from lpn.domains.text.constants import find_constants
 from lpn.domains.text.data.generator import draw_pairs
 from lpn.domains.text.data.untidiness import untidied
-from lpn.domains.text.pieces import find_pieces
+from lpn.domains.text.pieces import find_pieces, styles_in
 from lpn.domains.text.program import Program, Slot
 
 quick = settings(max_examples=60, deadline=None, derandomize=True)
@@ -69,62 +68,6 @@ def test_numbers_are_rounded_as_decimal_rounds_them(value):
         assert numbers.write(units, 4, 1, ",") == f"{expected + 0:,.4f}"
 
 
-@quick
-@given(
-    st.datetimes(datetime(1800, 1, 1), datetime(2200, 1, 1)),
-    st.sampled_from(
-        ["%Y-%m-%dT%H:%M:%S", "%d %b %Y %I:%M:%S %p", "%d.%m.%Y, %H:%M:%S", "%a %b %d %H:%M:%S %Y"]
-    ),
-)
-def test_dates_are_written_as_strftime_writes_them(time, form):
-    (text,) = dates.MOMENT.findall(f"seen on {time:{form}}; id 12")
-    codes = {
-        "weekday": "%A",
-        "two-digit ISO week": "%V",
-        "ISO date": "%Y-%m-%d",
-        "hh:mm:ss p": "%I:%M:%S %p",
-    }
-    for field, code in codes.items():
-        assert (
-            dates.write(dates.read(text, True), dates.FIELDS.index(field), dates.Rounding())
-            == f"{time:{code}}"
-        )
-    end = time.replace(minute=time.minute // 15 * 15) + timedelta(minutes=15)
-    written = dates.write(
-        dates.read(text, True), dates.FIELDS.index("HH:mm"), dates.Rounding("end", 15)
-    )
-    assert written == f"{end:%H:%M}"
-
-
-def test_nothing_of_a_date_is_made_up():
-    def field(text, name, day_first=False):
-        moment = dates.read(text, day_first)
-        return moment and dates.write(moment, dates.FIELDS.index(name), dates.Rounding())
-
-    assert field("March 2020", "year") == "2020"
-    assert (
-        field("March 2020", "day") is field("10:30", "month") is field("Mar 30", "weekday") is None
-    )
-    assert field("2020-03-04", "H") is field("30/3/2002", "day") is None
-    assert field("30/3/2002", "day", day_first=True) == "30"
-    assert (field("1/2/68", "year"), field("1/2/69", "year")) == ("2068", "1969")
-
-
-@pytest.mark.parametrize(
-    ("cell", "field", "written"),
-    [
-        ("3/5/2024, 2:30\u202fPM", "HH:mm", "14:30"),
-        ("12:05\xa0a.m.", "HH:mm", "00:05"),
-        ("[05/Mar/2024:14:30:00 +0000]", "ISO date", "2024-03-05"),
-        ("[05/Mar/2024:14:30:09 +0000]", "HH:mm:ss", "14:30:09"),
-    ],
-)
-def test_a_time_is_read_whole(cell, field, written):
-    (text,) = dates.MOMENT.findall(cell)
-    moment = dates.read(text, False)
-    assert dates.write(moment, dates.FIELDS.index(field), dates.Rounding()) == written
-
-
 @pytest.mark.parametrize(
     "titled",
     [
@@ -165,6 +108,15 @@ def test_an_untidy_field_gains_marks_but_none_that_parts_the_fields():
     assert {"-", "'"} <= marks and not {",", " "} & marks
 
 
+def conventions(mode, row, output):
+    """All that a lattice allows for, in the order of a Program's fields."""
+    if mode == choices.NUMBER:
+        usual = [1900], [False], [moments.USUAL], [languages.IN_ENGLISH]
+        return itertools.product(amounts.NOTATIONS, *usual, numbers.marks_in(output))
+    ways = (1900, 2000), (False, True), styles_in(row), languages.names_in(output)
+    return itertools.product(amounts.NOTATIONS[:1], *ways)
+
+
 def places(bits):
     return [n for n in range(bits.bit_length()) if bits >> n & 1]
 
@@ -189,7 +141,7 @@ def test_every_option_of_every_piece_writes_its_part_of_the_output(seed):
                     pointers = (((r.choice(places(piece.pointers)),) * 2,),)
                     written = {
                         Program((Slot(0, "", chosen),), *convention).run(row, pointers).text
-                        for convention in itertools.product(amounts.NOTATIONS, (1900, 2000))
+                        for convention in conventions(chosen.mode, row, output)
                     }
                 else:
                     case = list(choices.CASES.values())[chosen.case]

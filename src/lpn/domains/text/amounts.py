@@ -3,12 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import cache, lru_cache
 from typing import NamedTuple
-
-from babel import Locale
-from babel.core import get_global
-from babel.numbers import parse_decimal
 
 from lpn.domains.text.numbers import Number
 
@@ -30,8 +27,7 @@ class Notation(NamedTuple):
     signs: int = CLEAR
 
 
-_LOCALES = {".": "en", ",": "de"}  # One with each decimal mark.
-MARKS = tuple(_LOCALES)
+MARKS = (".", ",")
 NOTATIONS = tuple(
     Notation(mark, spaces, signs)
     for signs in (CLEAR, PLAIN, POSSIBLE)
@@ -55,10 +51,16 @@ _GROUPING = "\u00a0\u202f\u2009'\u2019\u066c\u060c\u2e41"  # These never are a d
 _ARABIC_MARK = "\u066b"
 # Each character stays in its place, so that a position is the cell's too.
 _SIMPLER = str.maketrans(dict.fromkeys(_MINUS, "-") | dict.fromkeys(_DIRECTIONS, "\u200e"))
+# For each decimal mark, what leaves only a number's digits and a point.
+_PLAINER = {
+    mark: str.maketrans(dict.fromkeys(f"., {_GROUPING}") | {mark: ".", _ARABIC_MARK: "."})
+    for mark in MARKS
+}
 _PADDING = " \u00a0\u202f\u2009\u200e"
 # Spaces, some marks, and currency signs. Any other point ends a word, as in "Rs.50".
 _BEFORE_A_POINT = r"-+\s(\[=:;~<>\"'$\u00a2-\u00a5\u20a0-\u20cf\u200e"
 _UNIT = r"[^-()]{0,10}"
+_BARE = {mark: re.compile(rf"-?[0-9]{{1,18}}(?:[{mark}][0-9]+)?") for mark in MARKS}
 _SYMBOL = re.compile(r"\D{1,5}")
 _SIGN = re.compile(rf"-({_UNIT})$")
 _TRAILING_SIGN = re.compile(rf"({_UNIT})(?<![.,])-")  # "5,-" is a round price.
@@ -85,11 +87,15 @@ def _pattern(mark: str, spaces: bool) -> re.Pattern[str]:
 @lru_cache(4096)
 def find(cell: str, notation: Notation) -> tuple[Amount, ...]:
     """The numbers of a `cell`, in order."""
-    return tuple(_amounts(cell.translate(_SIMPLER), notation))
+    if _BARE[notation.mark].fullmatch(cell):  # Most cells are so plain, and this is much faster.
+        return (Amount(0, len(cell), cell, Number.of(Decimal(cell.replace(",", ".")))),)
+    return tuple(_amounts(cell if cell.isascii() else cell.translate(_SIMPLER), notation))
 
 
 def only(cell: str, notation: Notation) -> Amount | None:
     """The cell's one number. A cell such as "1 234,5" is that in one notation only."""
+    if len(found := find(cell, notation)) == 1:
+        return found[0]
     for mark in (notation.mark, *MARKS):
         for spaces in (notation.spaces, True):
             if len(found := find(cell, Notation(mark, spaces, notation.signs))) == 1:
@@ -107,26 +113,27 @@ def is_currency(text: str) -> bool:
     """Whether it is a currency's code, or a short text with a currency's sign, as "US$" is."""
     text = text.strip(_PADDING)
     has_sign = any(unicodedata.category(each) == "Sc" for each in text)
-    return (has_sign and bool(_SYMBOL.fullmatch(text))) or text in get_global("all_currencies")
+    return (has_sign and bool(_SYMBOL.fullmatch(text))) or (len(text) == 3 and text in _codes())
+
+
+@cache
+def _codes() -> frozenset[str]:
+    from babel.core import get_global
+
+    return frozenset(get_global("all_currencies"))
 
 
 def _amounts(cell: str, notation: Notation) -> Iterator[Amount]:
     matches = list(_pattern(notation.mark, notation.spaces).finditer(cell))
     limits = [*(match.start() for match in matches[1:]), len(cell)]
-    taken = 0
+    taken, has_signs = 0, "-" in cell or "(" in cell
     for match, limit in zip(matches, limits, strict=False):
-        signs = _signs(cell, range(taken, limit), match)
+        signs = _signs(cell, range(taken, limit), match) if has_signs else ()
         signed = next((span for kind, span in signs if kind <= notation.signs), None)
-        digits = re.sub(f"[ {_GROUPING}]", "", match["digits"]).replace(_ARABIC_MARK, notation.mark)
-        sign = "-" if signed else ""
-        value = parse_decimal(f"{sign}{digits}e{match['power'] or 0}", _locale(notation.mark))
+        sign, digits = "-" if signed else "", match["digits"].translate(_PLAINER[notation.mark])
+        value = Decimal(f"{sign}{digits}e{match['power'] or 0}")
         low, taken = signed or match.span()
         yield Amount(low, taken, sign + match[0], Number.of(value))
-
-
-@cache
-def _locale(mark: str) -> Locale:
-    return Locale(_LOCALES[mark])
 
 
 def _signs(cell: str, free: range, number: re.Match[str]) -> Iterator[tuple[int, tuple[int, int]]]:

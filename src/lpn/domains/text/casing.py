@@ -38,6 +38,11 @@ def _folded(character: str) -> str:
     return unaccented(character.upper().casefold())
 
 
+def folded(text: str) -> str:
+    """Without case or accents."""
+    return text.lower() if text.isascii() else "".join(map(_folded, text))
+
+
 class Folded:
     """A text without case or accents. Its length may change, since "ß" is "SS" in upper case.
 

@@ -4,9 +4,7 @@ import re
 from collections.abc import Sequence, Set
 from functools import lru_cache
 
-from babel.numbers import get_currency_symbol
-
-from lpn.domains.text import dates
+from lpn.domains.text import dates, languages, moments
 from lpn.domains.text.symbols import ALPHANUMERIC, CELL_END, WORD
 
 _WRITTEN = re.compile(rf"{WORD.pattern}|[^\w\s]")
@@ -26,11 +24,22 @@ def words_of(text: str) -> set[str]:
 @lru_cache(4096)
 def writable_from(cell: str) -> set[str]:
     """The words that a piece could make of a `cell`, in lower case."""
-    texts = (text for text in dates.MOMENT.findall(cell) if not text.isdigit() or len(text) > 4)
-    moments = {dates.read(text, day_first) for text in texts for day_first in (False, True)}
-    return words_of(cell) | {
+    found = {
+        moments.read(text, day_first, style=style)
+        for style in moments.styles_of(cell)
+        if style.digits != moments.YEAR_FIRST  # That would only swap a day and a year.
+        for text in moments.pattern(style).findall(cell)
+        if not text.isdigit() or len(text) > 4
+        for day_first in (False, True)
+    }
+    return words_of(cell).union(*map(_words_of_moment, filter(None, found)))
+
+
+def _words_of_moment(moment: moments.Moment) -> set[str]:
+    month = moment.day.month if "month" in moment.known else None
+    weekday = moment.day.weekday() if moment.known >= {"year", "month", "day"} else None
+    return {*languages.words_for(month, weekday)} | {
         form.format(text.lower())
-        for moment in filter(None, moments)
         for field, form in _FIELDS
         if (text := dates.write(moment, dates.FIELDS.index(field), dates.Rounding()))
     }
@@ -40,6 +49,8 @@ def _suggests(cell: str, word: str) -> bool:
     """Whether a `word` may stand for a `cell`, or part of it: "$" for "USD", or "Male" for "M"."""
     cell, lower = cell.strip(), cell.strip().lower()
     if not word.isalnum():
+        from babel.numbers import get_currency_symbol
+
         codes = re.findall(r"\b[A-Z]{3}\b", cell)
         return any(word == get_currency_symbol(code, "en")[-1] for code in codes)
     if lower.isalpha() and (lower.startswith(word) or word.startswith(lower)):
@@ -125,7 +136,9 @@ def _has(cell: str, word: str) -> bool:
 
 
 def _of_dates(cell: str) -> set[str]:
-    return {word for text in dates.dates_in(cell) for word in writable_from(text)}
+    styles = (each for each in moments.styles_of(cell) if each.digits != moments.YEAR_FIRST)
+    texts = {text for style in styles for text in moments.dates_in(cell, style)}
+    return {word for text in texts for word in writable_from(text)}
 
 
 def _in_all(cells: Sequence[str]) -> set[str]:

@@ -1,123 +1,18 @@
-"""Reading a part of a cell as a date or a time, with dateutil, and writing a field of it."""
+"""Writing a field of a date or a time. `moments` reads them."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import date
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
-from dateutil import parser
-
-_MONTHS = [names[-1] for names in parser.parserinfo.MONTHS]
-_WEEKDAYS = [names[-1] for names in parser.parserinfo.WEEKDAYS]
-
-_MONTH = "(?<![a-z])(?:{})(?![a-z])".format("|".join([*_MONTHS, "sept", *(m[:3] for m in _MONTHS)]))
-_DAY = r"\d\d?(?:st|nd|rd|th)?(?![\d:])"
-_YEAR = r"(?:(?:\d{4}|\d\d)(?![\d:])|\d{4}(?=:\d\d:\d\d))"  # The last is as in Apache's logs.
-_HALF = r"[ \u00a0\u202f]?[ap]\.?m\b\.?"
-_TIME = rf"\d\d?(?::\d\d?(?::\d\d?(?:\.\d+)?)?(?:{_HALF})?|{_HALF})"
-_DATE = "|".join(
-    [
-        r"\d{1,4}[-/.]{1,2}\d\d?[-/.]{1,2}\d{1,4}|\d\d? \d\d? \d{4}|\d{4} \d\d? \d\d?(?!:)|\d{8}",
-        rf"\d{{4}}[-/. ]{_MONTH}[-/. ]{_DAY}",
-        rf"{_DAY}[-/. ]*(?:of )?{_MONTH}(?:[-/., ]*{_YEAR})?",
-        rf"{_MONTH}[-/. ]*{_DAY}(?: {_TIME} \d{{4}}|[-/., ]+{_YEAR})?",
-        rf"{_MONTH}(?:[-/., ]*\d{{4}})?",
-    ]
-)
-_JOIN = r"(?:T|:|,? +(?:at |on |[@-] )?)"
-# Where dateutil is asked to look. Alone in a cell, 3 or 4 digits may be a time.
-MOMENT = re.compile(
-    rf"(?<!\d)(?:(?:{_DATE})(?:{_JOIN}{_TIME})?|{_TIME}(?:{_JOIN}(?:{_DATE}))?|^\d{{3,4}}$)(?!\d)",
-    re.IGNORECASE | re.ASCII,
-)
-
-_WHOLE_DATE = re.compile(rf"(?<!\d)(?:{_DATE})(?!\d)", re.IGNORECASE | re.ASCII)
+from lpn.domains.text.casing import folded
+from lpn.domains.text.languages import IN_ENGLISH, Names, months, names_in, weekdays
+from lpn.domains.text.moments import Moment
 
 ORDERS = ("month first", "day first")
-FIRST_YEAR = 1969  # Of the hundred in which POSIX puts a year of two digits.
-
-
-class Moment(NamedTuple):
-    """A day, the parts of it that were written, and the seconds since midnight if they were.
-
-    Those parts are "century", "year", "month" and "day".
-    """
-
-    day: date
-    known: frozenset[str]
-    seconds: int | None
-
-    @property
-    def has_short_year(self) -> bool:
-        return "year" in self.known and "century" not in self.known
-
-
-class _Info(parser.parserinfo):
-    def convertyear(self, year: int, century_specified: bool = False) -> int:
-        """dateutil's century would depend on today's date. `read` puts in the right one."""
-        return year if year >= 100 or century_specified else year + 2000
-
-
-_PARSER = parser.parser(_Info())
-# What dateutil fills in from these was not written. Both are leap years with months of 31 days.
-_DEFAULTS = datetime(4, 1, 1, 0), datetime(8, 3, 2, 1)
-
-
-def read(text: str, day_first: bool, first_year: int = FIRST_YEAR) -> Moment | None:
-    """The moment that a match of `MOMENT` stands for. A leading year is followed by its month.
-
-    A year of two digits is one of the hundred from the `first_year` on.
-    """
-    moment = _parsed(text, day_first)
-    if moment is None or not moment.has_short_year:
-        return moment
-    year = first_year + (moment.day.year - first_year) % 100
-    try:
-        return moment._replace(day=moment.day.replace(year=year))
-    except ValueError:  # 1900 had no 29 February.
-        return None
-
-
-def has_one_order(text: str) -> bool:
-    """Whether a date's day and month are told apart by a name, or by a leading year."""
-    return bool(re.search(r"[^\W\d]|^\d{4}\D", text))
-
-
-def has_long_year(text: str) -> bool:
-    return bool(re.search(r"\d{4}", text))
-
-
-def dates_in(cell: str) -> list[str]:
-    """Without their times, so that a column has few distinct ones."""
-    return _WHOLE_DATE.findall(cell)
-
-
-@lru_cache(2**16)
-def _parsed(text: str, day_first: bool) -> Moment | None:
-    if text.isdigit() and len(text) <= 4:
-        text = f"{text[:-2]}:{text[-2:]}"
-    elif text.isdigit() and not ("01" <= text[4:6] <= "12" and "17" <= text[:2] <= "22"):
-        text = f"{text[:2]}/{text[2:4]}/{text[4:]}"
-    elif re.match(r"\d{4}", text):
-        day_first = False
-    text = re.sub(r"(?<=\d{4}):|[@\u00a0\u202f]", " ", text.replace("--", "-"))
-    try:
-        first, second = (_PARSER.parse(text, each, dayfirst=day_first) for each in _DEFAULTS)
-    except (ValueError, OverflowError):
-        return None
-    # dateutil would swap them to make the date fit, and so read one column in two ways.
-    numeric = re.search(r"(?<![\d:./-])(\d\d?)[-/. ]\d\d?[-/. ]\d", text)
-    if numeric and int(numeric[1]) != (first.day if day_first else first.month):
-        return None
-    known = [
-        part for part in ("year", "month", "day") if getattr(first, part) == getattr(second, part)
-    ]
-    if "year" in known and f"{first.year:04}" in text:
-        known.append("century")
-    seconds = 3600 * first.hour + 60 * first.minute + first.second
-    return Moment(first.date(), frozenset(known), seconds if first.hour == second.hour else None)
 
 
 def _ordinal(day: int) -> str:
@@ -128,24 +23,24 @@ def _ordinal(day: int) -> str:
 
 _WHOLE = "year month day"
 # Each field's name, the parts that it needs, and how it is written.
-_DAY_FIELDS: dict[str, tuple[str, Callable[[date], object]]] = {
-    "year": ("year", lambda d: d.year),
-    "two-digit year": ("year", lambda d: f"{d.year % 100:02}"),
-    "month": ("month", lambda d: d.month),
-    "two-digit month": ("month", lambda d: f"{d.month:02}"),
-    "month's name": ("month", lambda d: _MONTHS[d.month - 1]),
-    "month's short name": ("month", lambda d: _MONTHS[d.month - 1][:3]),
-    "quarter": ("month", lambda d: (d.month + 2) // 3),
-    "day": ("day", lambda d: d.day),
-    "two-digit day": ("day", lambda d: f"{d.day:02}"),
-    "ordinal day": ("day", lambda d: _ordinal(d.day)),
-    "week of the month": ("day", lambda d: (d.day + 6) // 7),
-    "weekday": (_WHOLE, lambda d: _WEEKDAYS[d.weekday()]),
-    "short weekday": (_WHOLE, lambda d: _WEEKDAYS[d.weekday()][:3]),
-    "ISO week": (_WHOLE, lambda d: d.isocalendar().week),
-    "two-digit ISO week": (_WHOLE, lambda d: f"{d.isocalendar().week:02}"),
-    "day of the year": (_WHOLE, lambda d: d.timetuple().tm_yday),
-    "ISO date": (_WHOLE, date.isoformat),
+_DAY_FIELDS: dict[str, tuple[str, Callable[[date, Names], object]]] = {
+    "year": ("year", lambda d, _: d.year),
+    "two-digit year": ("year", lambda d, _: f"{d.year % 100:02}"),
+    "month": ("month", lambda d, _: d.month),
+    "two-digit month": ("month", lambda d, _: f"{d.month:02}"),
+    "month's name": ("month", lambda d, names: months(names, False)[d.month - 1]),
+    "month's short name": ("month", lambda d, names: months(names, True)[d.month - 1]),
+    "quarter": ("month", lambda d, _: (d.month + 2) // 3),
+    "day": ("day", lambda d, _: d.day),
+    "two-digit day": ("day", lambda d, _: f"{d.day:02}"),
+    "ordinal day": ("day", lambda d, _: _ordinal(d.day)),
+    "week of the month": ("day", lambda d, _: (d.day + 6) // 7),
+    "weekday": (_WHOLE, lambda d, names: weekdays(names, False)[d.weekday()]),
+    "short weekday": (_WHOLE, lambda d, names: weekdays(names, True)[d.weekday()]),
+    "ISO week": (_WHOLE, lambda d, _: d.isocalendar().week),
+    "two-digit ISO week": (_WHOLE, lambda d, _: f"{d.isocalendar().week:02}"),
+    "day of the year": (_WHOLE, lambda d, _: d.timetuple().tm_yday),
+    "ISO date": (_WHOLE, lambda d, _: d.isoformat()),
 }
 # H is the hour of 24, h that of 12, and p is AM or PM. A doubled letter has two digits.
 _CLOCK_FIELDS = (
@@ -159,6 +54,8 @@ _TEMPLATES = [
 ]
 FIELDS = (*_DAY_FIELDS, *_CLOCK_FIELDS)
 FIRST_CLOCK_FIELD = len(_DAY_FIELDS)
+NAMED_FIELDS = ("month's name", "month's short name", "weekday", "short weekday")
+_WRITERS = [(frozenset(needs.split()), written) for needs, written in _DAY_FIELDS.values()]
 
 
 class Rounding(NamedTuple):
@@ -190,33 +87,43 @@ def rounded(seconds: int, rounding: Rounding) -> int:
     return (seconds - rest + into_band[rounding.place]) % 86400
 
 
-def write(moment: Moment, field: int, rounding: Rounding) -> str | None:
+def write(moment: Moment, field: int, rounding: Rounding, names: Names = IN_ENGLISH) -> str | None:
     """None if the moment lacks what the field needs."""
     if field >= FIRST_CLOCK_FIELD:
         if moment.seconds is None:
             return None
-        return _clock_texts(rounded(moment.seconds, rounding))[field - FIRST_CLOCK_FIELD]
-    needs, written = _DAY_FIELDS[FIELDS[field]]
-    return str(written(moment.day)) if moment.known.issuperset(needs.split()) else None
+        parts = _clock_parts(rounded(moment.seconds, rounding))
+        return _TEMPLATES[field - FIRST_CLOCK_FIELD].format_map(parts)
+    needs, written = _WRITERS[field]
+    return str(written(moment.day, names)) if needs <= moment.known else None
+
+
+def _clock_parts(seconds: int) -> dict[str, int | str]:
+    hour, minute, second = seconds // 3600, seconds // 60 % 60, seconds % 60
+    half = "AM" if hour < 12 else "PM"
+    return {"H": hour, "h": hour % 12 or 12, "m": minute, "s": second, "p": half}
 
 
 @lru_cache(4096)
 def _clock_texts(seconds: int) -> tuple[str, ...]:
-    hour, minute, second = seconds // 3600, seconds // 60 % 60, seconds % 60
-    half = "AM" if hour < 12 else "PM"
-    parts = {"H": hour, "h": hour % 12 or 12, "m": minute, "s": second, "p": half}
+    parts = _clock_parts(seconds)
     return tuple(template.format_map(parts) for template in _TEMPLATES)
 
 
-def forms_in(moment: Moment, folded: str) -> dict[tuple[str, int], int]:
-    """The ways of writing a `moment` that occur in a lower-case text.
+def forms_in(moment: Moment, output: str) -> dict[tuple[str, int], int]:
+    """The ways of writing a `moment` that occur in a folded `output`, in any language.
 
     A key is what is written, and its field as a bit. Its value has a bit for each rounding that
     gives it, or is 0 for a field of the day, which is never rounded.
     """
     found, times = defaultdict(int), defaultdict(int)
     for field in range(FIRST_CLOCK_FIELD):
-        if (text := write(moment, field, ROUNDINGS[0])) and text.lower() in folded:
+        if (text := write(moment, field, ROUNDINGS[0])) and text.lower() in output:
+            found[text, 1 << field] = 0
+    for names, field in product(names_in(output)[1:], map(FIELDS.index, NAMED_FIELDS)):
+        text = write(moment, field, ROUNDINGS[0], names)
+        is_foreign = text and folded(text) != str(write(moment, field, ROUNDINGS[0])).lower()
+        if text and is_foreign and _has_word(output, folded(text)):
             found[text, 1 << field] = 0
     if moment.seconds is None:
         return found
@@ -224,6 +131,10 @@ def forms_in(moment: Moment, folded: str) -> dict[tuple[str, int], int]:
         times[rounded(moment.seconds, rounding)] |= 1 << bit
     for seconds, bits in times.items():
         for field, text in enumerate(_clock_texts(seconds), FIRST_CLOCK_FIELD):
-            if text.lower() in folded:
+            if text.lower() in output:
                 found[text, 1 << field] |= bits
     return found
+
+
+def _has_word(text: str, word: str) -> bool:
+    return word in text and bool(re.search(rf"(?<![a-z]){re.escape(word)}(?![a-z])", text))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from lpn.domains.text import choices, dates, numbers
+from lpn.domains.text import choices, dates, moments, numbers
 from lpn.domains.text.casing import CASES, unaccented
 from lpn.domains.text.program import Output, Part
 from lpn.domains.text.symbols import CELL_END, cell_at
@@ -40,7 +40,7 @@ def _origin(part: Part, row: str, names: Sequence[str]) -> str:
         how = ""
         if chosen.field >= dates.FIRST_CLOCK_FIELD:
             how = str(dates.ROUNDINGS[chosen.rounding])
-        elif dates.read(source, True) != dates.read(source, False):
+        elif moments.read(source, True) != moments.read(source, False):
             how = f"read {dates.ORDERS[chosen.order]}"
         words = [f"the {dates.FIELDS[chosen.field]} of {source}", how, f"from {where}"]
     else:

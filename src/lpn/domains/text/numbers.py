@@ -4,13 +4,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
+
+from lpn.domains.text import languages
 
 # As `write` writes one. A sign counts only where it could not be a hyphen.
 _WRITTEN = re.compile(
     r"(?:(?<![\w.-])-)?(?<![0-9])"
     r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,5}(?![0-9])|[0-9]{1,18}(?![0-9]))"
     r"(?:\.[0-9]{1,18}(?![0-9]))?(?:[eE][-+]0{0,2}[0-9](?![0-9]))?"
+)
+_IN_LAKHS = re.compile(
+    r"(?:(?<![\w.-])-)?(?<![0-9])[0-9]{1,2}(?:,[0-9]{2}){1,6},[0-9]{3}(?:\.[0-9]+)?"
 )
 _DIGITS = re.compile(r"(?<![0-9])[0-9]{1,18}(?![0-9])")
 
@@ -66,6 +72,49 @@ class Number(NamedTuple):
         return cls(numerator * _ONE // denominator, max(0, -int(value.as_tuple().exponent)))
 
 
+class Marks(NamedTuple):
+    """Those that a number is written with.
+
+    Attributes:
+        decimal: before its decimals.
+        group: between its thousands, if they are grouped.
+        lakhs: whether groups are of two digits above the thousands, as in India.
+    """
+
+    decimal: str = "."
+    group: str = ","
+    lakhs: bool = False
+
+
+USUAL_MARKS = Marks()
+
+
+@cache
+def all_marks() -> tuple[Marks, ...]:
+    """The usual ones, then those of Babel's locales, and then those as a keyboard types them."""
+    found = []
+    for locale in map(languages.locale, (*languages.LANGUAGES, "de_CH", "en_ZA")):
+        symbols, sizes = locale.number_symbols["latn"], locale.decimal_formats[None].grouping
+        found.append(Marks(symbols["decimal"], symbols["group"], lakhs=sizes[1] == 2))
+    found += [Marks(mark, group) for group in " '\u2019\u00a0\u202f" for mark in ".,"]
+    return tuple(dict.fromkeys(found))
+
+
+def marks_in(text: str) -> list[Marks]:
+    """The usual ones, and any others with which a `text` may have a number."""
+    between = set(re.findall(r"(?<=[0-9])\D(?=[0-9])", text))
+    if not between:
+        return [USUAL_MARKS]
+    return [each for each in all_marks() if each == USUAL_MARKS or _shows(each, between, text)]
+
+
+def _shows(marks: Marks, between: set[str], text: str) -> bool:
+    if marks.lakhs:
+        return bool(_IN_LAKHS.search(text))
+    # Where no digits are grouped, one way with a decimal comma stands for all.
+    return marks.group in between or (marks == Marks(",", ".") and "," in between)
+
+
 def read(text: str) -> Number:
     """The number that `write` wrote as this `text`. `amounts` reads those of a cell."""
     return Number.of(Decimal(text.replace(",", "")))
@@ -93,11 +142,14 @@ def apply(operation: Operation, units: int) -> int:
     return up if rest and direction in ("up to", upwards) else down
 
 
-def write(units: int, decimals: int, width: int, grouping: str) -> str:
+def write(units: int, decimals: int, width: int, grouping: str, marks: Marks = USUAL_MARKS) -> str:
     whole, fraction = divmod(abs(units), _ONE)
-    after = f"{fraction:0{_PLACES}}".rstrip("0").ljust(decimals, "0")
-    sign, before = "-" if units < 0 else "", f"{whole:{grouping}}".zfill(width)
-    return f"{sign}{before}.{after}" if after else f"{sign}{before}"
+    after = str(fraction).zfill(_PLACES).rstrip("0").ljust(decimals, "0")
+    before = f"{whole:{grouping}}"
+    if grouping and marks.lakhs:
+        before = re.sub(r"(?<=\d)(?=(?:\d\d)*\d{3}$)", ",", str(whole))
+    sign, before = "-" if units < 0 else "", before.zfill(width).replace(",", marks.group)
+    return f"{sign}{before}{marks.decimal}{after}" if after else f"{sign}{before}"
 
 
 def results(number: Number) -> dict[int, int]:
@@ -108,10 +160,25 @@ def results(number: Number) -> dict[int, int]:
     return found
 
 
-def written_in(text: str) -> Iterator[tuple[int, int]]:
-    """Where a number could have been written: each one whole, and each run of its digits."""
-    spans = (match.span() for pattern in (_WRITTEN, _DIGITS) for match in pattern.finditer(text))
-    return (span for span in dict.fromkeys(spans) if "e" not in text[slice(*span)].lower())
+def written_in(text: str) -> Iterator[tuple[int, int, str]]:
+    """Where a number could have been written, and how it is with the usual marks.
+
+    That is each one whole, each run of its digits, and then each one that has other marks.
+    """
+    found = [(*m.span(), m[0]) for pattern in (_WRITTEN, _DIGITS) for m in pattern.finditer(text)]
+    for marks in marks_in(text)[1:]:
+        swapped = {".": ";", ",": ";", marks.decimal: ".", marks.group: ","}
+        usual = text.translate(str.maketrans(swapped))
+        for match in (_IN_LAKHS if marks.lakhs else _WRITTEN).finditer(usual):
+            if not match[0].lstrip("-").isdigit() and not is_in_a_list(text, *match.span()):
+                found.append((*match.span(), match[0]))
+    return (each for each in dict.fromkeys(found) if "e" not in each[2].lower())
+
+
+def is_in_a_list(row: str, low: int, high: int) -> bool:
+    """Whether a point or a comma joins that span to more digits, as in "1.2.3" or "5,12"."""
+    before, after = row[max(low - 2, 0) : low][::-1], row[high : high + 2]
+    return any(side[1:].isdigit() and side[0] in ".," for side in (before, after))
 
 
 class Styles(NamedTuple):

@@ -7,9 +7,9 @@ from functools import lru_cache
 from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
-from lpn.domains.text import amounts, dates, numbers
+from lpn.domains.text import amounts, dates, moments, numbers
 from lpn.domains.text.amounts import Amount, Notation
-from lpn.domains.text.casing import CASES, Folded, unaccented
+from lpn.domains.text.casing import CASES, Folded, folded, unaccented
 from lpn.domains.text.choices import DATE, NUMBER, OFFSETS, REPEAT, SPAN
 from lpn.domains.text.symbols import CELL_END, symbols_of
 
@@ -30,6 +30,7 @@ REPEATED = tuple(
         r"[^\s\0,;|/\\](?:[^\0,;|/\\]*[^\s\0,;|/\\])?",
     )
 )
+_UNSCALED = sum(1 << bit for bit, each in enumerate(numbers.OPERATIONS) if not each.power)
 _MOST_READ = 12  # Numbers or dates in a row.
 _MOST_REPEATED = 40  # Spans from which a repeated piece is tried.
 
@@ -59,7 +60,8 @@ class Piece(NamedTuple):
 def find_pieces(row: str, output: str, constants: Sequence[str]) -> list[Piece]:
     """Every piece that a slot could write somewhere in the `output`.
 
-    That is in any notation and century, with or without accents, which are settled after search.
+    That is in any notation, language and century, with or without accents: those are settled
+    after search.
     """
     pair = _Pair(row, output)
     return [*pair.spans(), *pair.repeats(constants), *pair.numbers(), *pair.dates()]
@@ -92,15 +94,21 @@ def amounts_in(row: str, notation: Notation) -> list[tuple[Amount, range]]:
 
 
 @lru_cache(256)
-def moments_in(row: str) -> list[tuple[tuple[int, int], range]]:
+def moments_in(row: str, style: moments.Style) -> list[tuple[tuple[int, int], range]]:
     """The span of each date or time, and the gaps that point to it."""
     found = []
     for offset, cell in _cells(row):
-        some = [
-            (offset + each.start(), offset + each.end()) for each in dates.MOMENT.finditer(cell)
-        ]
+        matches = moments.pattern(style).finditer(cell)
+        some = [(offset + each.start(), offset + each.end()) for each in matches]
         found += zip(some, _pointing([high for _, high in some], offset, cell), strict=False)
     return found
+
+
+def styles_in(row: str) -> list[moments.Style]:
+    """The usual style of dates, and each other that a cell of the `row` may have."""
+    return list(
+        dict.fromkeys(style for _, cell in _cells(row) for style in moments.styles_of(cell))
+    )
 
 
 def _cells(row: str) -> Iterator[tuple[int, str]]:
@@ -240,30 +248,51 @@ class _Pair:
         return list(found.values())
 
     def numbers(self) -> Iterator[Piece]:
-        written = [(*span, self.output[slice(*span)]) for span in numbers.written_in(self.output)]
+        written = list(numbers.written_in(self.output))
+        usual = {(start, end) for start, end, text in written if text == self.output[start:end]}
         values = [numbers.read(text).units for *_, text in written]
         found = self._amounts() if written else []
         all_copied = {amount.number.units for amount, _ in found}.issuperset(values)
         for (low, high, _, source), pointers in found:
             results = {} if all_copied and source.units not in values else numbers.results(source)
             for (start, end, text), value in zip(written, values, strict=True):
-                if value not in results:
+                operations = results.get(value, 0)
+                if (start, end) in usual and text != self.output[start:end]:
+                    operations &= _UNSCALED  # Or "4,650" would always be a thousandth of 4650 too.
+                if not operations:
                     continue
                 styles = numbers.styles(text, source)
                 if all(styles):
-                    options = 1 << NUMBER | results[value] << OFFSETS.operation
+                    options = 1 << NUMBER | operations << OFFSETS.operation
                     options |= styles.decimals << OFFSETS.decimals
                     options |= styles.widths << OFFSETS.width
                     options |= styles.groupings << OFFSETS.grouping
                     cost = 1.3 if value == source.units else 1.6 + 0.4 * (len(text) == 1)
                     yield Piece(start, end, cost, options, _bits(pointers), 1 << low, 1 << high)
 
+    def _moments(self) -> dict[tuple[int, int, range], dict[moments.Moment, int]]:
+        """For each span and the gaps that point to it: how it may be read, and in which orders."""
+        found = defaultdict(lambda: defaultdict(int))
+        for style in styles_in(self.row):
+            for (low, high), pointers in moments_in(self.row, style)[:_MOST_READ]:
+                for order, century in product(range(len(dates.ORDERS)), (1900, 2000)):
+                    moment = moments.read(self.row[low:high], bool(order), century, style)
+                    if moment and (not style.digits or self._shows(moment)):
+                        found[low, high, pointers][moment] |= 1 << order
+        return found
+
+    def _shows(self, moment: moments.Moment) -> bool:
+        """Whether the output has something of it that is too long for chance, and is not copied."""
+        forms = dates.forms_in(moment, self.folded.text).items()
+        unrounded = (text for (text, _), roundings in forms if not roundings or roundings & 1)
+        return any(
+            (len(text) > 3 or (len(text) == 3 and text.isalpha())) and text not in self.row
+            for text in unrounded
+        )
+
     def dates(self) -> Iterator[Piece]:
-        for (low, high), pointers in moments_in(self.row)[:_MOST_READ]:
-            orders, merged = defaultdict(int), defaultdict(int)
-            for order, century in product(range(len(dates.ORDERS)), (1900, 2000)):
-                if moment := dates.read(self.row[low:high], bool(order), century):
-                    orders[moment] |= 1 << order
+        for (low, high, pointers), orders in self._moments().items():
+            merged = defaultdict(int)
             # Orders that write the same are merged into one piece, and then fields that do.
             forms = defaultdict(int)
             for moment, bits in orders.items():
@@ -274,8 +303,9 @@ class _Pair:
             for (text, roundings, bits), fields in merged.items():
                 options = 1 << DATE | bits << OFFSETS.order | fields << OFFSETS.field
                 options |= roundings << OFFSETS.rounding
-                places = occurrences(text.lower(), self.folded.text)
-                for start, end in (s for at in places for s in self._unfolded(at, at + len(text))):
+                plain = folded(text)
+                places = occurrences(plain, self.folded.text)
+                for start, end in (s for at in places for s in self._unfolded(at, at + len(plain))):
                     if cases := _cases([text], "", self.output[start:end]):
                         cost = 1 + 0.6 * self._split(start, end) + 0.2 * (len(text) == 1)
                         cost += 0.5 * (roundings > 0 and not roundings & 1)

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from lpn.domains.text import amounts, choices, dates, numbers
+from lpn.domains.text import amounts, choices, dates, moments, numbers
 from lpn.domains.text.amounts import Amount, Notation
 from lpn.domains.text.casing import CASES, unaccented
 from lpn.domains.text.choices import Choices
+from lpn.domains.text.languages import IN_ENGLISH, Names
 from lpn.domains.text.pieces import amounts_in, moments_in
 from lpn.domains.text.symbols import cell_at, cell_span
 
@@ -16,7 +17,6 @@ Spans = tuple[tuple[int, int], ...]
 Pointers = tuple[Spans, ...]
 
 _CASES = tuple(CASES.values())
-_OTHER_MARKS = str.maketrans(".,", ",.")
 
 
 class Slot(NamedTuple):
@@ -30,7 +30,7 @@ class Slot(NamedTuple):
         cell: if given, the piece is all of that cell, or its only number or date.
         further_cells: that a repeated piece takes whole after that one.
         copies_number: its span is a number, which is copied whole and with its sign.
-        decimal_comma: its number is written with one.
+        currency: what it writes between a number's sign and its digits.
     """
 
     pointer: int
@@ -40,7 +40,7 @@ class Slot(NamedTuple):
     cell: int | None = None
     further_cells: int = 0
     copies_number: bool = False
-    decimal_comma: bool = False
+    currency: str = ""
 
     def choosing(self, **options: int) -> "Slot":
         return self._replace(choices=self.choices._replace(**options))
@@ -107,12 +107,18 @@ class Program(NamedTuple):
         notation: of the numbers that it reads.
         first_year: of the hundred in which a year of two digits lies.
         drops_accents: of all that it copies.
+        date_style: of the dates that it reads.
+        names: of the months and weekdays that it writes.
+        marks: of the numbers that it writes.
     """
 
     slots: tuple[Slot, ...]
     notation: Notation = Notation()
-    first_year: int = dates.FIRST_YEAR
+    first_year: int = moments.FIRST_YEAR
     drops_accents: bool = False
+    date_style: moments.Style = moments.USUAL
+    names: Names = IN_ENGLISH
+    marks: numbers.Marks = numbers.USUAL_MARKS
 
     def replacing(self, place: int, *slots: Slot, count: int = 1) -> "Program":
         """With other `slots` for as many as `count`, from that `place` on."""
@@ -135,9 +141,9 @@ def _piece(slot: Slot, row: str, spans: Spans, conventions: Program) -> Part:
     if slot.choices.mode == choices.NOTHING:
         return Part("", _whole_cells(slot, row))
     if slot.choices.mode == choices.DATE:
-        return _date(slot, row, spans, conventions.first_year)
+        return _date(slot, row, spans, conventions)
     if slot.choices.mode == choices.NUMBER:
-        return _number(slot, row, spans, conventions.notation)
+        return _number(slot, row, spans, conventions)
     if slot.copies_number and (part := _copied_number(slot, row, spans, conventions.notation)):
         return part
     if exact := slot.cell is not None and not slot.copies_number:
@@ -163,8 +169,8 @@ def _amount(slot: Slot, row: str, spans: Spans, notation: Notation) -> tuple[Amo
     return next((amount for amount, gaps in found if spans[0][0] in gaps), None), False
 
 
-def _number(slot: Slot, row: str, spans: Spans, notation: Notation) -> Part:
-    amount, exact = _amount(slot, row, spans, notation)
+def _number(slot: Slot, row: str, spans: Spans, conventions: Program) -> Part:
+    amount, exact = _amount(slot, row, spans, conventions.notation)
     chosen = slot.choices
     if amount is None:
         return Part("", (), chosen)
@@ -174,15 +180,16 @@ def _number(slot: Slot, row: str, spans: Spans, notation: Notation) -> Part:
         amount.number.decimals if decimals is None else decimals,
         numbers.WIDTHS[chosen.width],
         numbers.GROUPINGS[chosen.grouping],
+        conventions.marks,
     )
-    text = text.translate(_OTHER_MARKS) if slot.decimal_comma else text
+    text = f"-{slot.currency}{text[1:]}" if text[0] == "-" else slot.currency + text
     return Part(text, ((amount.low, amount.high),), chosen, exact=exact, is_number=True)
 
 
 def _copied_number(slot: Slot, row: str, spans: Spans, notation: Notation) -> Part | None:
     """None if the `spans` had better be copied: they miss the number, or hold more, as "12B"."""
     amount, exact = _amount(slot, row, spans, notation)
-    if amount is None or is_in_a_list(row, amount.low, amount.high):
+    if amount is None or numbers.is_in_a_list(row, amount.low, amount.high):
         return None
     low, high = (spans[0][0], spans[-1][1]) if spans else (0, 0)
     if not exact and low < high and not (low < amount.high and amount.low < high):
@@ -196,23 +203,25 @@ def _copied_number(slot: Slot, row: str, spans: Spans, notation: Notation) -> Pa
     )
 
 
-def is_in_a_list(row: str, low: int, high: int) -> bool:
-    """Whether a point or a comma joins that span to more digits, as in "1.2.3" or "5,12"."""
-    before, after = row[max(low - 2, 0) : low][::-1], row[high : high + 2]
-    return any(side[1:].isdigit() and side[0] in ".," for side in (before, after))
-
-
-def _date(slot: Slot, row: str, spans: Spans, first_year: int) -> Part:
-    found, chosen = moments_in(row), slot.choices
-    within = [span for span, _ in found if cell_at(row, span[0]) == slot.cell]
-    if not (exact := len(within) == 1):
-        within = [span for span, gaps in found if spans and spans[0][0] in gaps]
-    for low, high in within:
-        for order in (chosen.order, 1 - chosen.order):
-            moment = dates.read(row[low:high], bool(order), first_year)
-            if text := moment and dates.write(
-                moment, chosen.field, dates.ROUNDINGS[chosen.rounding]
-            ):
-                used, swapped = chosen._replace(order=order), order != chosen.order
-                return Part(_CASES[chosen.case](text), ((low, high),), used, swapped, exact)
+def _date(slot: Slot, row: str, spans: Spans, conventions: Program) -> Part:
+    chosen, style = slot.choices, conventions.date_style
+    span = None if slot.cell is None else _only_moment(row, slot.cell, style)
+    if not (exact := span is not None):
+        found = moments_in(row, style) if spans else ()
+        span = next((span for span, gaps in found if spans[0][0] in gaps), None)
+    for order in (chosen.order, 1 - chosen.order) if span else ():
+        moment = moments.read(row[slice(*span)], bool(order), conventions.first_year, style)
+        rounding = dates.ROUNDINGS[chosen.rounding]
+        if text := moment and dates.write(moment, chosen.field, rounding, conventions.names):
+            text = _CASES[chosen.case](unaccented(text) if conventions.drops_accents else text)
+            swapped = order != chosen.order
+            used = chosen._replace(order=order) if swapped else chosen
+            return Part(text, (span,), used, swapped, exact)
     return Part("", (), chosen)
+
+
+@lru_cache(256)
+def _only_moment(row: str, cell: int, style: moments.Style) -> tuple[int, int] | None:
+    """The span of that `cell`'s date or time, if it has just one."""
+    within = [span for span, _ in moments_in(row, style) if cell_at(row, span[0]) == cell]
+    return within[0] if len(within) == 1 else None

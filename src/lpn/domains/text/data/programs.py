@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Callable, Sequence
 
-from lpn.domains.text import dates, numbers
+from lpn.domains.text import dates, moments, numbers
 from lpn.domains.text.casing import title
 from lpn.domains.text.data.columns import Columns
 from lpn.domains.text.data.fields import field
@@ -253,7 +253,8 @@ class _Drawer:
 
         def written(name: str, rounding: dates.Rounding = dates.ROUNDINGS[0]) -> Program:
             def run(row: Sequence[str]) -> str:
-                moment = dates.read(dates.MOMENT.findall(row[part])[0], day_first)
+                found = moments.pattern(moments.USUAL).findall(row[part])
+                moment = moments.read(found[0], day_first)
                 if not (text := moment and dates.write(moment, dates.FIELDS.index(name), rounding)):
                     raise LookupError
                 return self.case(text)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from lpn.domains.text import choices, dates
+from lpn.domains.text import choices, dates, moments
 from lpn.domains.text.dates import FIELDS, FIRST_CLOCK_FIELD
 from lpn.domains.text.pieces import moments_in
 from lpn.domains.text.program import Program
@@ -30,7 +30,7 @@ def settle_dates(program: Program, evidence: Evidence) -> Program:
     unrounded = program._replace(slots=tuple(each.choosing(rounding=0) for each in program.slots))
     program = evidence.first_fitting([unrounded], program)
     for cell, places in _places_by_cell(program, evidence).items():
-        shown = evidence.column.orders(cell)
+        shown = evidence.column.orders(cell, program.date_style)
         orders = sorted(range(len(dates.ORDERS)), key=lambda order: -shown[order])
         read = (_read_in(order, program, places, cell, evidence) for order in orders)
         program = evidence.first_fitting(filter(None, read), program)
@@ -45,7 +45,8 @@ def date_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
             other = program
             for place in places:
                 other = other.replacing(place, other.slots[place].choosing(order=order))
-            if is_open(order, evidence.column.orders(cell)) and not _swaps(other, evidence):
+            shown = evidence.column.orders(cell, program.date_style)
+            if is_open(order, shown) and not _swaps(other, evidence):
                 yield Rival(other, "the order of day and month")
         for place in places:
             slot = program.slots[place]
@@ -64,7 +65,7 @@ def first_years(program: Program, evidence: Evidence) -> list[int]:
 def _short_years(program: Program, evidence: Evidence) -> set[int]:
     dated = (n for n, slot in enumerate(program.slots) if slot.choices.mode == choices.DATE)
     cells = {evidence.cell(program, place) for place in dated} - {None}
-    return {year for cell in cells for year in evidence.column.short_years(cell)}
+    return set().union(*(evidence.column.short_years(cell, program.date_style) for cell in cells))
 
 
 def _gaps(years: set[int]) -> dict[int, int]:
@@ -101,9 +102,9 @@ def _places_by_cell(program: Program, evidence: Evidence) -> dict[int, list[int]
 
 def _copies_a_field(program: Program, place: int, evidence: Evidence) -> bool:
     def is_field(row: str, low: int, high: int, output: str) -> bool:
-        for (start, end), _ in moments_in(row):
+        for (start, end), _ in moments_in(row, program.date_style):
             if start <= low and high <= end and re.fullmatch(r"[\d:]+", row[low:high]):
-                moment = dates.read(row[start:end], False) or dates.read(row[start:end], True)
+                moment = moments.read_in_any_order(row[start:end], program.date_style)
                 is_whole = moment is not None and moment.known.issuperset(_PLAIN_FIELDS)
                 return is_whole or bool(_HALF.search(row[start:end]) or _HALF.search(output))
         return False
@@ -149,9 +150,10 @@ def _with_each_field(
         slot = only
     if _CENTURY.search(slot.constant):  # It may be the year's.
         year = slot._replace(constant=slot.constant[:-2]).choosing(field=FIELDS.index("year"))
+        years = _first_years(evidence.column.short_years(cell, program.date_style))
         variations = (
             program.replacing(place, year)._replace(first_year=first_year)
-            for first_year in [program.first_year, *_first_years(evidence.column.short_years(cell))]
+            for first_year in [program.first_year, *years]
         )
         if fitting := next(filter(evidence.fits, variations), None):
             yield fitting
@@ -179,25 +181,24 @@ def _rank(varied: Program, program: Program, place: int, cell: int, evidence: Ev
     )
     is_clock = FIELDS.index(field) >= FIRST_CLOCK_FIELD
     is_padded = field[:2] in ("HH", "hh", "mm", "ss") if is_clock else "two-digit" in field
+    pads = _pads(is_clock, evidence.written, evidence.column.dates(cell, program.date_style))
     return _Rank(
         is_unlabelled=not _is_labelled(field, varied, place),
         is_rare=field in _RARE_FIELDS,
         has_other_clock=is_clock and field[0] == ("H" if _HALF.search(output.text) else "h"),
         rows_changed=changed,
-        has_other_padding=is_padded
-        != ((field[0] in "ms" and is_clock) or _pads(is_clock, cell, evidence)),
+        has_other_padding=is_padded != ((field[0] in "ms" and is_clock) or pads),
     )
 
 
-def _pads(is_clock: bool, cell: int, evidence: Evidence) -> bool:
+def _pads(is_clock: bool, outputs: str, column: set[str]) -> bool:
     """Whether to pad a field whose examples are all over 9: as other fields, or as the column."""
-    outputs = "\n".join(output for _, _, output in evidence.examples)
     outputs = outputs if is_clock else re.sub(r"\d+(?::\d\d)+", "", outputs)
     if _LONE_DIGIT.search(outputs):
         return False
     if re.search(r"^\d{4}|(?<![\d:])0\d", outputs):  # After a year, all is padded.
         return True
-    return not any(map(_LONE_DIGIT.search, evidence.column.dates(cell)))
+    return not any(map(_LONE_DIGIT.search, column))
 
 
 def _is_labelled(field: str, program: Program, place: int) -> bool:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from lpn.domains.text import amounts, dates
+from lpn.domains.text import amounts, dates, moments
 from lpn.domains.text.program import Output, Part, Pointers, Program
 from lpn.domains.text.symbols import cell_at, cell_span
 
+_ONES = str.maketrans("023456789", "1" * 9)
 _MOST_LOST = 0.1  # The share of rows in which a variation may lose a piece that was found.
 
 
@@ -24,7 +25,9 @@ class Column:
 
     Attributes:
         marks: for a cell's number, how many of its values show each decimal mark.
-        orders: likewise, how many can be read in only one of the `dates.ORDERS`.
+        languages: likewise, how many have a date in each language other than English.
+        dates: for a cell's number and a style, the distinct dates.
+        orders: likewise, how many of those can be read in only one of the `dates.ORDERS`.
         short_years: likewise, the years that are written with two digits.
     """
 
@@ -32,6 +35,7 @@ class Column:
         self._rows = rows
         self.marks, self.orders = cache(self._marks), cache(self._orders)
         self.short_years, self.dates = cache(self._short_years), cache(self._dates)
+        self.languages = cache(self._languages)
 
     def _values(self, cell: int) -> set[str]:
         return {row[slice(*cell_span(row, cell))] for row in self._rows}
@@ -39,21 +43,26 @@ class Column:
     def _marks(self, cell: int) -> Counter[str]:
         return Counter(mark for each in self._values(cell) for mark in amounts.marks_shown(each))
 
-    def _dates(self, cell: int) -> set[str]:
-        return {text for each in self._values(cell) for text in dates.dates_in(each)}
+    def _languages(self, cell: int) -> Counter[str]:
+        # Which digits a date has says nothing of its language, and without them few are distinct.
+        shapes = {each.translate(_ONES) for each in self._values(cell)}
+        return Counter(language for each in shapes for language in moments.languages_of(each))
 
-    def _orders(self, cell: int) -> Counter[int]:
+    def _dates(self, cell: int, style: moments.Style) -> set[str]:
+        return {text for each in self._values(cell) for text in moments.dates_in(each, style)}
+
+    def _orders(self, cell: int, style: moments.Style) -> Counter[int]:
+        orders = range(len(dates.ORDERS))
         readable = (
-            [order for order in range(len(dates.ORDERS)) if dates.read(text, bool(order))]
-            for text in self.dates(cell)
-            if not dates.has_one_order(text)
+            [order for order in orders if moments.read(text, bool(order), style=style)]
+            for text in self.dates(cell, style)
+            if not moments.has_one_order(text)
         )
         return Counter(orders[0] for orders in readable if len(orders) == 1)
 
-    def _short_years(self, cell: int) -> set[int]:
-        texts = (text for text in self.dates(cell) if not dates.has_long_year(text))
-        moments = (dates.read(text, False) or dates.read(text, True) for text in texts)
-        return {each.day.year % 100 for each in moments if each and each.has_short_year}
+    def _short_years(self, cell: int, style: moments.Style) -> set[int]:
+        found = (moments.read_in_any_order(text, style) for text in self.dates(cell, style))
+        return {each.day.year % 100 for each in found if each and each.has_short_year}
 
 
 def is_open(option: object, shown: Counter) -> bool:
@@ -72,6 +81,7 @@ class Evidence:
     ) -> None:
         self.examples, self.others, self.column = examples, others, column
         self.rows = [row for row, _, _ in examples]
+        self.written = "\n".join(output for _, _, output in examples)
 
     def count(self, program: Program) -> int:
         """How many examples it reproduces."""

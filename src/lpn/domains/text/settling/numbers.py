@@ -6,17 +6,19 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import product
 
-from lpn.domains.text import amounts, choices
+from lpn.domains.text import amounts, choices, numbers
 from lpn.domains.text.amounts import Notation
-from lpn.domains.text.numbers import DECIMALS, GROUPINGS, OPERATIONS, WIDTHS, Operation
-from lpn.domains.text.program import Output, Program, Slot, is_in_a_list
+from lpn.domains.text.numbers import DECIMALS, GROUPINGS, OPERATIONS, WIDTHS, Marks, Operation
+from lpn.domains.text.program import Output, Program, Slot
 from lpn.domains.text.settling.evidence import Evidence, Rival, is_open
 
 _MOST_SLOTS = 6  # That write one number between them, as "-", "7", "415" and "90" do.
 _WIDEST = 8  # A longer number's leading zero is a prefix, as a phone number's is, and no padding.
 # The ends of two constants that may belong to the number between them.
 _HEAD, _TAIL = re.compile(r"-?(?<!\d)0*$"), re.compile(r"(?:[.,]?0+(?!\d))?")
+_CURRENCY = re.compile(r"[A-Z]{0,2}[^\w\s]$")
 _NUMERAL = re.compile(r"-?\d[\d.,]*")
+_GROUPED = re.compile(r"-?\d(?:[\d.,]|[\s'\u2019]\d{3})*")
 _CUT_OFF = re.compile(r"\.?\d+(?![.,:]?\d)")  # Not the rest of "1.2.3".
 _NEAREST = "to the nearest"
 # Few people round up, so that is no rival of the nearest.
@@ -32,7 +34,14 @@ _RIVAL_DIRECTIONS = {
 def settle_numbers(program: Program, evidence: Evidence) -> Program:
     place = 0
     while place < len(program.slots):
-        for variations in (_as_one_number, _copied_whole, _unrounded, _as_the_only_number):
+        for variations in (
+            _as_one_number,
+            _copied_whole,
+            _unrounded,
+            _ungrouped,
+            _as_the_only_number,
+            _with_sign_first,
+        ):
             program = evidence.first_fitting(variations(program, place, evidence), program)
         place += 1
     if not any(slot.reads_number for slot in program.slots):
@@ -71,6 +80,12 @@ def number_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
         if slot.choices.mode == choices.NUMBER and not _writes_a_band(program):
             for each in _with_operations(program, place, _rival_operations(slot)):
                 yield Rival(each, "the rounding")
+        if slot.currency:
+            after = slot._replace(constant=slot.constant + slot.currency, currency="")
+            yield Rival(program.replacing(place, after), "the place of the sign")
+        if slot.choices.mode == choices.NUMBER and _is_money(program, place):
+            grouped = program.replacing(place, slot.choosing(grouping=len(GROUPINGS) - 1))
+            yield Rival(grouped, "whether thousands are grouped")
 
 
 def rounding_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
@@ -117,14 +132,16 @@ def _as_one_number(program: Program, place: int, evidence: Evidence) -> Iterator
                 before * bool(each.constants[place]) + _between(each, place, end) + after
                 for each in outputs
             ]
-            if all(map(_is_one_span, texts, outputs)) or not all(map(_NUMERAL.fullmatch, texts)):
+            if all(map(_is_one_span, texts, outputs)) or not all(map(_GROUPED.fullmatch, texts)):
                 continue
             rest = [
                 s._replace(constant=s.constant.removeprefix(after)) for s in slots[end : end + 1]
             ]
             constant = slots[place].constant.removesuffix(before)
-            for number in _writers(slots[found[0]]._replace(constant=constant), texts):
+            first = slots[found[0]]._replace(constant=constant)
+            for number, marks in _writers(first, program.marks, texts):
                 merged = program.replacing(place, number, *rest, count=end + 1 - place)
+                merged = merged._replace(marks=marks)
                 yield from (merged._replace(notation=each) for each in _notations(program))
 
 
@@ -142,28 +159,27 @@ def _matched(pattern: re.Pattern[str], text: str) -> str:
     return match[0] if (match := pattern.search(text)) else ""
 
 
-def _writers(slot: Slot, texts: Sequence[str]) -> Iterator[Slot]:
+def _writers(slot: Slot, marks: Marks, texts: Sequence[str]) -> Iterator[tuple[Slot, Marks]]:
     """Slots that may write the number that `slot` points to as the `texts` are written."""
     if slot.choices.mode == choices.NUMBER:
-        yield slot
-    for mark in amounts.MARKS:
+        yield slot, marks
+    for other in numbers.marks_in("\n".join(texts)):
         wholes, _, fractions = zip(
-            *(each.lstrip("-").partition(mark) for each in texts), strict=True
+            *(each.lstrip("-").partition(other.decimal) for each in texts), strict=True
         )
         padded = [len(each) for each in wholes if each.startswith("0")]
         width, least = min(padded, default=1), min(map(len, fractions))
         if width > _WIDEST or least not in DECIMALS:
             continue
         for decimals in (None, least):
-            yield Slot(
-                slot.pointer, slot.constant, slot.choices, decimal_comma=mark == ","
-            ).choosing(
+            number = Slot(slot.pointer, slot.constant, slot.choices).choosing(
                 mode=choices.NUMBER,
                 operation=0,
                 decimals=DECIMALS.index(decimals),
                 width=WIDTHS.index(width),
                 grouping=0 if "".join(wholes).isdigit() else len(GROUPINGS) - 1,
             )
+            yield number, other
 
 
 def _copied_whole(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
@@ -173,7 +189,7 @@ def _copied_whole(program: Program, place: int, evidence: Evidence) -> Iterator[
     if not (slot.copies and slot.cell is None and found) or not all(
         len(piece.spans) == 1
         and _NUMERAL.fullmatch(piece.text)
-        and not is_in_a_list(row, *piece.spans[0])
+        and not numbers.is_in_a_list(row, *piece.spans[0])
         for row, piece in found
     ):
         return
@@ -187,6 +203,28 @@ def _unrounded(program: Program, place: int, _: Evidence) -> Iterator[Program]:
         yield from _with_operations(
             program, place, [Operation(power=OPERATIONS[chosen.operation].power)]
         )
+
+
+def _ungrouped(program: Program, place: int, _: Evidence) -> Iterator[Program]:
+    yield program.replacing(place, program.slots[place].choosing(grouping=0))
+
+
+def _with_sign_first(program: Program, place: int, _: Evidence) -> Iterator[Program]:
+    """A sign goes before the currency's, as in "-$5.00"."""
+    slot = program.slots[place]
+    currency = _matched(_CURRENCY, slot.constant)
+    if slot.choices.mode == choices.NUMBER and amounts.is_currency(currency):
+        constant = slot.constant.removesuffix(currency)
+        yield program.replacing(place, slot._replace(constant=constant, currency=currency))
+
+
+def _is_money(program: Program, place: int) -> bool:
+    """Whether a currency is written beside the number in that `place`."""
+    beside = [
+        program.slots[place].currency,
+        *(s.constant for s in program.slots[place : place + 2]),
+    ]
+    return any(map(amounts.is_currency, beside))
 
 
 def _unscaled(slot: Slot) -> Slot:

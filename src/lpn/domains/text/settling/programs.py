@@ -3,18 +3,23 @@
 from collections.abc import Iterator
 from itertools import combinations, product
 
-from lpn.domains.text import amounts, choices
+from lpn.domains.text import amounts, choices, languages, numbers
 from lpn.domains.text.casing import CASES
+from lpn.domains.text.pieces import styles_in
 from lpn.domains.text.program import Part, Program, Slot
 from lpn.domains.text.settling.dates import date_rivals, first_years, settle_dates
 from lpn.domains.text.settling.evidence import Evidence, Rival
+from lpn.domains.text.settling.languages import (
+    language_rivals,
+    settle_languages,
+)
 from lpn.domains.text.settling.numbers import (
     number_rivals,
     rounding_rivals,
     settle_numbers,
     with_ids_copied,
 )
-from lpn.domains.text.symbols import WORD
+from lpn.domains.text.symbols import CELL_END, WORD
 
 
 def settle(program: Program, evidence: Evidence) -> Program:
@@ -26,6 +31,7 @@ def settle(program: Program, evidence: Evidence) -> Program:
         _without_recasing,
         with_ids_copied,
         _with_whole_cells,
+        settle_languages,
         settle_dates,
         settle_numbers,
         _said_once,
@@ -38,7 +44,7 @@ def rivals_of(program: Program, evidence: Evidence) -> list[Rival]:
     """Of a settled `program`."""
     rivals = (
         each
-        for some in (date_rivals, number_rivals, rounding_rivals)
+        for some in (date_rivals, language_rivals, number_rivals, rounding_rivals)
         for each in some(program, evidence)
     )
     return [each for each in rivals if each.program != program and evidence.fits(each.program)]
@@ -47,10 +53,15 @@ def rivals_of(program: Program, evidence: Evidence) -> list[Rival]:
 def _readings(program: Program, evidence: Evidence) -> Iterator[Program]:
     """The program under each convention that a lattice allows for."""
     modes = {slot.choices.mode for slot in program.slots}
-    notations = amounts.NOTATIONS if choices.NUMBER in modes else [program.notation]
-    years = [program.first_year, *first_years(program, evidence)]
-    for drops_accents, notation, year in product((False, True), notations, years):
-        yield Program(program.slots, notation, year, drops_accents)
+    has_number, has_date = choices.NUMBER in modes, choices.DATE in modes
+    notations = amounts.NOTATIONS if has_number else [program.notation]
+    marks = numbers.marks_in(evidence.written) if has_number else [program.marks]
+    styles = styles_in(CELL_END.join(evidence.rows)) if has_date else [program.date_style]
+    names = languages.names_in(evidence.written) if has_date else [program.names]
+    for drops_accents, style in product((False, True), styles):
+        years = [program.first_year, *first_years(program._replace(date_style=style), evidence)]
+        for mark, name, notation, year in product(marks, names, notations, years):
+            yield Program(program.slots, notation, year, drops_accents, style, name, mark)
 
 
 def _with_joined_constants(program: Program) -> Program:
