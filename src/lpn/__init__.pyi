@@ -45,6 +45,7 @@ from .rules.vocabulary import register_sense
 from .search import (
     AskTell,
     Budget,
+    Categorical,
     Counts,
     Decoder,
     Derivative,
@@ -92,6 +93,7 @@ __all__ = [
     "Batch",
     "Budget",
     "Card",
+    "Categorical",
     "Chain",
     "Clue",
     "Comparison",

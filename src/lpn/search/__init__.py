@@ -1,6 +1,7 @@
 """The search contract. It knows nothing of grids, networks or generation."""
 
 from lpn.search.ask_tell import AskTell
+from lpn.search.categorical import Categorical
 from lpn.search.cost import flops_spent
 from lpn.search.derivatives import Derivative
 from lpn.search.distributions import Distribution, Moments, Posterior
@@ -22,6 +23,7 @@ from lpn.search.wrapper import Wrapper
 __all__ = [
     "AskTell",
     "Budget",
+    "Categorical",
     "Counts",
     "Decoder",
     "Derivative",
