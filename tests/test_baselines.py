@@ -85,3 +85,15 @@ def test_a_wrong_pairing_is_refused(tmp_path):
         lpn.solve(MODEL, TASKS, init="prior")
     with pytest.raises(lpn.InputError, match="has no latent"):
         lpn.train(lpn.read_config("pattern-paper", {"model.kind": "in-context"}), tmp_path)
+
+
+@pytest.mark.ci
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"phases.0.budget": 1}, "has no latent"), ({"data.pairs": 34}, "reads up to 32 pairs")],
+)
+def test_what_it_cannot_train_on_is_refused_before_a_run_begins(tmp_path, settings, message):
+    small = {"model": None, "phases.0.budget": 0, "data.side": 3, "data.size": 2}
+    with pytest.raises(lpn.InputError, match=message):
+        lpn.train(lpn.read_config("pattern", small | settings), tmp_path, start=MODEL)
+    assert not list(tmp_path.iterdir())

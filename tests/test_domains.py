@@ -246,7 +246,7 @@ def test_an_attempt_outside_the_domain_is_wrong_and_the_submission_still_scores(
             "must return an lpn.Posterior",
         ),
         ("CountingEncoder(reader), DigitDecoder(writer)", "writer, reader", "build must return"),
-        ("MLP(self.latent_size,", "MLP(3,", "fails on the encoder's latent of size 8"),
+        ("MLP(self.latent_size,", "MLP(3,", "fails on the encoder's latent of shape (8,)"),
         ('lpn.register("digit-mlp", DigitMLP)', "", "needs --plugin"),
     ],
 )

@@ -366,3 +366,29 @@ def test_a_line_search_is_refused(tmp_path):
     with pytest.raises(lpn.InputError, match="no function, as a line search needs"):
         train(tmp_path, optimizer=optax.lbfgs())
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.ci
+def test_a_latent_in_parts_trains_as_the_flat_one_does_with_every_aid(tmp_path):
+    class Split(Linear):
+        def __call__(self, x, y):
+            flat = super().__call__(x, y)
+            return jax.tree.map(lambda each: {"a": each[0], "b": each[None, 1:]}, flat)
+
+    class Joined(Plain):
+        def log_prob(self, x, y, z):
+            return super().log_prob(x, y, jnp.append(z["a"], z["b"]))
+
+    class Numbered(Constants):
+        program_count = 5
+
+        def batch(self, step):
+            return super().batch(step)._replace(programs=np.arange(5, dtype=np.int32))
+
+    config = lpn.TrainConfig(steps=5, naming_weight=0.1, phases=(lpn.Phase(budget=1, hint=0.5),))
+    for name, encoder, decoder in ("flat", Linear, Plain), ("parts", Split, Joined):
+        start = lpn.Model(encoder(jnp.full(2, 0.5)), decoder())
+        lpn.train(config, tmp_path / name, start=start, source=Numbered())
+    for name in ("loss", "naming", "gradient_norm"):
+        flat, parts = (logged(tmp_path / each, name) for each in ("flat", "parts"))
+        assert parts == pytest.approx(flat, rel=1e-4)

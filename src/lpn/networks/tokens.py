@@ -5,11 +5,12 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 from numpy.random import Generator
 
+from lpn._support.errors import InputError
 from lpn.networks.config import SharedSettings
 from lpn.networks.layers import linear, matrix, precision_of, table
 from lpn.search import Latent
 
-MOST_PAIRS = 32
+_MOST_PAIRS = 32
 
 
 class LatentTokens(eqx.Module):
@@ -38,10 +39,12 @@ class PairTokens(eqx.Module):
 
     def __init__(self, config: SharedSettings, width: int, rng: Generator) -> None:
         self.weight = matrix(rng, config.latent_size, width)
-        self.places = table(rng, MOST_PAIRS, width)
+        self.places = table(rng, _MOST_PAIRS, width)
 
     def __call__(self, z: Latent) -> Float[Array, "pairs width"]:
         embeddings = z.reshape(-1, len(self.weight) + 1)[:, 1:]
+        if len(embeddings) > _MOST_PAIRS:
+            raise InputError(f"an in-context model reads up to {_MOST_PAIRS} pairs at once")
         return linear(embeddings, self.weight) + self.places[: len(embeddings)]
 
     def present(self, z: Latent) -> Bool[Array, " pairs"]:

@@ -6,14 +6,14 @@ import warnings
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from lpn._support.errors import InputError, unknown_name
 from lpn._support.fingerprints import fingerprint
 from lpn.core.batches import Batch
+from lpn.core.encoder import latent_shapes
 from lpn.core.model import Model
 from lpn.core.untrained import scheduled
-from lpn.search import Posterior, Spec
+from lpn.search import Distribution, Layout, Spec
 from lpn.training.config import TrainConfig
 from lpn.training.total_loss import TotalLoss, Weights
 
@@ -22,22 +22,24 @@ def first_task(batch: Batch) -> Spec:
     return Spec(*jax.tree.map(lambda leaf: jnp.asarray(leaf[0]), (batch.inputs, batch.outputs)))
 
 
-def check_networks(model: Model, batch: Batch) -> None:
+def check_networks(config: TrainConfig, model: Model, batch: Batch) -> None:
     """JAX would say the same at length."""
-    model = scheduled(model, jnp.zeros(()))
-    if model.architecture.default_strategy == "ttt":
-        return
-    x, y = jax.tree.map(lambda leaf: np.asarray(leaf[0][0]), (batch.inputs, batch.outputs))
+    model, task = scheduled(model, jnp.zeros(())), first_task(batch)
+    x, y = jax.tree.map(lambda leaf: leaf[0], (task.inputs, task.outputs))
     posterior = eqx.filter_eval_shape(model.encoder, x, y)
-    if not isinstance(posterior, Posterior) or posterior.mean.ndim != 1:
-        raise InputError("the encoder must return an lpn.Posterior whose mean is a vector")
+    if not isinstance(posterior, Distribution):
+        raise InputError("the encoder must return an lpn.Posterior, or another lpn.Distribution")
+    # A distribution that lacks one of these says so.
+    if config.loss is None:
+        eqx.filter_eval_shape(type(posterior).kl_to_prior, posterior)
+    if any(phase.budget for phase in config.phases):
+        eqx.filter_eval_shape(lambda posterior: posterior.prior, posterior)
+    z = latent_shapes(model.encoder, x, y, max(len(task.mask) - 1, 1))
     try:
-        score = eqx.filter_eval_shape(model.decoder.log_prob, x, y, posterior.mean)
-    except (TypeError, ValueError) as error:
+        score = eqx.filter_eval_shape(model.decoder.log_prob, x, y, z)
+    except (TypeError, ValueError, KeyError) as error:
         cause = str(error).strip().partition("\n")[0]
-        message = (
-            f"the decoder's log_prob fails on the encoder's latent of size {posterior.mean.size}"
-        )
+        message = f"the decoder's log_prob fails on the encoder's latent of shape {Layout.of(z)}"
         raise InputError(f"{message}: {cause}") from error
     if score.shape:
         message = f"log_prob has shape {score.shape}, and search needs one number: sum it"

@@ -100,10 +100,10 @@ class _Run:
         self.code = setup.code_of(config, model, source)
         if self.code.provenance.run:  # JAX may have traced it before one of its globals changed.
             jax.clear_caches()
-        fresh = setup.fresh_state(config, model, source, self.optimizer)
         self.validation = source.validation()
         batch = next(iter(self.validation.values()), None) or source.batch(0)
-        checks.check_networks(model, batch)
+        checks.check_networks(config, model, batch)
+        fresh = setup.fresh_state(config, model, source, self.optimizer)
         self.code.objects.update(checks.checked_loss(config, self.losses, fresh.weights, batch))
         state, self.totals = folder.restore(fresh)
         self.state, self.step = replicate(state, self.mesh), int(state.step)

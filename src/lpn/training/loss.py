@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
 from lpn.core.model import Model
-from lpn.search import Budget, Decoder, Spec, Strategy, refine
+from lpn.search import Budget, Decoder, Layout, Spec, Strategy, refine
 
 Metrics = dict[str, Array]
 ProgramVectors = Float[Array, "programs latent"]
@@ -81,14 +81,15 @@ def paper_loss(
         key: for the draws and the search.
     """
     sample_key, hint_key, search_key = jax.random.split(key, 3)
-    posterior = task.require_posterior("training")
-    draws = posterior.sample(sample_key)
+    draws = task.require_posterior("training").sample(sample_key)
     latents, terms = leave_one_out(task, draws), {"kl": task.kl_to_prior()}
     if step.vectors is not None:
+        layout = Layout.of(jax.tree.map(lambda leaf: leaf[0], draws))
         vectors, named = _VECTOR_SCALE * step.vectors, step.program >= 0
-        terms["naming"] = named * _naming_loss(draws, vectors, step.program)
+        terms["naming"] = named * _naming_loss(layout.flatten(draws), vectors, step.program)
         hinted = named & jax.random.bernoulli(hint_key, step.hint, (len(task.mask), 1))
-        latents = jnp.where(hinted, vectors[step.program], latents)
+        flat = jnp.where(hinted, vectors[step.program], layout.flatten(latents))
+        latents = layout.unflatten(flat)
     latents = step.refine_each(model.decoder, latents, task, search_key)
     reconstruct = jax.vmap(model.decoder.log_prob_and_metrics)
     log_probs, metrics = reconstruct(task.inputs, task.outputs, latents)

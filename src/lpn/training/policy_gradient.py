@@ -11,6 +11,7 @@ from lpn._support.errors import wrong_type
 from lpn.core.model import Model
 from lpn.core.policy import Policy
 from lpn.search import Score, Spec
+from lpn.search.distributions import repeated
 from lpn.training.loss import Metrics, TrainingStep
 
 Rewards = Float[Array, " samples"]
@@ -33,13 +34,14 @@ def reward_loss(
         raise wrong_type("the decoder", "an lpn.Policy for this loss", policy)
     latent_key, search_key, output_key = jax.random.split(key, 3)
     posterior = task.require_posterior("training")
-    latents = jax.vmap(posterior.sample)(jax.random.split(latent_key, step.samples))[:, 0]
+    draw = jax.vmap(lambda key: posterior.pool(posterior.sample(key), task.mask))
+    latents = draw(jax.random.split(latent_key, step.samples))
     if step.budget:
-        found = step.refine(policy, latents[0], task, search_key)
-        latents = jnp.broadcast_to(found, latents.shape)
+        first = jax.tree.map(lambda leaf: leaf[0], latents)
+        latents = repeated(step.refine(policy, first, task, search_key), step.samples)
     x = jax.tree.map(lambda leaf: leaf[0], task.inputs)
     objective, rewards = expected_best(policy, x, latents, step.best_of, output_key)
-    terms = {"kl": posterior.kl_to_prior(), "policy": -objective}
+    terms = {"kl": task.kl_to_prior(), "policy": -objective}
     return terms, {"reward": rewards.mean(), "best_reward": rewards.max()}
 
 

@@ -29,8 +29,7 @@ from lpn.core.model import (
 )
 from lpn.core.policy import Policy
 from lpn.core.untrained import Schedule, trainable
-from lpn.networks.tokens import MOST_PAIRS
-from lpn.search import Strategy
+from lpn.search import Layout, Strategy
 from lpn.search.inner_loop import require_differentiable
 from lpn.search.registry import require_latent_search
 from lpn.search.stored import StoredSearch, plain_name
@@ -50,8 +49,6 @@ def starting_model(config: TrainConfig, start: Model | None) -> Model:
     require_model(start, "start")
     if config.model is not None and config.model != start.card.config:
         start = rebuilt_as(start, config.model)
-    if start.architecture.default_strategy == "ttt":
-        _check_in_context(config)
     stored_search(start.card).check(_stored_by(config))
     return start
 
@@ -123,8 +120,8 @@ def fresh_state(
                 "naming_weight and hint need data that numbers its programs, as files do"
             )
         pair = jax.tree.map(lambda leaf: leaf[0, 0], source.batch(0)[:2])
-        (latent_size,) = eqx.filter_eval_shape(model.encoder, *pair).mean.shape
-        vectors = initial_vectors(source.program_count, latent_size, vector_key)
+        z = jax.eval_shape(lambda: model.encoder(*pair).prior.sample(key))
+        vectors = initial_vectors(source.program_count, Layout.of(z).size, vector_key)
         if model.card.lineage:
             # From zero they move to where a trained encoder has the programs, and do not drag it.
             vectors *= 0
@@ -166,16 +163,6 @@ def source_commit() -> str | None:
         return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
     except OSError:
         return None
-
-
-def _check_in_context(config: TrainConfig) -> None:
-    if config.naming_weight or any(phase.budget or phase.hint for phase in config.phases):
-        raise InputError(
-            "an in-context model has no latent: set naming_weight, and each phase's budget and "
-            "hint, to 0"
-        )
-    if getattr(config.data, "pairs", 0) > MOST_PAIRS:
-        raise InputError(f"an in-context model takes data.pairs up to {MOST_PAIRS}")
 
 
 def _domain(model: Model) -> Domain:
