@@ -16,6 +16,8 @@ nav:
       - Tasks with a reward: rewards.md
       - Write and compare an optimizer: writing-strategies.md
       - Bring your own data: your-data.md
+      - Change the loss and the posterior: own-loss.md
+      - Search inside your own training loop: own-loop.md
   - Reference:
       - Concepts: concepts.md
       - Latents: latents.md
