@@ -17,17 +17,17 @@ def main(
     start_jax(device_per_core=True, least_devices=2)  # As `lpn compare --suite` does.
 
     from lpn.evaluation.suite import catalogue, record_files
-    from lpn.evaluation.suite.measuring import PreparedProblem, StrategyRun
+    from lpn.evaluation.suite.measuring import PreparedProblem, Recorder
     from lpn.evaluation.suite.running import SEEDS
 
     for name in problem or catalogue._suite().problems:
         prepared, records = PreparedProblem(catalogue.suite_problem(name)), []
         stored = record_files.reference_records(prepared.facts.key)
-        for entrant in catalogue.reference_entrants(prepared.problem):
-            own = [record for record in stored if record.strategy_key == entrant.key]
-            if not own or entrant.key.name in (strategies or ()):
-                print(f"{name}: {entrant.key.name}", flush=True)
-                own = list(map(StrategyRun(prepared, entrant).record, range(SEEDS)))
+        for given in catalogue.reference_strategies(prepared.problem):
+            own = [record for record in stored if record.strategy_key == given.key]
+            if not own or given.key.name in (strategies or ()):
+                print(f"{name}: {given.key.name}", flush=True)
+                own = list(map(Recorder(prepared, given).record, range(SEEDS)))
             records += own
         path = record_files.reference_file(prepared.facts.key)
         record_files.write_file(path, records)

@@ -151,6 +151,17 @@ def test_evaluate_gives_a_record_of_what_solving_gives_for_each_task_with_soluti
     assert "50.0 (9, 91)" in repr(found)
 
 
+def test_a_run_has_each_tasks_row_and_its_means_leave_out_a_task_that_was_not_run():
+    model, strategy = lpn.load("pattern"), lpn.get_strategy("gradient")
+    first, second = lpn.pattern_tasks(2)
+    tasks = [first, replace(second, queries=(np.zeros((1, 40), np.uint8),))]
+    paired, other = {"paired": (model, strategy)}, lpn.load("pattern-tiny")
+    (run,) = lpn.compare(other, tasks, paired, [2], seeds=[1]).runs
+    (answer,) = lpn.solve(model, tasks, strategy, 2, seed=1)[:1]
+    assert run.columns["gradients"] == [answer.gradients, None] and run.top1 == [1, 0]
+    assert (run.evaluations, run.score, list(run.not_run)) == (2, answer.score, [second.id])
+
+
 def test_a_data_frame_says_that_it_needs_pandas(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(InputError, match="pip install pandas"):
@@ -159,18 +170,8 @@ def test_a_data_frame_says_that_it_needs_pandas(monkeypatch):
 
 def test_a_comparisons_intervals_are_over_tasks_and_its_difference_is_paired():
     def run(strategy, seed, top1):
-        costs = dict.fromkeys(("score", "evaluations", "gradients", "flops", "seconds"), 0.0)
-        by_task = dict.fromkeys(("top1", "top2", "top1_before_search"), top1.tolist())
-        return lpn.Run(
-            strategy=strategy,
-            options="",
-            budget=1,
-            seed=seed,
-            trace=[],
-            not_run={},
-            **by_task,
-            **costs,
-        )
+        columns = dict.fromkeys(("top1", "top2", "top1_before_search"), top1.tolist())
+        return lpn.Run(strategy=strategy, budget=1, seed=seed, columns=columns, seconds=0.0)
 
     first, second = (1.0 * (np.arange(400) < solved) for solved in (200, 240))
     runs = [

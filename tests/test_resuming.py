@@ -18,7 +18,7 @@ from lpn._support.journal import Journal
 from lpn._support.provenance import Provenance, users_modules
 from lpn._support.registry import import_file
 from lpn.core.checkpoint import bundled_models
-from lpn.evaluation.suite.catalogue import reference_entrants
+from lpn.evaluation.suite.catalogue import reference_strategies
 from lpn.evaluation.workspace import Workspace
 
 CLIMB = """
@@ -82,8 +82,8 @@ def journalled(path, maker, values, *, resume=False, stop_after=None):
 def test_bundled_models_and_built_in_strategies_are_not_a_users(bowl):
     for model in (bowl.model, *map(lpn.load, bundled_models())):
         assert not users_modules(model, model.domain, model.strategy("auto"))
-    for entrant in reference_entrants(bowl):
-        assert not users_modules(entrant.strategy), entrant.key
+    for given in reference_strategies(bowl):
+        assert not users_modules(given.strategy), given.key
 
 
 def test_a_users_code_is_found_wherever_an_object_holds_it():

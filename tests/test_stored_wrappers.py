@@ -85,8 +85,8 @@ def test_a_wrong_option_is_still_named(model, text, message):
 
 def test_a_sweep_reaches_the_strategy_inside_the_wrapper(model):
     sweep = {"cmaes": {"population": [8]}}
-    (inside,) = variants(model, {"cmaes": model.strategy("cmaes")}, sweep)
-    (bare,) = variants(model, {"cmaes": lpn.get_strategy("cmaes")}, sweep)
+    (inside,) = variants(model, {"cmaes": model.strategy("cmaes")}, sweep, "encoder")
+    (bare,) = variants(model, {"cmaes": lpn.get_strategy("cmaes")}, sweep, "encoder")
     assert eqx.tree_equal(inside.strategy, wrapped("population=8, step_size=2"))
     assert eqx.tree_equal(bare.strategy, lpn.get_strategy("cmaes(population=8)"))
 

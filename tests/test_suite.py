@@ -13,11 +13,11 @@ import pytest
 
 import lpn
 from lpn.evaluation.suite import catalogue, running, targets
-from lpn.evaluation.suite.entrants import entrants_of
 from lpn.evaluation.suite.iohprofiler import write_iohprofiler
 from lpn.evaluation.suite.landscapes import Landscape
 from lpn.evaluation.suite.record_files import add_record, read_records
 from lpn.evaluation.suite.reuse import merged
+from lpn.evaluation.suite.strategies import labelled_strategies
 from lpn.evaluation.tuner import TRIALS
 
 STORED = Path(__file__).parent / "formats" / "v2" / "suite"
@@ -35,14 +35,19 @@ def bowl():
 @pytest.fixture(scope="module")
 def folder(bowl, tmp_path_factory):
     folder = tmp_path_factory.mktemp("suite")
-    entrants = {"gradient": "gradient", HOSTILE: "untuned(gradient(learning_rate=0.001))"}
-    lpn.run_suite(entrants, [bowl], folder=folder, **ALONE).save(folder)
+    strategies = {"gradient": "gradient", HOSTILE: "untuned(gradient(learning_rate=0.001))"}
+    lpn.run_suite(strategies, [bowl], folder=folder, **ALONE).save(folder)
     return folder
 
 
 @pytest.fixture
 def results(bowl, folder):
     return lpn.run_suite([], [bowl], merge=[folder], **ALONE)
+
+
+def with_columns(run, **values):
+    columns = run.columns | {name: [value] * len(run.top1) for name, value in values.items()}
+    return msgspec.structs.replace(run, columns=columns)
 
 
 def test_a_result_is_what_solving_gives_with_the_options_that_won_on_the_tuning_tasks(
@@ -64,10 +69,10 @@ def test_a_result_is_what_solving_gives_with_the_options_that_won_on_the_tuning_
     assert (np.mean(scores), np.mean(accuracies)) == pytest.approx(
         (best.score, best.accuracy), 1e-3
     )
-    for tuned, options in ((True, best.options), (False, {})):
+    for run, options in ((record.tuned[-1], best.options), (record.untuned[-1], {})):
         scores, accuracy = solved(bowl.test_tasks, 12, options)
-        np.testing.assert_allclose(record.at(12, tuned=tuned).score, scores, rtol=1e-3, atol=1e-6)
-        assert np.mean(record.at(12, tuned=tuned).accuracy) == accuracy
+        np.testing.assert_allclose(run.columns["score"], scores, rtol=1e-3, atol=1e-6)
+        assert run.mean("top1") == accuracy
 
 
 def test_a_strategy_that_takes_gradients_gets_fewer_evaluations_for_the_same_cost(bowl):
@@ -97,11 +102,10 @@ def test_held_out_problems_are_ranked_apart_and_those_that_tell_nothing_are_left
     def made_up(name, accuracies, **facts):
         (record,) = results.runs["bowl"]["gradient"]
         problem = msgspec.structs.replace(record.problem, name=name, **facts)
-        start, *searches = record.measured
         for strategy, accuracy in zip(("sighted", "blind"), accuracies, strict=True):
-            changes = {"accuracy": [accuracy] * 8, "derivatives": float(strategy == "sighted")}
-            measured = [start, *(msgspec.structs.replace(each, **changes) for each in searches)]
-            both = {"measured": measured, "untuned": measured}
+            changes = {"top1": accuracy, "derivatives": float(strategy == "sighted")}
+            runs = [with_columns(run, **changes) for run in record.tuned]
+            both = {"tuned": runs, "untuned": runs}
             yield msgspec.structs.replace(record, problem=problem, strategy=strategy, **both)
 
     records = (
@@ -157,10 +161,9 @@ def test_one_of_the_suites_problems_is_itself_only_with_its_models_settings():
 
 def altered(record, **environment):
     """As if other code had found other scores."""
-    *others, last = record.measured
-    measured = [*others, msgspec.structs.replace(last, score=[-9.0] * len(last.score))]
+    tuned = [with_columns(run, score=-9.0) for run in record.tuned]
     environment = msgspec.structs.replace(record.environment, **environment)
-    return msgspec.structs.replace(record, measured=measured, environment=environment)
+    return msgspec.structs.replace(record, tuned=tuned, environment=environment)
 
 
 @pytest.mark.parametrize("known", [False, True], ids=["no provenance", "another optax"])
@@ -174,8 +177,8 @@ def test_a_result_of_other_code_is_run_again_and_shown_apart(bowl, results, tmp_
         found = lpn.run_suite(
             ["gradient"], [bowl], on_progress=lambda *c: calls.append(c), **settings
         )
-        scores = {name[:10]: each.at(12).score for name, (each,) in found.runs["bowl"].items()}
-        assert scores == {"gradient": right.at(12).score, "gradient @": [-9.0] * 8}
+        scores = {name[:10]: each.tuned[-1].score for name, (each,) in found.runs["bowl"].items()}
+        assert scores == {"gradient": right.tuned[-1].score, "gradient @": -9}
     assert calls == [(0, 1), (1, 1)]
 
 
@@ -233,7 +236,8 @@ def test_a_strategy_that_cannot_run_counts_as_no_search():
     splits = {"tuning_tasks": whole.tuning_tasks[:1], "test_tasks": whole.test_tasks[:16]}
     problem = dataclasses.replace(whole, **splits)
     results = lpn.run_suite(["levenberg-marquardt"], [problem], **ALONE)
-    assert "residuals" in results.records[0].not_run
+    ((reason, budgets),) = results.records[0].refusals.items()
+    assert "residuals" in reason and budgets == [30, 90, 270]
     assert results.ranking()[0]["accuracy"] == results.rows()[0]["accuracy"] > 0
     assert not results.running_times()
 
@@ -241,7 +245,9 @@ def test_a_strategy_that_cannot_run_counts_as_no_search():
 def test_the_built_in_strategies_get_every_seed_and_a_changed_problem_is_announced(
     bowl, monkeypatch
 ):
-    monkeypatch.setattr(running, "reference_entrants", lambda _: entrants_of(["untuned(mutation)"]))
+    monkeypatch.setattr(
+        running, "reference_strategies", lambda _: labelled_strategies(["untuned(mutation)"])
+    )
     with pytest.warns(UserWarning, match="of bowl differ from those of lpn's own results"):
         results = lpn.run_suite([], [dataclasses.replace(bowl, number=1)], seeds=2)
     assert [record.seed for record in results.records] == [0, 1]
@@ -310,10 +316,30 @@ def test_earlier_records_are_merged_whole_and_only_once(folder_name, tmp_path):
         for each in (stored, tmp_path / "new")
     )
     assert all(new[key] == old[key] for key in ("options", "trials", "progress", "environment"))
-    assert [each["score"] for each in new["measured"]] == [e["score"] for e in old["measured"]]
+    renamed = {"accuracy": "top1", "error": "query_error", "cost": "spent"}
+    earlier = old["measured"] + (old.get("untuned") or [])[1:]
+    for before, run in zip(earlier, [new["start"], *new["tuned"], *new["untuned"]], strict=True):
+        for name, value in before.items():
+            now = (run | run["columns"]).get(renamed.get(name, name))
+            assert now == value or set(now) == {value}
+
+
+def test_an_earlier_record_of_a_strategy_that_could_not_run_stays_at_its_start(tmp_path):
+    (path,) = shutil.copytree(STORED.parents[1] / "v4" / "suite", tmp_path / "s").glob("records/*")
+    raw = json.loads(gzip.decompress(path.read_bytes()))
+    raw |= {"measured": raw["measured"][:1], "untuned": raw["measured"][:1], "not_run": "no room"}
+    path.write_bytes(gzip.compress(json.dumps(raw).encode()))
+    (record,) = read_records(tmp_path / "s")
+    assert record.refusals == {"no room": [2, 12]} and not record.ran
+    assert [run.columns["score"] for run in record.runs] == [raw["measured"][0]["score"]] * 5
+
+
+def test_the_suite_refuses_a_search_of_weights(bowl):
+    with pytest.raises(lpn.InputError, match="cannot search a latent"):
+        lpn.run_suite({"mine": lpn.get_strategy("ttt")}, [bowl], **ALONE)
 
 
 def test_a_record_of_format_3_opens():
     (record,) = read_records(STORED.parents[1] / "v4" / "suite")
-    assert (record.at(12).cost, record.at(12).evaluations[0]) == (12, 6)
-    assert sum(record.at(12).score) > sum(record.at(12, tuned=False).score)
+    assert (record.tuned[-1].mean("spent"), record.tuned[-1].evaluations) == (12, 6)
+    assert record.tuned[-1].score > record.untuned[-1].score and not record.gradient_free

@@ -26,9 +26,9 @@ def test_the_reference_covers_the_suite_as_it_is():
     """A changed model, generator or task makes a new problem, which would have no results."""
     problems = list(map(lpn.suite_problem, PROBLEMS))
     expected = {
-        ((problem.name, problem.digest), entrant.key, seed)
+        ((problem.name, problem.digest), given.key, seed)
         for problem in problems
-        for entrant in catalogue.reference_entrants(problem)
+        for given in catalogue.reference_strategies(problem)
         for seed in range(3)
     }
     records = [record for path in REFERENCE.iterdir() for record in read_file(path)]
@@ -55,12 +55,16 @@ def test_no_plain_grid_beats_the_tuner(name, option, request):
     assert max(found[each] for each in grid) <= found[strategy] + 0.03
 
 
+def scores(evaluation):
+    return [row.score for row in evaluation.rows]
+
+
 @functools.cache
 def first_tasks():
     """Some of sinusoid's, and their scores with no search."""
     problem = lpn.suite_problem("sinusoid")
     split = Split(problem, problem.test_tasks[:32])
-    return split, split.search(lpn.get_strategy("mutation"), 0, 0, {}).measured.score
+    return split, scores(split.search(lpn.get_strategy("mutation"), 0, 0, {}))
 
 
 @pytest.mark.ci
@@ -69,11 +73,11 @@ def test_a_built_in_strategy_still_gives_its_reference_result(name):
     split, unsearched = first_tasks()
     problem = split.problem
     record = lpn.run_suite([], [problem]).runs["sinusoid"][name][0]
-    (entrant,) = (each for each in catalogue.reference_entrants(problem) if each.key.name == name)
-    strategy = with_values(entrant.strategy, best_trial(record.trials).options)
+    (given,) = (each for each in catalogue.reference_strategies(problem) if each.key.name == name)
+    strategy = with_values(given.strategy, best_trial(record.trials).options)
     assert msgspec.json.decode(msgspec.json.encode(every_option(strategy))) == record.options
-    expected = record.at(30)
-    found, _ = split.search(strategy, expected.evaluations[0], 0, {})
-    same, idle = np.isclose([found.score, unsearched], expected.score[:32], rtol=0.05, atol=5e-3)
+    expected = record.tuned[problem.budgets.index(30)].columns
+    found = scores(split.search(strategy, expected["evaluations"][0], 0, {}))
+    same, idle = np.isclose([found, unsearched], expected["score"][:32], rtol=0.05, atol=5e-3)
     # On most tasks prior-sampling gains nothing, which it would match without searching.
     assert same.mean() > 0.8 and same[~idle].mean() > 0.8

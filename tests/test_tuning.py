@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import lpn
 from lpn.evaluation.hyperparameters import every_option, tunable_options, with_values
-from lpn.evaluation.tuner import TRIALS, Merit, best_trial, edges, run_trials
+from lpn.evaluation.tuner import TRIALS, best_trial, edges, run_trials
 
 CURVES = Path(__file__).parent / "formats" / "v2" / "curve-perceptrons.safetensors"
 
@@ -19,7 +19,7 @@ def peak_at(**best):
 
     def measure(options):
         distance = sum(math.log(options[name] / value) ** 2 for name, value in best.items())
-        return Merit(max(0.0, 1 - distance / 4), -distance)
+        return (max(0.0, 1 - distance / 4), -distance)
 
     return measure
 
@@ -28,7 +28,7 @@ def peak_at(**best):
 @given(st.floats(-9, 9), st.floats(-1.5, 1.5))
 def test_a_first_option_is_found_however_far_off_it_starts_and_a_second_with_it(first, second):
     best = {"rate": math.exp(first), "clip": math.exp(second)}
-    trials = run_trials([{"rate": 1.0, "clip": 1.0}], peak_at(**best))
+    trials = run_trials({"rate": 1.0, "clip": 1.0}, peak_at(**best))
     assert len(trials) == len({str(trial.options) for trial in trials}) <= TRIALS
     for name, value in best_trial(trials).options.items():
         assert 1 / 1.6 < value / best[name] < 1.6
@@ -39,25 +39,25 @@ def test_a_first_option_is_found_however_far_off_it_starts_and_a_second_with_it(
 def test_a_narrow_peak_between_two_steps_of_the_scan_is_found(peak):
     def measure(options):
         near = abs(math.log(options["scale"] / peak)) < 0.2
-        return Merit(0.5 * near, -abs(math.log(options["scale"])))
+        return (0.5 * near, -abs(math.log(options["scale"])))
 
-    assert best_trial(run_trials([{"scale": 1.0}], measure)).accuracy == 0.5
+    assert best_trial(run_trials({"scale": 1.0}, measure)).accuracy == 0.5
 
 
 @pytest.mark.parametrize("population", [1, 4, 64])
 def test_a_whole_number_is_tuned_and_stays_whole(population):
-    trials = run_trials([{"rate": 1.0, "population": 16}], peak_at(rate=2, population=population))
+    trials = run_trials({"rate": 1.0, "population": 16}, peak_at(rate=2, population=population))
     assert {type(trial.options["population"]) for trial in trials} == {int}
     assert best_trial(trials).options["population"] == population and not edges(trials)
 
 
 def test_a_few_trials_still_reach_a_second_option():
-    trials = run_trials([{"rate": 1.0, "clip": 1.0}], peak_at(rate=1, clip=4), 8)
+    trials = run_trials({"rate": 1.0, "clip": 1.0}, peak_at(rate=1, clip=4), 8)
     assert best_trial(trials).options == {"rate": 1, "clip": 4}
 
 
 def test_a_winner_that_no_trial_went_past_is_at_an_edge():
-    trials = run_trials([{"rate": 1.0}], lambda options: Merit(0.5, -options["rate"]), 7)
+    trials = run_trials({"rate": 1.0}, lambda options: (0.5, -options["rate"]), 7)
     assert (len(trials), edges(trials)) == (7, {"rate": -1})
 
 
@@ -66,19 +66,13 @@ def test_accuracy_decides_before_the_score_and_a_value_that_fails_never_wins(err
     def measure(options):
         if options["rate"] > 5:
             raise error
-        return Merit(options["rate"] / 10, -options["rate"])
+        return (options["rate"] / 10, -options["rate"])
 
-    trials = run_trials([{"rate": 1.0}], measure, 5)
+    trials = run_trials({"rate": 1.0}, measure, 5)
     assert [trial.accuracy for trial in trials] == [0.1, 0.025, 0.4, 0.00625, None]
     assert best_trial(trials).options == {"rate": 4}
     with pytest.raises(error):
-        run_trials([{"rate": 9.0}], measure)
-
-
-def test_given_settings_come_first_and_the_search_goes_on_from_the_best_of_them():
-    grid = [{"rate": 1.0}, {"rate": 100.0}, {"rate": 10.0}]
-    trials = run_trials(grid, lambda options: Merit(0.5, options["rate"]), 4)
-    assert [trial.options for trial in trials] == [*grid, {"rate": 25}]
+        run_trials({"rate": 9.0}, measure)
 
 
 def test_hyperparameters_are_tuned_before_whole_numbers_and_switches_are_not():

@@ -120,11 +120,12 @@ def command(
     if with_ttt:
         defaults.append("ttt")
     names = split_commas(",".join(strategies or defaults))
-    built = {
-        n: (baseline if baseline and n.startswith("ttt") else network).strategy(n) for n in names
-    }
+    models = {name: baseline if baseline and name.startswith("ttt") else network for name in names}
+    if baseline and all(each is network for each in models.values()):
+        raise InputError("the in-context model is for the strategy ttt, which is not compared")
+    built = {name: (each, each.strategy(name)) for name, each in models.items()}
     counts = sorted(set(counts))
-    repeats = len(variants(network, built, swept)) * seeds
+    repeats = len(variants(network, built, swept, start)) * seeds
     heading = f"Model {model}, {len(tasks)} tasks, starting from the {start}, {seeds} seed(s)"
     settings = model, in_context, [task.id for task in tasks], start, names, counts, seeds, swept
     journal = progress_file(out and out / "comparison", fingerprint(settings))
@@ -147,7 +148,6 @@ def command(
                 seeds=range(seeds),
                 init=start,
                 sweep=swept,
-                in_context=baseline,
                 journal=journal,
                 resume=resume,
                 on_run=on_run,

@@ -90,14 +90,14 @@ def run_and_show(
     as_json: bool,
 ) -> None:
     from lpn.evaluation.hyperparameters import tunable_options
-    from lpn.evaluation.suite.entrants import entrants_of
     from lpn.evaluation.suite.running import SEEDS, run_suite
+    from lpn.evaluation.suite.strategies import labelled_strategies
     from lpn.evaluation.suite.tracks import unranked_text
 
-    entrants = entrants_of(strategies)
-    for entrant in entrants:
-        if entrant.key.digest and entrant.tuned and not tunable_options(entrant.strategy):
-            message = f"{entrant.key.name} is not tuned: none of its options is a positive number"
+    labelled = labelled_strategies(strategies)
+    for each in labelled:
+        if each.key.digest and each.tuned and not tunable_options(each.strategy):
+            message = f"{each.key.name} is not tuned: none of its options is a positive number"
             report(stderr, "warning", message)
     failures, began = LateFailures(), time.monotonic()
     advance = None  # The bar opens at the first call, which says how many runs there are.
@@ -123,7 +123,7 @@ def run_and_show(
             )
         with failures.held_back():
             results.save(folder)
-    given = _records_by_label(results, {entrant.key for entrant in entrants})
+    given = _records_by_label(results, {each.key for each in labelled})
     if as_json:
         print_json(results.to_json())
     else:
@@ -156,16 +156,13 @@ def _records_by_label(results: "SuiteResults", keys: "set[Key]") -> "dict[str, l
 
 def _report_refusals(label: str, records: "list[Record]") -> bool:
     """Prints where it was not run, and why. Returns whether it ran nowhere, which is an error."""
-    nowhere = all(record.not_run for record in records)
+    nowhere = not any(record.ran for record in records)
     places: dict[str, list[str]] = {}
     for record in records:
-        if record.not_run:
-            places.setdefault(record.not_run, []).append(record.problem.name)
-        for each in record.measured:
-            if each.refused:
-                places.setdefault(each.refused, []).append(
-                    f"{record.problem.name} at {each.budget}"
-                )
+        name = record.problem.name
+        for cause, budgets in record.refusals.items():
+            where = [f"{name} at {budget}" for budget in budgets] if record.ran else [name]
+            places.setdefault(cause, []).extend(where)
     for cause, names in places.items():
         message = f"{label} was not run on {', '.join(names)}: {cause}"
         report(stderr, "error" if nowhere else "warning", message)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from lpn._support.figures import literal, save_figure
-from lpn.evaluation.runs import MEASURE_TITLES, ComparisonRow, Run, interval_of
+from lpn.evaluation.intervals import interval_of
+from lpn.evaluation.runs import MEASURE_TITLES, ComparisonRow, Run
 
 COSTS = {"evaluations": "Evaluations", "flops": "FLOPs a task", "seconds": "Seconds a task"}
 _WIDE_RANGE = 30  # A narrower range of scores has too few ticks on a logarithmic axis.
@@ -26,7 +28,7 @@ def plot_comparison(rows: Sequence[ComparisonRow], runs: Sequence[Run], path: Pa
         if not own:
             continue
         last = own[-1]
-        style = {"color": f"C{index}", "linestyle": ("-", "--", ":")[index // 10 % 3]}
+        style = line_style(index)
         longest = label, last["options"], last["budget"]
         trace = np.mean([r.trace for r in runs if (r.strategy, r.options, r.budget) == longest], 0)
         name = f"{label} as {wrapper}" if (wrapper := last.get("wrapper")) else label
@@ -51,3 +53,8 @@ def plot_comparison(rows: Sequence[ComparisonRow], runs: Sequence[Run], path: Pa
         *top[0].get_legend_handles_labels(), loc="outside upper center", ncols=5, frameon=False
     )
     save_figure(figure, path)
+
+
+def line_style(index: int) -> dict[str, Any]:
+    """There are ten colours, so each ten strategies get another line."""
+    return {"color": f"C{index}", "linestyle": ("-", "--", ":")[index // 10 % 3]}

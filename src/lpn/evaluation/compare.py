@@ -14,16 +14,16 @@ from lpn._support.journal import Journal
 from lpn.core.model import Model, require_model
 from lpn.core.tasks import Task
 from lpn.evaluation.comparison import Comparison
-from lpn.evaluation.evaluate import Evaluation, evaluate_with, require_any_run, require_solved_tasks
+from lpn.evaluation.evaluate import columns_of, evaluate_with, require_any_run, require_solved_tasks
 from lpn.evaluation.runs import Run
 from lpn.search.problem import MOST_EVALUATIONS
 from lpn.search.registry import with_options
 from lpn.search.stored import is_built_like, plain_name, with_inner_options
 from lpn.search.strategy import Strategy
-from lpn.search.weight_search import WeightSearch
 from lpn.solving.cost import SearchCost
 from lpn.solving.solve import Solver, check_pairing
 
+Strategies = Mapping[str, Strategy | tuple[Model, Strategy]]
 Sweep = Mapping[str, Mapping[str, Sequence[object]]]
 
 
@@ -32,6 +32,7 @@ class Variant(NamedTuple):
 
     label: str
     options: str
+    model: Model
     strategy: Strategy
     wrapper: str | None
 
@@ -39,13 +40,12 @@ class Variant(NamedTuple):
 def compare(
     model: Model,
     tasks: Sequence[Task],
-    strategies: Mapping[str, Strategy],
+    strategies: Strategies,
     budgets: Sequence[int] = (10, 100),
     *,
     seeds: Sequence[int] = (0,),
     init: str = "encoder",
     sweep: Sweep | None = None,
-    in_context: Model | None = None,
     journal: str | Path | None = None,
     resume: bool = False,
     on_run: Callable[[Run], None] | None = None,
@@ -57,11 +57,11 @@ def compare(
         tasks: of its domain, with solutions unless they have a reward.
         strategies: by label. The others are compared with the first. For `model.strategy(label)`,
             the runs name the model's wrapper, and a sweep reaches the strategy inside it.
+            A pair of another model and a strategy runs on that model.
         budgets: evaluations for each task.
         seeds: each repeats every run.
         init: where the searches start, "encoder" or "prior".
         sweep: option values to try, by label: `{"gradient": {"learning_rate": [0.1, 0.3]}}`.
-        in_context: an in-context model, for the "ttt" strategy to run on in place of `model`.
         journal: a file to save each run in, and to take finished runs from.
         resume: also take those that code of your own took part in, which are otherwise redone.
         on_run: called after each run.
@@ -74,37 +74,27 @@ def compare(
     seeds = _whole_numbers("seeds", seeds, None, None)
     if not (strategies and budgets and seeds):
         raise InputError("a comparison needs at least one strategy, budget and seed")
-    if in_context is not None:
-        require_model(in_context, "in_context")
-    costs = {}
-    for label, strategy in strategies.items():
-        tunes = in_context is not None and isinstance(strategy, WeightSearch)
-        costs[label] = SearchCost(in_context if in_context and tunes else model, strategy)
-        check_pairing(costs[label].model, strategy, init)  # Before time is spent on the others.
-    if in_context and all(cost.model is model for cost in costs.values()):
-        raise InputError("the in-context model is for the strategy ttt, which is not compared")
     content = fingerprint([(task.demonstrations, task.queries, task.solutions) for task in tasks])
     settings, things = [], {}
-    for variant in variants(model, strategies, sweep or {}):
-        searched = costs[variant.label].model
-        makers = searched.encoder, searched.decoder, searched.architecture, searched.domain, variant
+    for variant in variants(model, strategies, sweep or {}, init):
+        own, cost = variant.model, SearchCost(variant.model, variant.strategy)
+        networks = own.encoder, own.decoder, own.architecture, own.domain
+        makers = *networks, variant.label, variant.options, variant.strategy, variant.wrapper
         digest = fingerprint(content, makers, init)
         for budget, seed in itertools.product(sorted(set(budgets)), seeds):
             key = fingerprint(digest, budget, seed)
-            settings.append((key, variant, budget, seed))
+            settings.append((key, variant, cost, budget, seed))
             things[key] = makers
     progress, runs = Journal(journal, resume=resume), []
     saved = progress.begin(things)
     # With one budget nothing is gained, and a loop of a known length is a little faster.
     shared = max(budgets) if len(set(budgets) - {0}) > 1 else 0
-    for key, variant, budget, seed in settings:
+    for key, variant, cost, budget, seed in settings:
         if key in saved:
             run = msgspec.convert(saved[key], Run)
         else:
-            cost = costs[variant.label]
-            solver = Solver(cost.model, variant.strategy, budget, init, seed, 1, shared)
-            found = require_any_run(evaluate_with(solver, tasks))
-            run = _run(variant, budget, seed, found, sum(map(cost, tasks, found.answers)))
+            solver = Solver(variant.model, variant.strategy, budget, init, seed, 1, shared)
+            run = _run(variant, solver, tasks, cost, budget, seed)
             progress.add(key, msgspec.to_builtins(run))
         runs.append(run)
         if on_run:
@@ -112,14 +102,16 @@ def compare(
     return Comparison(tuple(task.id for task in tasks), tuple(runs))
 
 
-def variants(model: Model, strategies: Mapping[str, Strategy], sweep: Sweep) -> list[Variant]:
+def variants(model: Model, strategies: Strategies, sweep: Sweep, init: str) -> list[Variant]:
     """Each strategy under each combination of its swept options."""
     for label in sweep:
         if label not in strategies:
             raise unknown_name("strategy to sweep", label, strategies)
     found = []
-    for label, strategy in strategies.items():
-        swept, wrapped = sweep.get(label, {}), _wrapper(model, label, strategy)
+    for label, given in strategies.items():
+        own, strategy = given if isinstance(given, tuple) and len(given) == 2 else (model, given)
+        check_pairing(own, strategy, init)  # Before time is spent on the others.
+        swept, wrapped = sweep.get(label, {}), _wrapper(own, label, strategy)
         for values in swept.values():
             if isinstance(values, str) or not isinstance(values, Iterable):
                 raise wrong_type("sweep", "a list of values for each option", values)
@@ -130,7 +122,7 @@ def variants(model: Model, strategies: Mapping[str, Strategy], sweep: Sweep) -> 
                 varied = with_inner_options(strategy, plain_name(label), options, {})
             else:
                 varied = with_options(strategy, options)
-            found.append(Variant(label, text, varied, wrapped))
+            found.append(Variant(label, text, own, varied, wrapped))
     return found
 
 
@@ -149,28 +141,27 @@ def _whole_numbers(argument: str, values: object, least: int | None, most: int |
     return [whole(argument, value, least, most) for value in values]
 
 
-def _run(variant: Variant, budget: int, seed: int, found: Evaluation, flops: int) -> Run:
-    ran = [answer for answer in found.answers if answer.error is None]
-    costed = [row for row in found.rows if row.cost is not None]
-    measure = "gap" if all(row.gap is not None for row in costed) else "cost"
+def _run(
+    variant: Variant,
+    solver: Solver,
+    tasks: Sequence[Task],
+    cost: SearchCost,
+    budget: int,
+    seed: int,
+) -> Run:
+    found = require_any_run(evaluate_with(solver, tasks))
+    flops = {task.id: cost(task, answer) for task, answer in zip(tasks, found.answers, strict=True)}
+    traces = [answer.trace for answer in found.answers if answer.error is None]
+    measure = solver.domain.main_measure(tasks)
     return Run(
         strategy=variant.label,
         options=variant.options,
-        wrapper=variant.wrapper,
         budget=budget,
         seed=seed,
-        top1=[row.top1 for row in found.rows],
-        top2=[row.top2 for row in found.rows],
-        top1_before_search=[row.top1_before_search or 0.0 for row in found.rows],
-        trace=np.mean([answer.trace for answer in ran], 0).tolist(),
-        score=float(np.mean([answer.score or 0.0 for answer in ran])),
-        evaluations=float(np.mean([answer.evaluations for answer in ran])),
-        gradients=float(np.mean([answer.gradients for answer in ran])),
-        flops=flops / len(ran),
-        seconds=found.seconds / len(ran),
+        columns=columns_of(found.rows, flops),
+        seconds=found.seconds / len(traces),
+        trace=np.mean(traces, 0).tolist(),
         not_run=found.not_run,
-        mean_error=found.mean_error,
-        measure=measure if costed else None,
-        values=[getattr(row, measure) for row in costed],
-        values_before_search=[getattr(row, f"{measure}_before_search") for row in costed],
+        wrapper=variant.wrapper,
+        measure=None if measure == "top1" else measure,
     )

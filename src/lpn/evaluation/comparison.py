@@ -12,15 +12,15 @@ from jaxtyping import Float
 
 from lpn._support.files import write_atomically
 from lpn.core.files.writing import write_csv
-from lpn.evaluation.intervals import bootstrap_interval, wilson_interval
-from lpn.evaluation.runs import MEASURE_TITLES, ComparisonRow, Run, interval_of
+from lpn.evaluation.intervals import bootstrap_interval, interval_of, wilson_interval
+from lpn.evaluation.runs import MEASURE_TITLES, ComparisonRow, Run
 from lpn.evaluation.tables import ShownAsTable, TextTable, data_frame, interval_text
-from lpn.evaluation.tuner import Merit
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 _MEANS = ("top2", "top1_before_search", "score", "evaluations", "gradients", "flops", "seconds")
+_IN_JSON = (*_MEANS, "top1", "mean_error", "values", "values_before_search")  # Of each Run.
 
 
 class _Setting(NamedTuple):
@@ -34,7 +34,7 @@ class Comparison(ShownAsTable):
     """What `lpn.compare` measured.
 
     Attributes:
-        task_ids: in the order of each Run's accuracies.
+        task_ids: in the order of each Run's rows.
         runs: one for each strategy, options, budget and seed.
     """
 
@@ -61,8 +61,8 @@ class Comparison(ShownAsTable):
         values = {key: np.mean([run.values for run in runs], 0) for key, runs in groups.items()}
         compared, sign = (values, -1) if measure else (top1, 1)
 
-        def merit(key: _Setting) -> Merit:
-            return Merit(sign * compared[key].mean(), sum(run.score for run in groups[key]))
+        def merit(key: _Setting) -> tuple[float, float]:
+            return sign * compared[key].mean(), sum(run.score for run in groups[key])
 
         def best(strategy: str, budget: int) -> _Setting:
             rivals = [key for key in groups if (key.strategy, key.budget) == (strategy, budget)]
@@ -94,7 +94,11 @@ class Comparison(ShownAsTable):
 
     def to_json(self) -> dict[str, Any]:
         """The rows and the runs as plain data, with null for scores that are not finite."""
-        whole = {"version": 1, "tasks": self.task_ids, "rows": self.rows(), "runs": self.runs}
+        runs = [
+            msgspec.structs.asdict(run) | {name: getattr(run, name) for name in _IN_JSON}
+            for run in self.runs
+        ]
+        whole = {"version": 1, "tasks": self.task_ids, "rows": self.rows(), "runs": runs}
         return json.loads(msgspec.json.encode(whole))
 
     def save(self, folder: str | Path) -> None:
@@ -112,8 +116,8 @@ class Comparison(ShownAsTable):
 
 def comparison_table(rows: list[ComparisonRow]) -> TextTable:
     errors = ["Error"] * any("mean_error" in row for row in rows)
-    measure = rows[0].get("measure")
-    lead, title = ("value", MEASURE_TITLES[measure]) if measure else ("top1", "Top-1 %")
+    measure = rows[0].get("measure", "top1")
+    lead, title = "top1" if measure == "top1" else "value", MEASURE_TITLES[measure]
     table = TextTable("Strategy", "Budget", title, "Difference", *errors, "Score", "GFLOP", "ms")
     for row in sorted(rows, key=lambda row: row["budget"]):
         is_baseline = row["strategy"] == rows[0]["strategy"]

@@ -1,10 +1,11 @@
-"""`lpn.evaluate`: solves tasks and scores them. Every other measurement reads its records."""
+"""`lpn.evaluate`: solves tasks and scores them. Every other measurement reads its rows."""
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,26 +15,41 @@ from lpn.core.checks import require_distinct, require_list
 from lpn.core.domain import Domain
 from lpn.core.model import Model
 from lpn.core.tasks import Answer, Task
+from lpn.evaluation.runs import Column
 from lpn.evaluation.scores import Scores, TaskScore, score_answer
+from lpn.search.state import Counts, counts_of
 from lpn.search.strategy import Strategy
 from lpn.solving.solve import Solver, starts_at_encoder, with_defaults
 
 
 @dataclass(frozen=True, kw_only=True)
 class TaskRecord(TaskScore):
-    """A TaskScore, with what the search found and spent.
+    """A TaskScore, with what the search found and spent. It is the row of every measurement.
 
     Attributes:
         score: that of the latent found; None if the task was not run.
         initial_score: that of the starting latent.
-        evaluations: how many were spent.
-        gradients: how many were taken.
+        counts: the evaluations, gradients and other things that were spent, as in a Result.
     """
 
     score: float | None
     initial_score: float | None
-    evaluations: int
-    gradients: int
+    counts: Counts[int]
+
+    @property
+    def evaluations(self) -> int:
+        """How many were spent."""
+        return self.counts.evaluations
+
+    @property
+    def gradients(self) -> int:
+        """How many were taken."""
+        return self.counts.gradients
+
+    def to_json(self) -> dict[str, Any]:
+        """The row as a flat dict, with an entry for each of its `counts`."""
+        row = super().to_json()
+        return row | counts_of(row.pop("counts"))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -120,8 +136,7 @@ def scored(
             **vars(row),
             score=answer.score,
             initial_score=answer.initial_score,
-            evaluations=answer.evaluations,
-            gradients=answer.gradients,
+            counts=answer.counts,
         )
         for task, answer in zip(tasks, answers, strict=True)
         if (row := score_answer(task, answer, domain))
@@ -132,6 +147,18 @@ def scored(
         seconds=wall_seconds - compile_seconds,
         compile_seconds=compile_seconds,
     )
+
+
+def columns_of(rows: Sequence[TaskRecord], flops: Mapping[str, int]) -> dict[str, Column]:
+    """For a Run, given each task's `flops` by its id. A task that was not run has no counts."""
+    plain = []
+    for row in rows:
+        numbers = row.to_json() | {"flops": flops[row.task_id]}
+        del numbers["task_id"], numbers["error"]
+        if row.error:
+            numbers |= dict.fromkeys([*counts_of(row.counts), "flops"])
+        plain.append(numbers)
+    return {name: [numbers[name] for numbers in plain] for name in plain[0]}
 
 
 def require_solved_tasks(job: str, tasks: Sequence[Task], domain: Domain) -> None:

@@ -1,15 +1,19 @@
 """Confidence intervals for a mean."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import NormalDist, fmean, stdev
+from typing import Any
 
 import numpy as np
 from jaxtyping import Shaped
 
-from lpn._support.errors import InputError
+CONFIDENCE, RESAMPLES = 0.95, 2000
 
-CONFIDENCE = 0.95
+
+def interval_of(row: Mapping[str, Any], name: str) -> tuple[float, float, float]:
+    """A figure in a table's row, and the ends of its interval."""
+    return row[name], row[f"{name}_low"], row[f"{name}_high"]
 
 
 def wilson_interval(mean: float, count: int) -> tuple[float, float]:
@@ -30,25 +34,20 @@ def student_interval(values: Sequence[float]) -> tuple[float, float]:
 
 def bootstrap_interval(
     values: Sequence[float] | Shaped[np.ndarray, " _values"],
-    *,
-    resamples: int = 2000,
-    seed: int = 0,
 ) -> tuple[float, float]:
     """A 95% percentile interval for the mean of any values, such as paired differences."""
     from scipy.stats import bootstrap  # Slow to import, and `lpn score` does without.
 
     sample = np.asarray(values, np.float64)
-    if not sample.size:
-        raise InputError("an interval needs at least one value")
     if sample.size == 1:
         return sample.item(), sample.item()
     low, high = bootstrap(
         (sample,),
         np.mean,
-        n_resamples=resamples,
+        n_resamples=RESAMPLES,
         batch=100,
         confidence_level=CONFIDENCE,
         method="percentile",
-        rng=seed,
+        rng=0,
     ).confidence_interval
     return float(low), float(high)

@@ -1,56 +1,111 @@
-"""What a comparison measures, and the rows that sum it up."""
+"""A Run: the rows of one strategy, budget and seed. Comparisons and the suite are groups of Runs.
 
+Rows are held by column, since the suite's own results have some 400,000 of them.
+"""
+
+from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
 import msgspec
+import numpy as np
+from jaxtyping import Float
 
-MEASURE_TITLES = {"gap": "Gap %", "cost": "Cost"}
+from lpn._support.settings import Natural
+
+Column = list[int | float | None]
+
+MEASURE_TITLES = {"top1": "Top-1 %", "gap": "Gap %", "cost": "Cost"}
 
 
 class Run(msgspec.Struct, frozen=True, kw_only=True):
-    """One strategy at one budget and seed. Accuracies are by task; the rest are means over tasks.
+    """One strategy at one budget and seed, with a row for each task.
 
     Attributes:
         strategy: its label.
         options: those of a sweep, as text.
         budget: the most evaluations for a task.
         seed: of the starts and the searches.
-        top1: the share of queries whose first attempt is right.
-        top2: the share for which either attempt is.
-        top1_before_search: `top1` of the starting latents.
-        trace: the best score after 0, 1, 2, ... evaluations.
-        score: that of the latent found.
-        evaluations: how many were spent.
-        gradients: how many were taken.
-        flops: of the decoder's matrix products in the search.
-        seconds: without compiling.
+        columns: by name, each number of the tasks' TaskRecords and of their `counts`, and the
+            `flops` of each search. None stands for a number that a task does not have.
+        seconds: for one task, without compiling.
+        trace: the best score after 0, 1, 2, ... evaluations, as a mean over tasks.
         not_run: the reasons, by task id.
-        mean_error: the domain's error of first attempts, if it has one.
         wrapper: the one that the model put around the strategy, if any.
         measure: for tasks with a reward, "gap" if all have a solution, or else "cost".
-        values: that measure, for each task that was run.
-        values_before_search: likewise, of the starting latents.
     """
 
     strategy: str
-    options: str
-    budget: int
+    options: str = ""
+    budget: Natural
     seed: int
-    top1: list[float]
-    top2: list[float]
-    top1_before_search: list[float]
-    trace: list[float]
-    score: float
-    evaluations: float
-    gradients: float
-    flops: float
+    columns: dict[str, Column]
     seconds: float
-    not_run: dict[str, str]
-    mean_error: float | None = None
+    trace: list[float] = []
+    not_run: dict[str, str] = {}
     wrapper: str | None = None
     measure: str | None = None
-    values: list[float] = []
-    values_before_search: list[float] = []
+
+    def mean(self, name: str) -> float | None:
+        """That of the column of this `name`, over the tasks that have a number in it."""
+        return float(np.mean(known)) if (known := self._known(name)) else None
+
+    @property
+    def top1(self) -> list[float]:
+        """For each task, the share of queries whose first attempt is right."""
+        return self._known("top1")
+
+    @property
+    def top2(self) -> list[float]:
+        """The share for which either attempt is."""
+        return self._known("top2")
+
+    @property
+    def top1_before_search(self) -> list[float]:
+        """`top1` of the starting latents."""
+        return [share or 0.0 for share in self.columns["top1_before_search"]]
+
+    @property
+    def values(self) -> list[float]:
+        """The `measure`, for each task that was run."""
+        return self._known(self.measure) if self.measure else []
+
+    @property
+    def values_before_search(self) -> list[float]:
+        """Likewise, of the starting latents."""
+        return self._known(f"{self.measure}_before_search") if self.measure else []
+
+    @property
+    def score(self) -> float:
+        """The mean score of the latents found."""
+        return self.mean("score") or 0.0
+
+    @property
+    def evaluations(self) -> float:
+        """How many a task spent, on average."""
+        return self.mean("evaluations") or 0.0
+
+    @property
+    def gradients(self) -> float:
+        """How many a task took, likewise."""
+        return self.mean("gradients") or 0.0
+
+    @property
+    def flops(self) -> float:
+        """Of the decoder's matrix products in a task's search, likewise."""
+        return self.mean("flops") or 0.0
+
+    @property
+    def mean_error(self) -> float | None:
+        """The domain's error of first attempts, if it has one."""
+        return self.mean("mean_error")
+
+    def _known(self, name: str) -> list[float]:
+        return [float(value) for value in self.columns.get(name, ()) if value is not None]
+
+
+def stacked_column(runs: Sequence[Run], name: str) -> Float[np.ndarray, "_runs _tasks"]:
+    """With NaN for what a task does not have."""
+    return np.array([run.columns[name] for run in runs], float)
 
 
 class ComparisonRow(TypedDict):
@@ -81,8 +136,3 @@ class ComparisonRow(TypedDict):
     value_low: NotRequired[float]
     value_high: NotRequired[float]
     value_before_search: NotRequired[float]
-
-
-def interval_of(row: ComparisonRow, name: str) -> tuple[float, float, float]:
-    """A figure of the row, and the ends of its interval."""
-    return row[name], row[f"{name}_low"], row[f"{name}_high"]

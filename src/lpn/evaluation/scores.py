@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -64,6 +64,10 @@ class TaskScore:
     cost_before_search: float | None = None
     gap: float | None = None
     gap_before_search: float | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """The row as a flat dict."""
+        return dict(vars(self))
 
 
 @dataclass(frozen=True, repr=False)
@@ -161,12 +165,12 @@ class Scores(ShownAsTable):
             "missing_queries": sum(row.missing_queries for row in self.rows),
             "missing_attempts": sum(row.missing_attempts for row in self.rows),
             "unknown_tasks": self.unknown_tasks,
-            "rows": [asdict(row) for row in self.rows],
+            "rows": [row.to_json() for row in self.rows],
         }
 
     def to_frame(self) -> "DataFrame":
         """The rows as a pandas DataFrame. It needs pandas, which lpn does not install."""
-        return data_frame([asdict(row) for row in self.rows])
+        return data_frame([row.to_json() for row in self.rows])
 
     def _table(self) -> TextTable:
         if self.cost is not None:

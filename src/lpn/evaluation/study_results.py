@@ -6,12 +6,11 @@ from statistics import fmean
 from typing import TYPE_CHECKING, TypedDict
 
 from lpn.evaluation.intervals import student_interval
+from lpn.evaluation.runs import MEASURE_TITLES
 from lpn.evaluation.tables import ShownAsTable, TextTable, data_frame
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-_TITLES = {"top1": "Top-1 %", "gap": "Gap %", "cost": "Cost"}
 
 
 class StudyRow(TypedDict):
@@ -50,7 +49,7 @@ class Study(ShownAsTable):
     def _table(self) -> TextTable:
         searches = list(dict.fromkeys(row["search"] for row in self.rows))
         measure = self.rows[0]["measure"]
-        table = TextTable(_TITLES[measure], "Steps", "GFLOP", "CPU s", *searches)
+        table = TextTable(MEASURE_TITLES[measure], "Steps", "GFLOP", "CPU s", *searches)
         form = ".1f" if measure == "top1" else ".3g"
         section = None
         for start in range(0, len(self.rows), len(searches)):

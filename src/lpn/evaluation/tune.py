@@ -10,7 +10,7 @@ from lpn.core.model import Model, require_model, resolved_name, stored_search, w
 from lpn.core.tasks import Task
 from lpn.evaluation.evaluate import evaluate, require_any_run, require_solved_tasks
 from lpn.evaluation.hyperparameters import tunable_options
-from lpn.evaluation.tuner import TRIALS, Merit, Options, Trial, best_trial, run_trials
+from lpn.evaluation.tuner import TRIALS, Options, Trial, best_trial, run_trials
 from lpn.search.registry import build_strategy, may_name_code
 from lpn.solving.solve import check_pairing
 
@@ -47,13 +47,13 @@ def tune(
             raise InputError(f"a card stores options by a registered name, and '{name}' is none")
         check_pairing(model, model.strategy(name), init)
 
-    def measure(name: str, options: Options) -> Merit:
-        candidate = _with_stored(model, name, options)
-        found = evaluate(candidate, tasks, candidate.strategy(name), budget, init=init)
-        return Merit(require_any_run(found).top1 or 0.0, found.mean_score)
+    def measure(name: str, options: Options) -> tuple[float, float]:
+        varied = _with_stored(model, name, options)
+        found = evaluate(varied, tasks, varied.strategy(name), budget, init=init)
+        return require_any_run(found).top1 or 0.0, found.mean_score
 
     for name in names:
-        tried = run_trials([_free_options(model, name)], partial(measure, name), trials)
+        tried = run_trials(_free_options(model, name), partial(measure, name), trials)
         model = _with_stored(model, name, best_trial(tried).options)
         if on_tuned:
             on_tuned(name, tried)

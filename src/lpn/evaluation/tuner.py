@@ -2,8 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
 
 import msgspec
 
@@ -14,13 +13,7 @@ _FINEST_STEP = 0.15
 _SHARE_FOR_EDGES = 1 / 6
 
 Options = dict[str, int | float]
-
-
-class Merit(NamedTuple):
-    """What settings are ordered by. The `tie_break` is usually the demonstrations' mean score."""
-
-    accuracy: float
-    tie_break: float
+Measure = Callable[[Options], tuple[float, float]]  # It gives an accuracy and a score.
 
 
 class Trial(msgspec.Struct, frozen=True):
@@ -37,30 +30,27 @@ class Trial(msgspec.Struct, frozen=True):
     score: float | None = None
 
     @property
-    def merit(self) -> Merit:
+    def merit(self) -> tuple[float, ...]:
         """Accuracy decides, and the score breaks a tie."""
-        return Merit(*(-math.inf if each is None else each for each in (self.accuracy, self.score)))
+        return tuple(-math.inf if each is None else each for each in (self.accuracy, self.score))
 
 
 def best_trial(trials: list[Trial]) -> Trial:
     return max(trials, key=lambda trial: trial.merit)
 
 
-def run_trials(
-    given: Sequence[Options], measure: Callable[[Options], Merit], count: int = TRIALS
-) -> list[Trial]:
-    """Tries the `given` settings, and spends up to the rest of `count` on improving the best.
+def run_trials(given: Options, measure: Measure, count: int = TRIALS) -> list[Trial]:
+    """Tries the `given` options, and spends up to the rest of `count` on improving them.
 
     The first option is scanned, and then all move together under SciPy's COBYQA, which fits a
     quadratic to their logarithms. No option has a range: a winner at an edge is tried further out.
     """
     tuner = _Tuner(measure, count)
     with contextlib.suppress(_OutOfTrialsError):
-        for options in given:
-            tuner.attempt(options)
-        if start := tuner.best:
+        tuner.attempt(given)
+        if given:
             for steps in _SCAN:
-                tuner.attempt(_moved(start, {next(iter(start)): steps}))
+                tuner.attempt(_moved(given, {next(iter(given)): steps}))
             tuner.pass_edges()
             tuner.refine(count - int(count * _SHARE_FOR_EDGES))
             tuner.pass_edges()
@@ -84,7 +74,7 @@ class _OutOfTrialsError(Exception):
 
 
 class _Tuner:
-    def __init__(self, measure: Callable[[Options], Merit], count: int) -> None:
+    def __init__(self, measure: Measure, count: int) -> None:
         self.measure, self.count = measure, count
         self.trials: list[Trial] = []
 

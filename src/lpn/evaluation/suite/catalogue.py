@@ -14,10 +14,10 @@ from lpn.core.domain import Domain
 from lpn.core.files.task_sets import read_tasks
 from lpn.core.kinds import DATA
 from lpn.core.tasks import Task
-from lpn.evaluation.suite.entrants import Entrant, entrants_of
 from lpn.evaluation.suite.landscapes import Landscape
 from lpn.evaluation.suite.problem import VERSION, ShippedProblem, SuiteProblem
 from lpn.evaluation.suite.records import Key
+from lpn.evaluation.suite.strategies import LabelledStrategy, labelled_strategies
 
 _TUNING_SEED, _TEST_SEED = 1001, 1002
 _ANALYTIC_BUDGETS = (10, 30, 90, 270, 810)
@@ -70,12 +70,12 @@ def _suite() -> _Suite:
     return parse_settings(tomllib.loads(path.read_text("utf-8")), _Suite, str(path))
 
 
-def reference_entrants(problem: SuiteProblem) -> list[Entrant]:
+def reference_strategies(problem: SuiteProblem) -> list[LabelledStrategy]:
     suite = _suite()
     entry = suite.problems.get(problem.name) if problem.number else None
     names = suite.on_optional_problems if entry and entry.optional else suite.strategies
-    entrants = entrants_of({name: suite.classes.get(name, name) for name in names})
-    return [entrant._replace(key=Key(entrant.key.name, "")) for entrant in entrants]
+    built = labelled_strategies({name: suite.classes.get(name, name) for name in names})
+    return [each._replace(key=Key(each.key.name, "")) for each in built]
 
 
 def problem_names(*, quick: bool = False) -> list[str]:

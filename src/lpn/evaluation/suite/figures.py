@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lpn._support.figures import literal, save_figure
-from lpn.evaluation.anytime_plot import COSTS
+from lpn.evaluation.anytime_plot import COSTS, line_style
 from lpn.evaluation.suite.problem_results import ProblemResults
 from lpn.evaluation.suite.targets import share_reached
 from lpn.evaluation.suite.tracks import Track
@@ -39,9 +39,7 @@ def plot_ranking(track: Track, strategies: Sequence[str], path: Path) -> None:
 def plot_problem(problem: ProblemResults, strategies: Sequence[str], path: Path) -> None:
     figure = Figure(figsize=(11, 6.2), layout="constrained")
     top, (scores, targets, legend) = figure.subplots(2, 3)
-    for name in problem.runs:
-        if not (own := problem.by_budget(name)):
-            continue
+    for name, own in problem.by_budget.items():
         style = _style(strategies.index(name))
         for axes, cost in zip(top, _COSTS, strict=True):
             spent, accuracy = [row[cost] for row in own], [100 * row["accuracy"] for row in own]
@@ -51,7 +49,7 @@ def plot_problem(problem: ProblemResults, strategies: Sequence[str], path: Path)
         counts = np.unique(np.geomspace(1, own[-1]["evaluations"] + 1, 60).round())
         reached = share_reached(problem.curves(name), counts)
         targets.step(counts, 100 * reached, where="post", **style, markevery=[-1])
-    start = 100 * problem.no_search()["accuracy"]
+    start = 100 * problem.no_search["accuracy"]
     for axes, name in zip(top, _COSTS.values(), strict=True):
         axes.axhline(start, color="grey", linewidth=1, label="no search")
         axes.set(xlabel=name, ylim=(-3, 103))
@@ -70,11 +68,4 @@ def plot_problem(problem: ProblemResults, strategies: Sequence[str], path: Path)
 
 
 def _style(index: int) -> dict[str, Any]:
-    """There are ten colours, so each ten strategies get another line and marker."""
-    group = index // 10 % 3
-    return {
-        "color": f"C{index}",
-        "linestyle": ("-", "--", ":")[group],
-        "marker": "os^"[group],
-        "markersize": 4,
-    }
+    return line_style(index) | {"marker": "os^"[index // 10 % 3], "markersize": 4}

@@ -16,7 +16,7 @@ def write_iohprofiler(runs: Mapping[str, Mapping[str, list[Record]]], folder: Pa
     """A run is one task with one seed, its instance is the task's place, and it minimises."""
     for problem, by_strategy in runs.items():
         for strategy, records in by_strategy.items():
-            if not records[0].not_run:
+            if records[0].ran:
                 own = folder / file_name(records[0].strategy_key)
                 write_together(own, _files(problem, strategy, records))
 
@@ -26,9 +26,9 @@ def _files(problem: str, strategy: str, records: list[Record]) -> dict[str, str]
     for record in records:
         for instance, curve in enumerate(record.curves, 1):
             lines += ["evaluations raw_y", *(f"{count} {loss!r}" for count, loss in curve)]
-            least = min(curve, key=lambda point: point.loss)
-            best = {"evals": least.evaluations, "y": least.loss, "x": []}
-            runs.append({"instance": instance, "evals": curve[-1].evaluations, "best": best})
+            least, count = min((loss, count) for count, loss in curve)
+            best = {"evals": count, "y": least, "x": []}
+            runs.append({"instance": instance, "evals": curve[-1][0], "best": best})
     name = f"IOHprofiler_f{_number(facts)}_{file_name(facts.key)}"
     index = {
         "version": "0.3.18",

@@ -101,11 +101,11 @@ class SuiteProblem:
     def _beyond_weights(self) -> tuple[object, ...]:
         """What else tells its model from another: the networks' settings, and code of yours."""
         own = self._users_modules
-        return _parts(self.model), users_files(own) if own else {}
+        return _networks(self.model), users_files(own) if own else {}
 
     @functools.cached_property
     def _users_modules(self) -> set[str]:
-        return users_modules(_parts(self.model))
+        return users_modules(_networks(self.model))
 
     def _check_tasks(self, argument: str, tasks: Sequence[Task]) -> None:
         require_list(argument, tasks, Task)
@@ -131,11 +131,13 @@ class ShippedProblem(SuiteProblem):
 
     def _beyond_weights(self) -> tuple[object, ...]:
         model, shipped = self.model, self.shipped_model
-        as_shipped = model is shipped or fingerprint(_parts(model)) == fingerprint(_parts(shipped))
+        as_shipped = model is shipped or fingerprint(_networks(model)) == fingerprint(
+            _networks(shipped)
+        )
         return () if as_shipped else super()._beyond_weights()
 
 
-def _parts(model: Model) -> tuple[object, ...]:
+def _networks(model: Model) -> tuple[object, ...]:
     return model.encoder, model.decoder, model.domain, model.architecture
 
 

@@ -1,19 +1,22 @@
 """The records of one problem, and the tables that are made of them."""
 
+import functools
 import json
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import TypedDict
 
 import msgspec
 import numpy as np
 
 from lpn.evaluation.intervals import wilson_interval
-from lpn.evaluation.suite.records import BY_TASK, LossCurve, Measured, ProblemFacts, Record
+from lpn.evaluation.runs import Run, stacked_column
+from lpn.evaluation.suite.records import FOUND, LossCurve, ProblemFacts, Record
 from lpn.evaluation.suite.standings import ByTask
 from lpn.evaluation.suite.targets import TARGETS, expected_running_times
+
+_TITLES = {"top1": "accuracy", "query_error": "error"}  # What the tables call these columns.
 
 
 class SummaryRow(TypedDict):
@@ -44,57 +47,66 @@ class RunningTimeRow(TypedDict):
 
 @dataclass(frozen=True)
 class ProblemResults:
-    """`runs` has the records of each seed, by the name of their strategy."""
+    """`records` has those of each seed, by the name of their strategy."""
 
     name: str
-    runs: dict[str, list[Record]]
+    records: dict[str, list[Record]]
 
     @property
     def facts(self) -> ProblemFacts:
-        return next(iter(self.runs.values()))[0].problem
+        return next(iter(self.records.values()))[0].problem
 
     def accuracies(self, names: Collection[str], *, tuned: bool = True) -> ByTask:
         """Those strategies', averaged over seeds and budgets."""
-        budgets = self.facts.budgets
         return {
-            name: np.mean([r.at(b, tuned=tuned).accuracy for r in records for b in budgets], 0)
-            for name, records in self.runs.items()
-            if name in names and (tuned or all(record.untuned for record in records))
+            name: stacked_column(runs, "top1").mean(0)
+            for name in self.records
+            if name in names and (runs := self._runs(name, tuned=tuned))
         }
 
-    def refusals(self, strategy: str) -> dict[str, list[int]]:
-        """The budgets at which it counts as no search, by the reason."""
-        record, found = self.runs[strategy][0], {}
-        for budget in self.facts.budgets:
-            if reason := record.not_run or record.at(budget).refused:
-                found.setdefault(reason, []).append(budget)
-        return found
-
+    @functools.cached_property
     def no_search(self) -> SummaryRow:
-        starts = {r.seed: r.measured[0] for records in self.runs.values() for r in records}
+        starts = {each.seed: each.start for seeds in self.records.values() for each in seeds}
         return self._summary("no search", list(starts.values()), [])
 
-    def by_budget(self, strategy: str) -> list[SummaryRow]:
-        """Empty if the strategy was not run."""
-        records = self.runs[strategy]
-        budgets = [] if records[0].not_run else self.facts.budgets
-        return [
-            self._summary(
-                strategy,
-                [each.at(budget) for each in records],
-                [each.at(budget, tuned=False) for each in records if each.untuned],
-            )
-            for budget in budgets
-        ]
+    @functools.cached_property
+    def by_budget(self) -> dict[str, list[SummaryRow]]:
+        """For each strategy that was run."""
+        return {
+            name: [
+                self._summary(name, self._runs(name, budget), self._runs(name, budget, tuned=False))
+                for budget in self.facts.budgets
+            ]
+            for name, seeds in self.records.items()
+            if seeds[0].ran
+        }
+
+    def rows(self) -> list[SummaryRow]:
+        return [self.no_search, *(row for own in self.by_budget.values() for row in own)]
 
     def curves(self, strategy: str) -> list[LossCurve]:
-        return [curve for record in self.runs[strategy] for curve in record.curves]
+        return [curve for record in self.records[strategy] for curve in record.curves]
 
-    def running_times(self, strategy: str) -> list[RunningTimeRow]:
-        if self.runs[strategy][0].not_run:
-            return []
+    @functools.cached_property
+    def running_times(self) -> dict[str, list[RunningTimeRow]]:
+        """For each strategy that was run."""
+        return {name: self._running_times(name) for name in self.by_budget}
+
+    def task_rows(self) -> list[dict[str, object]]:
+        return [
+            {"problem": self.name, "strategy": name} | row
+            for name, seeds in self.records.items()
+            for record in seeds
+            for row in _task_rows(record)
+        ]
+
+    def _runs(self, strategy: str, budget: int | None = None, *, tuned: bool = True) -> list[Run]:
+        """Those of every seed, at one budget or at all."""
+        seeds = (each.tuned if tuned else each.untuned for each in self.records[strategy])
+        return [run for runs in seeds for run in runs if budget in (None, run.budget)]
+
+    def _running_times(self, strategy: str) -> list[RunningTimeRow]:
         curves = self.curves(strategy)
-        times = expected_running_times(curves)
         return [
             RunningTimeRow(
                 problem=self.name,
@@ -104,36 +116,31 @@ class ProblemResults:
                 successes=successes,
                 runs=len(curves),
             )
-            for target, (ert, successes) in zip(TARGETS, times, strict=True)
+            for target, (ert, successes) in zip(
+                TARGETS, expected_running_times(curves), strict=True
+            )
         ]
 
-    def task_rows(self, strategy: str) -> list[dict[str, object]]:
-        return [
-            {"problem": self.name, "strategy": strategy} | row
-            for record in self.runs[strategy]
-            for row in _task_rows(record)
-        ]
+    def _summary(self, strategy: str, seeds: list[Run], untuned: list[Run]) -> SummaryRow:
+        def mean(column: str, runs: list[Run] = seeds) -> float:
+            return float(stacked_column(runs, column).mean())
 
-    def _summary(self, strategy: str, seeds: list[Measured], untuned: list[Measured]) -> SummaryRow:
-        def values(name: str) -> np.ndarray:
-            return np.array([getattr(each, name) for each in seeds], float)
-
-        accuracy = float(values("accuracy").mean())
-        low, high = wilson_interval(accuracy, len(seeds[0].accuracy))
+        low, high = wilson_interval(mean("top1"), len(self.facts.test_tasks))
+        scores = np.nan_to_num(stacked_column(seeds, "score"), nan=-math.inf)
         return SummaryRow(
             problem=self.name,
             strategy=strategy,
             budget=seeds[0].budget,
-            accuracy=accuracy,
+            accuracy=mean("top1"),
             accuracy_low=low,
             accuracy_high=high,
-            untuned_accuracy=float(np.mean([e.accuracy for e in untuned])) if untuned else None,
-            error=_finite(values("error").mean()),
-            score=_finite(float(np.median(np.nan_to_num(values("score"), nan=-math.inf)))),
-            evaluations=float(values("evaluations").mean()),
-            cost=_finite(values("cost").mean()),
-            flops=float(values("flops").mean()),
-            seconds=float(values("seconds").mean()),
+            untuned_accuracy=mean("top1", untuned) if untuned else None,
+            error=_finite(mean("query_error")),
+            score=_finite(float(np.median(scores))),
+            evaluations=mean("evaluations"),
+            cost=_finite(mean("spent")),
+            flops=mean("flops"),
+            seconds=float(np.mean([run.seconds for run in seeds])),
             seeds=len(seeds),
         )
 
@@ -147,13 +154,14 @@ def _task_rows(record: Record) -> list[dict[str, object]]:
         "options": json.dumps(record.options),
         **msgspec.structs.asdict(record.environment),
     }
+    untuned = {run.budget: run.top1 for run in (record.start, *record.untuned)}
     return [
-        {"seed": record.seed, "budget": measured.budget, "task": task}
-        | {name: getattr(measured, name)[place] for name in BY_TASK}
-        | {"untuned_accuracy": untuned and untuned.accuracy[place], "seconds": measured.seconds}
-        | {"not_run": record.not_run or measured.refused}
+        {"seed": run.seed, "budget": run.budget, "task": task}
+        | {_TITLES.get(name, name): run.columns[name][place] for name in FOUND}
+        | {"untuned_accuracy": untuned[run.budget][place] if run.budget in untuned else None}
+        | {"seconds": run.seconds, "not_run": run.not_run.get(task)}
         | setting
-        for measured, untuned in zip_longest(record.measured, record.untuned)
+        for run in (record.start, *record.tuned)
         for place, task in enumerate(problem.test_tasks)
     ]
 

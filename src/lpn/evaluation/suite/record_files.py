@@ -6,17 +6,16 @@ import re
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from lpn._support.errors import InputError
 from lpn._support.files import write_atomically
 from lpn._support.fingerprints import fingerprint
-from lpn._support.provenance import migrated
 from lpn._support.settings import parse_settings
+from lpn.evaluation.suite.earlier_records import in_this_format
 from lpn.evaluation.suite.problem import VERSION
-from lpn.evaluation.suite.records import FORMAT_VERSION, Key, Record
+from lpn.evaluation.suite.records import Key, Record
 
 REFERENCE = Path(__file__).with_name("reference")
 _RECORDS, _SUFFIX = "records", ".json.gz"
@@ -70,21 +69,8 @@ def read_file(path: Path) -> list[Record]:
             raise EOFError("it is empty")
     except (OSError, EOFError, zlib.error, msgspec.DecodeError) as error:
         raise InputError(f"{path}: cannot be read as a suite's record: {error}") from None
-    records = (parse_settings(_in_this_format(raw, path), Record, str(path)) for raw in stored)
+    records = (parse_settings(in_this_format(raw, path), Record, str(path)) for raw in stored)
     return list(map(_named_by_suite, records))
-
-
-def _in_this_format(raw: dict[str, Any], path: Path) -> dict[str, Any]:
-    if (version := raw.get("version")) not in range(1, FORMAT_VERSION + 1):
-        raise InputError(f"{path}: has format version {version}; update lpn to read it")
-    if version == FORMAT_VERSION:
-        return raw
-    if raw.get("provenance"):
-        raw["provenance"] = migrated(raw["provenance"], path)
-    problem = raw.get("problem")
-    if isinstance(problem, dict) and (budget := problem.pop("tuning_budget", None)):
-        problem["description"] = f"{problem.get('description')} Tuned at a budget of {budget}."
-    return raw | {"version": FORMAT_VERSION, "untuned": raw.get("untuned") or []}
 
 
 def _named_by_suite(record: Record) -> Record:

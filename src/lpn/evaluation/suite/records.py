@@ -1,15 +1,18 @@
 """What is stored of one strategy on one problem with one seed."""
 
+import math
 from typing import Any, NamedTuple
 
 import msgspec
 
 from lpn._support.provenance import Provenance
-from lpn._support.settings import Count, Natural, Share
+from lpn._support.settings import Count
+from lpn.evaluation.runs import Run
 from lpn.evaluation.tuner import Trial
 
-FORMAT_VERSION = 4
-BY_TASK = "accuracy", "error", "score", "evaluations", "flops"  # The lists of a Measured.
+FORMAT_VERSION = 5
+# The columns that two records must share to count as the same result.
+FOUND = "top1", "query_error", "score", "evaluations", "flops"
 
 
 class Key(NamedTuple):
@@ -25,12 +28,7 @@ class Identity(NamedTuple):
     seed: int
 
 
-class LossPoint(NamedTuple):
-    evaluations: Count
-    loss: float
-
-
-LossCurve = list[LossPoint]
+LossCurve = list[tuple[Count, float]]  # Evaluations, and the least loss by then.
 
 
 class ProblemFacts(msgspec.Struct, frozen=True, kw_only=True):
@@ -64,31 +62,17 @@ class Environment(msgspec.Struct, frozen=True, kw_only=True):
     hardware: str
 
 
-class Measured(msgspec.Struct, frozen=True, kw_only=True):
-    """One budget. Each list is by task, with None for what is not finite.
-
-    `seconds`, `derivatives` and `cost` are means. A `refused` budget has the start's lists.
-    """
-
-    budget: Natural
-    accuracy: list[Share]
-    error: list[float | None]
-    score: list[float | None]
-    evaluations: list[Natural]
-    flops: list[Natural]
-    seconds: float
-    derivatives: float | None = None
-    cost: float | None = None
-    refused: str | None = None
-
-
 class Record(msgspec.Struct, frozen=True, kw_only=True):
-    """`measured` begins with a budget of 0, and has no other if the strategy was `not_run`.
+    """The Runs of one strategy on one problem with one seed, and how they came about.
 
-    It is of the tuned `options`, and `untuned` is the same for the options as they were given,
-    or empty if those were not measured.
-    `code` is a digest of a strategy that is not built in. `curves` has, for each task at the
-    largest budget, (evaluations, loss) at the start, wherever a target was passed, and at the end.
+    Attributes:
+        code: a digest of a strategy that is not built in.
+        options: all that it had after tuning.
+        start: the result of no search. A Run at a budget that was refused has the same columns.
+        tuned: one for each budget.
+        untuned: likewise, with the options as they were given; empty if those were not measured.
+        curves: for each task at the largest budget, a point at the start, wherever a
+            target was passed, and at the end.
     """
 
     version: int = FORMAT_VERSION
@@ -98,23 +82,30 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     seed: int
     options: dict[str, Any]
     trials: list[Trial]
-    measured: list[Measured]
-    untuned: list[Measured]
+    start: Run
+    tuned: list[Run]
+    untuned: list[Run]
     curves: list[LossCurve] = msgspec.field(name="progress")
-    not_run: str | None = None
     environment: Environment
     provenance: Provenance | None = None
 
     def __post_init__(self) -> None:
-        budgets = [0] if self.not_run else [0, *self.problem.budgets]
-        both = self.measured, self.untuned or self.measured
-        if any([each.budget for each in some] != budgets for some in both):
+        both = self.tuned, self.untuned or self.tuned
+        if any([run.budget for run in runs] != self.problem.budgets for runs in both):
             raise ValueError("its budgets are not its problem's")
-        lists = [getattr(each, name) for some in both for each in some for name in BY_TASK]
-        if {*map(len, lists), len(self.curves)} != {len(self.problem.test_tasks)}:
+        columns = [run.columns.get(name, []) for run in self.runs for name in (*FOUND, "spent")]
+        if {*map(len, columns), len(self.curves)} != {len(self.problem.test_tasks)}:
             raise ValueError("it lacks results for some tasks")
         if not (self.curves and all(self.curves) and self.problem.budgets):
             raise ValueError("it has no results")
+        for name, most in (("top1", 1), ("evaluations", math.inf), ("flops", math.inf)):
+            values = {value for run in self.runs for value in run.columns[name]}
+            if not all(value is not None and 0 <= value <= most for value in values):
+                raise ValueError(f"a value of {name} is out of range")
+
+    @property
+    def runs(self) -> list[Run]:
+        return [self.start, *self.tuned, *self.untuned]
 
     @property
     def strategy_key(self) -> Key:
@@ -126,17 +117,24 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def findings(self) -> bytes:
-        """All that it found, which leaves out the seconds."""
-        both = self.measured + self.untuned
-        measured = [msgspec.structs.replace(each, seconds=0.0) for each in both]
-        return msgspec.json.encode((measured, self.curves, self.not_run))
+        """What it found, which leaves out the seconds."""
+        found = [(run.budget, run.not_run, *map(run.columns.get, FOUND)) for run in self.runs]
+        return msgspec.json.encode((found, self.curves))
 
     @property
-    def takes_derivatives(self) -> bool:
-        """True too where they were not counted."""
-        return any(each.derivatives != 0 for each in self.measured + self.untuned)
+    def refusals(self) -> dict[str, list[int]]:
+        """The budgets at which it counts as no search, by the reason."""
+        found = {}
+        for run in self.tuned:
+            for reason in set(run.not_run.values()):
+                found.setdefault(reason, []).append(run.budget)
+        return found
 
-    def at(self, budget: int, *, tuned: bool = True) -> Measured:
-        """A strategy that could not run stays at its start."""
-        measured = self.measured if tuned else self.untuned
-        return next((each for each in measured if each.budget == budget), measured[0])
+    @property
+    def gradient_free(self) -> bool:
+        return all(run.mean("derivatives") == 0 for run in self.runs)
+
+    @property
+    def ran(self) -> bool:
+        """Whether it searched at any budget."""
+        return not all(run.not_run for run in self.tuned)

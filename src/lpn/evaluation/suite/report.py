@@ -1,9 +1,10 @@
 """A suite's results as a Markdown page."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from lpn._support.files import write_atomically
+from lpn.evaluation.intervals import interval_of
 from lpn.evaluation.suite.figures import plot_problem, plot_ranking
 from lpn.evaluation.suite.problem_results import ProblemResults, SummaryRow
 from lpn.evaluation.suite.record_files import file_name
@@ -26,46 +27,46 @@ an option whose best value was the highest or lowest tried."""
 
 def write_report(
     folder: Path,
-    problems: Sequence[ProblemResults],
+    problems: Collection[ProblemResults],
     tracks: Sequence[Track],
     unranked: Sequence[str],
 ) -> None:
-    strategies = sorted({strategy for problem in problems for strategy in problem.runs})
-    parts = ["# Latent search on the lpn suite", _METHOD, "## Rankings"]
+    strategies = sorted({strategy for problem in problems for strategy in problem.records})
+    blocks = ["# Latent search on the lpn suite", _METHOD, "## Rankings"]
     for number, track in enumerate(tracks, 1):
         figure = f"figures/ranking-{number}.svg"
         plot_ranking(track, strategies, folder / figure)
-        parts += [f"### {markdown_text(track.title)}", track.table().to_markdown()]
+        blocks += [f"### {markdown_text(track.title)}", track.table().to_markdown()]
         if track.note:
-            parts.append(markdown_text(track.note))
-        parts.append(f"![The ranking]({figure})")
+            blocks.append(markdown_text(track.note))
+        blocks.append(f"![The ranking]({figure})")
     if unranked:
-        parts.append(markdown_text(unranked_text(unranked)))
-    parts += ["## Problems", _COLUMNS]
+        blocks.append(markdown_text(unranked_text(unranked)))
+    blocks += ["## Problems", _COLUMNS]
     for problem in problems:
         figure = f"figures/{file_name(problem.facts.key)}.svg"
         plot_problem(problem, strategies, folder / figure)
-        parts += [
+        blocks += [
             f"### {markdown_text(problem.name)}",
             markdown_text(_introduction(problem)),
             _problem_table(problem).to_markdown(),
             f"![Accuracy, score and targets reached, against cost]({figure})",
             *(
                 markdown_text(f"{name} counts as no search at {_listed(budgets)}: {reason}.")
-                for name in problem.runs
-                for reason, budgets in problem.refusals(name).items()
+                for name, seeds in problem.records.items()
+                for reason, budgets in seeds[0].refusals.items()
             ),
         ]
-    parts += [
+    blocks += [
         "## Where it was measured",
         "Compare seconds only within a row. FLOPs and evaluations hold anywhere.",
         _environments(problems).to_markdown(),
     ]
-    write_atomically(folder / "report.md", "\n\n".join(parts) + "\n")
+    write_atomically(folder / "report.md", "\n\n".join(blocks) + "\n")
 
 
 def _introduction(problem: ProblemResults) -> str:
-    facts, start = problem.facts, _accuracy(problem.no_search())
+    facts, start = problem.facts, _accuracy(problem.no_search)
     price = "" if facts.gradient_cost is None else f"A gradient costs {facts.gradient_cost:g} more."
     return (
         f"{facts.description} Model {facts.model}, with {facts.latent_size:,} dimensions, starting "
@@ -75,17 +76,16 @@ def _introduction(problem: ProblemResults) -> str:
 
 
 def _problem_table(problem: ProblemResults) -> TextTable:
-    rows = [problem.no_search(), *(row for each in problem.runs for row in problem.by_budget(each))]
-    has_error = any(row["error"] is not None for row in rows)
+    has_error = any(row["error"] is not None for row in problem.rows())
     measures = ("error", "score") if has_error else ("score",)
     titles = [*map(str, problem.facts.budgets), "Mean", "Untuned", *map(str.title, measures)]
     targets = (f"ERT {target:g}" for target in _TARGETS_SHOWN)
     table = TextTable("Rank", "Strategy", *titles, *targets, "Tuned options", labels=2)
-    untuned = problem.accuracies(problem.runs, tuned=False)
-    for standing in standings([problem.accuracies(problem.runs)]):
+    untuned = problem.accuracies(problem.records, tuned=False)
+    for standing in standings([problem.accuracies(problem.records)]):
         name = standing["strategy"]
-        if own := problem.by_budget(name):
-            erts = {row["target"]: row["ert"] for row in problem.running_times(name)}
+        if own := problem.by_budget.get(name):
+            erts = {row["target"]: row["ert"] for row in problem.running_times[name]}
             table.add_row(
                 rank_text(standing),
                 name,
@@ -93,7 +93,7 @@ def _problem_table(problem: ProblemResults) -> TextTable:
                 f"{100 * untuned[name].mean():.1f}" if name in untuned else "-",
                 *(_number(own[-1][column]) for column in measures),
                 *(_number(erts[target]) for target in _TARGETS_SHOWN),
-                _chosen(problem.runs[name][0].trials),
+                _chosen(problem.records[name][0].trials),
             )
     return table
 
@@ -113,10 +113,10 @@ def _listed(budgets: list[int]) -> str:
     return f"{noun} {', '.join(map(str, budgets))}"
 
 
-def _environments(problems: Sequence[ProblemResults]) -> TextTable:
+def _environments(problems: Collection[ProblemResults]) -> TextTable:
     used: dict[Environment, set[str]] = {}
     for problem in problems:
-        for strategy, records in problem.runs.items():
+        for strategy, records in problem.records.items():
             for record in records:
                 used.setdefault(record.environment, set()).add(strategy)
     table = TextTable("Strategies", "Hardware", "lpn", "Commit", "jax")
@@ -127,7 +127,7 @@ def _environments(problems: Sequence[ProblemResults]) -> TextTable:
 
 
 def _accuracy(row: SummaryRow | Standing) -> str:
-    return interval_text(row["accuracy"], row["accuracy_low"], row["accuracy_high"])
+    return interval_text(*interval_of(row, "accuracy"))
 
 
 def _number(value: float | None) -> str:

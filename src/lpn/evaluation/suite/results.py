@@ -60,7 +60,7 @@ class SuiteResults(ShownAsTable):
     @functools.cached_property
     def tracks(self) -> list[Track]:
         """The rankings: all strategies, the gradient-free, and both again on held-out problems."""
-        return tracks_of([ProblemResults(name, self.runs[name]) for name in self.problems])
+        return tracks_of([self._by_problem[name] for name in self.problems])
 
     def ranking(
         self, problem: str | None = None, *, tuned: bool = True, gradient_free: bool = False
@@ -79,8 +79,8 @@ class SuiteResults(ShownAsTable):
         if problem is None:
             track = next((t for t in self.tracks if t.gradient_free == gradient_free), None)
         elif problem in self.runs:
-            only = gradient_free_strategies(self._by_problem) if gradient_free else None
-            track = track_of([ProblemResults(problem, self.runs[problem])], only)
+            only = gradient_free_strategies(self._by_problem.values()) if gradient_free else None
+            track = track_of([self._by_problem[problem]], only)
         else:
             raise unknown_name("problem", problem, self.runs)
         if track is None:
@@ -93,22 +93,21 @@ class SuiteResults(ShownAsTable):
         All but `untuned_accuracy` are after tuning. "no search" has a budget of 0. `score` is a
         median, and costs are for one task.
         """
-        rows = []
-        for problem in self._by_problem:
-            rows.append(problem.no_search())
-            rows += [row for strategy in problem.runs for row in problem.by_budget(strategy)]
-        return rows
+        return [row.copy() for problem in self._by_problem.values() for row in problem.rows()]
 
     def running_times(self) -> list[RunningTimeRow]:
         """For each problem, strategy and target: the expected evaluations to reach it, as `ert`.
 
         A target is a distance below the best possible score. `ert` is None if no run reached it.
         """
-        return [row for p in self._by_problem for name in p.runs for row in p.running_times(name)]
+        problems = self._by_problem.values()
+        return [
+            row.copy() for each in problems for own in each.running_times.values() for row in own
+        ]
 
     def task_rows(self) -> list[dict[str, object]]:
         """A row for each problem, strategy, seed, budget and task, with all that it depended on."""
-        return [row for p in self._by_problem for name in p.runs for row in p.task_rows(name)]
+        return [row for problem in self._by_problem.values() for row in problem.task_rows()]
 
     def to_frame(self) -> "DataFrame":
         """`rows` as a pandas DataFrame. It needs pandas, which lpn does not install."""
@@ -134,15 +133,15 @@ class SuiteResults(ShownAsTable):
         write_csv(folder / "summary.csv", self.rows())
         write_csv(folder / "running-times.csv", self.running_times())
         write_iohprofiler(self.runs, folder / "iohprofiler")
-        write_report(folder, self._by_problem, self.tracks, self.unranked)
+        write_report(folder, self._by_problem.values(), self.tracks, self.unranked)
 
     @functools.cached_property
     def _problem_labels(self) -> dict[Key, str]:
         return _labels([*self.ranked, *(record.problem.key for record in self.records)])
 
-    @property
-    def _by_problem(self) -> list[ProblemResults]:
-        return [ProblemResults(name, runs) for name, runs in self.runs.items()]
+    @functools.cached_property
+    def _by_problem(self) -> dict[str, ProblemResults]:
+        return {name: ProblemResults(name, records) for name, records in self.runs.items()}
 
     def _table(self) -> TextTable:
         return self.tracks[0].table() if self.tracks else TextTable("Strategy")

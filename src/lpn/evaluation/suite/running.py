@@ -11,21 +11,21 @@ from lpn._support.errors import InputError, whole, wrong_type
 from lpn._support.files import require_path
 from lpn._support.resuming import Work
 from lpn.core.checks import require_distinct
-from lpn.evaluation.suite.catalogue import problem_names, reference_entrants, suite_problem
-from lpn.evaluation.suite.entrants import Entrant, Strategies, entrants_of
-from lpn.evaluation.suite.measuring import PreparedProblem, StrategyRun
+from lpn.evaluation.suite.catalogue import problem_names, reference_strategies, suite_problem
+from lpn.evaluation.suite.measuring import PreparedProblem, Recorder
 from lpn.evaluation.suite.problem import SuiteProblem
 from lpn.evaluation.suite.record_files import add_record, reference_records
 from lpn.evaluation.suite.records import Identity, Key, Record
 from lpn.evaluation.suite.results import SuiteResults
 from lpn.evaluation.suite.reuse import merged, separate_versions
+from lpn.evaluation.suite.strategies import LabelledStrategy, Strategies, labelled_strategies
 
 SEEDS = 3
 
 
 class _Job(NamedTuple):
     problem: SuiteProblem
-    entrant: Entrant
+    given: LabelledStrategy
     makers: tuple[object, ...]
 
 
@@ -55,7 +55,7 @@ def run_suite(
         resume: reuse the results that code of your own took part in. Otherwise they are run again.
         on_progress: called with how many runs are done and how many there are, from 0.
     """
-    entrants = entrants_of(strategies)
+    labelled = labelled_strategies(strategies)
     seeds = whole("seeds", seeds, least=1)
     chosen = _problems(problem_names() if problems is None else problems)
     folder = None if folder is None else require_path(folder, "folder")
@@ -65,9 +65,9 @@ def run_suite(
 
     jobs: dict[tuple[Key, Key], _Job] = {}  # By the keys of their problem and strategy.
     for problem in chosen:
-        for entrant in entrants + (reference_entrants(problem) if reference else []):
-            makers = problem.model, problem.model.domain, entrant.strategy
-            jobs[_key(problem), entrant.key] = _Job(problem, entrant, makers)
+        for given in labelled + (reference_strategies(problem) if reference else []):
+            makers = problem.model, problem.model.domain, given.strategy
+            jobs[_key(problem), given.key] = _Job(problem, given, makers)
     shipped = _reference(stored, chosen) if reference else []
     covered = {record.identity for record in shipped}
     asked = [Identity(*keys, seed) for keys in jobs for seed in range(seeds)]
@@ -98,13 +98,13 @@ def run_suite(
 
 def _run(missing: list[tuple[_Job, int]]) -> Iterator[Record]:
     """Runs that follow each other share their problem's arrays, and their strategy's tuning."""
-    prepared = run = None
+    prepared = recorder = None
     for job, seed in missing:
         if prepared is None or prepared.problem is not job.problem:
             prepared = PreparedProblem(job.problem)
-        if run is None or run.prepared is not prepared or run.entrant is not job.entrant:
-            run = StrategyRun(prepared, job.entrant)
-        yield run.record(seed)
+        if recorder is None or recorder.prepared is not prepared or recorder.given is not job.given:
+            recorder = Recorder(prepared, job.given)
+        yield recorder.record(seed)
 
 
 def _key(problem: SuiteProblem) -> Key:

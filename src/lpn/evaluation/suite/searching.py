@@ -3,9 +3,8 @@
 import math
 import time
 from collections.abc import Hashable, Sequence
+from dataclasses import fields
 from functools import partial
-from statistics import fmean
-from typing import NamedTuple
 
 import equinox as eqx
 import jax
@@ -13,12 +12,12 @@ import jax
 from lpn._support.errors import InputError
 from lpn._support.flops import largest_array
 from lpn.core.encoder import latent_shapes
-from lpn.core.tasks import Answer, Task
-from lpn.evaluation.evaluate import scored
+from lpn.core.tasks import Task
+from lpn.evaluation.evaluate import Evaluation, columns_of, scored
+from lpn.evaluation.runs import Run
 from lpn.evaluation.suite.problem import SuiteProblem
-from lpn.evaluation.suite.records import LossCurve, Measured
-from lpn.evaluation.suite.targets import loss_curve
-from lpn.search import Budget, Layout, Strategy
+from lpn.search import Budget, Counts, Layout, Strategy
+from lpn.search.registry import get_strategy
 from lpn.solving.chunks import Chunker
 from lpn.solving.compiled import search_task
 from lpn.solving.cost import SearchCost
@@ -28,13 +27,9 @@ from lpn.solving.voting import vote
 
 _LARGE_LATENT = 2000
 _MOST_BYTES = 2**30
+_STORED = "top1", "top2", "flops", *(field.name for field in fields(Counts))
 
 Programs = dict[Hashable, Chunker]  # What has been compiled for one problem.
-
-
-class Searched(NamedTuple):
-    measured: Measured
-    curves: list[LossCurve]
 
 
 class Split:
@@ -43,11 +38,20 @@ class Split:
     def __init__(self, problem: SuiteProblem, tasks: Sequence[Task]) -> None:
         self.problem, self.tasks, self.domain = problem, tasks, problem.model.domain
         self.readings, self.cost = [], SearchCost(problem.model)
+        self._starts: dict[int, Evaluation] = {}
+        self._start_programs: Programs = {}
         for task in tasks:
             try:
                 self.readings.append(first_reading(task, self.domain))
             except ValueError as error:
                 raise InputError(f"{problem.name}: task {task.id}: {error}") from None
+
+    def start(self, seed: int) -> Evaluation:
+        """The result of no search."""
+        if seed not in self._starts:
+            strategy = get_strategy("mutation")  # It takes no step, and suits any decoder.
+            self._starts[seed] = self.search(strategy, 0, seed, self._start_programs)
+        return self._starts[seed]
 
     @property
     def latent_size(self) -> int:
@@ -65,7 +69,7 @@ class Split:
 
     def search(
         self, strategy: Strategy, evaluations: int, seed: int, programs: Programs
-    ) -> Searched:
+    ) -> Evaluation:
         problem, allowed = self.problem, Budget(evaluations, jax.random.key(seed))
         runner = Runner(problem.model, strategy, allowed, problem.init, problem.budgets[-1])
         key = structure_of(strategy), runner.search.evaluations
@@ -77,20 +81,22 @@ class Split:
         outcomes = dict(runner.run(self.readings, [None] * len(self.readings)))
         seconds, compiling = time.perf_counter() - began, runner.compile_seconds - compiled
         answers = [vote([outcomes[place]], task.id) for place, task in enumerate(self.tasks)]
-        found = scored(self.tasks, answers, self.domain, seconds, compiling)
-        measured = Measured(
-            budget=evaluations,
-            accuracy=[row.top1 for row in found.rows],
-            error=[_rounded(row.mean_error if row.gap is None else row.gap) for row in found.rows],
-            score=[_rounded(row.score) for row in found.rows],
-            evaluations=[row.evaluations for row in found.rows],
-            flops=list(map(self.cost.of_reading, self.readings, answers)),
-            seconds=float(f"{found.seconds / len(answers):.4g}"),
-            derivatives=fmean(map(_derivatives, answers)),
-            cost=round(fmean(_cost(answer, problem.gradient_cost) for answer in answers), 3),
-        )
-        traces = (answer.trace[: answer.evaluations + 1] for answer in answers)
-        return Searched(measured, [loss_curve(problem.best_score - trace) for trace in traces])
+        return scored(self.tasks, answers, self.domain, seconds, compiling)
+
+    def as_run(self, found: Evaluation, label: str, budget: int, seed: int) -> Run:
+        """It adds the `query_error` or else the gap, all `derivatives`, and the budget `spent`."""
+        rows, price = found.rows, self.problem.gradient_cost
+        flops = map(self.cost.of_reading, self.readings, found.answers)
+        every = columns_of(rows, {row.task_id: n for row, n in zip(rows, flops, strict=True)})
+        errors = (row.mean_error if row.gap is None else row.gap for row in rows)
+        columns = {name: every[name] for name in _STORED} | {
+            "score": [_rounded(row.score) for row in rows],
+            "query_error": list(map(_rounded, errors)),
+            "derivatives": [_derivatives(row.counts) for row in rows],
+            "spent": [round(_spent(row.counts, price), 3) for row in rows],
+        }
+        seconds = float(f"{found.seconds / len(rows):.4g}")
+        return Run(strategy=label, budget=budget, seed=seed, columns=columns, seconds=seconds)
 
 
 def structure_of(strategy: Strategy) -> Hashable:
@@ -99,17 +105,17 @@ def structure_of(strategy: Strategy) -> Hashable:
     return structure, *leaves
 
 
-def _derivatives(answer: Answer) -> int:
+def _derivatives(counts: Counts[int]) -> int:
     """In gradients. A product with the Hessian is a derivative of one."""
-    return answer.gradients + answer.jacobian_products + 2 * answer.hessian_products
+    return counts.gradients + counts.jacobian_products + 2 * counts.hessian_products
 
 
-def _cost(answer: Answer, gradient_cost: float | None) -> float:
+def _spent(counts: Counts[int], gradient_cost: float | None) -> float:
     """The start is free, with its gradient."""
     if gradient_cost is None:
-        return float(answer.evaluations)
-    passes = answer.evaluations + max(answer.revisits - 1, 0)
-    return passes + gradient_cost * max(_derivatives(answer) - 1, 0)
+        return float(counts.evaluations)
+    passes = counts.evaluations + max(counts.revisits - 1, 0)
+    return float(passes + gradient_cost * max(_derivatives(counts) - 1, 0))
 
 
 def _rounded(value: float | None) -> float | None:

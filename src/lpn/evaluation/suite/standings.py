@@ -6,9 +6,8 @@ from typing import TypedDict
 import numpy as np
 from jaxtyping import Float
 
-from lpn.evaluation.intervals import CONFIDENCE, wilson_interval
+from lpn.evaluation.intervals import CONFIDENCE, RESAMPLES, wilson_interval
 
-_RESAMPLES = 2000
 _TAILS = (1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2
 
 ByTask = Mapping[str, Float[np.ndarray, " _tasks"]]
@@ -73,4 +72,4 @@ def _resampled_means(
     table: Float[np.ndarray, "strategies tasks"], rng: np.random.Generator
 ) -> Float[np.ndarray, "strategies resamples"]:
     tasks = table.shape[1]
-    return table @ rng.multinomial(tasks, np.full(tasks, 1 / tasks), _RESAMPLES).T / tasks
+    return table @ rng.multinomial(tasks, np.full(tasks, 1 / tasks), RESAMPLES).T / tasks

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Float, Shaped
 
-from lpn.evaluation.suite.records import LossCurve, LossPoint
+from lpn.evaluation.suite.records import LossCurve
 
 _PER_DECADE = 5
 _WORST = 1e30  # Stands in for the loss of a score that is not finite.
@@ -30,12 +30,12 @@ def loss_curve(losses: Float[np.ndarray, " evaluations"]) -> LossCurve:
     losses = np.array([float(f"{loss:.5g}") for loss in np.fmin(losses, _WORST).tolist()])
     passed = (losses[:, None] <= _RECORDED).sum(1)
     kept = {0, *(np.flatnonzero(np.diff(passed)) + 1).tolist(), len(losses) - 1}
-    return [LossPoint(index + 1, float(losses[index])) for index in sorted(kept)]
+    return [(index + 1, float(losses[index])) for index in sorted(kept)]
 
 
 def expected_running_times(runs: Sequence[LossCurve]) -> list[tuple[float, int]]:
     """For each of TARGETS: all that the runs spent, for each success; and how many succeeded."""
-    times, ends = _running_times(runs), np.array([run[-1].evaluations for run in runs])
+    times, ends = _running_times(runs), np.array([run[-1][0] for run in runs])
     spent, successes = np.minimum(times, ends[:, None]).sum(0), np.isfinite(times).sum(0)
     return [
         (total / count if count else math.inf, count)

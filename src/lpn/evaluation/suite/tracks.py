@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 
+from lpn.evaluation.intervals import interval_of
 from lpn.evaluation.suite.problem_results import ProblemResults
 from lpn.evaluation.suite.standings import Standing, rank_text, standings
 from lpn.evaluation.tables import TextTable, interval_text
@@ -71,7 +72,7 @@ def tracks_of(problems: Sequence[ProblemResults]) -> list[Track]:
 
 def track_of(problems: Sequence[ProblemResults], only: Collection[str] | None) -> Track | None:
     """With `only`, the gradient-free track of those strategies."""
-    names = set.intersection(*(set(problem.runs) for problem in problems))
+    names = set.intersection(*(set(problem.records) for problem in problems))
     if only is not None:
         names &= set(only)
     if not names:
@@ -94,11 +95,11 @@ def track_of(problems: Sequence[ProblemResults], only: Collection[str] | None) -
     )
 
 
-def gradient_free_strategies(problems: Sequence[ProblemResults]) -> set[str]:
+def gradient_free_strategies(problems: Collection[ProblemResults]) -> set[str]:
     """Those that ran somewhere, and took a derivative nowhere."""
-    runs = [(name, each) for p in problems for name, records in p.runs.items() for each in records]
-    ran = {name for name, record in runs if not record.not_run}
-    return ran - {name for name, record in runs if record.takes_derivatives}
+    named = [(name, each) for p in problems for name, seeds in p.records.items() for each in seeds]
+    ran = {name for name, record in named if record.ran}
+    return ran - {name for name, record in named if not record.gradient_free}
 
 
 def unranked_text(strategies: Sequence[str]) -> str:
@@ -113,7 +114,7 @@ def _why_left_out(
     means = [fmean(each) for each in problem.accuracies(names).values()]
     if median(means) >= _SATURATED:
         return "saturated"
-    if max(means) < problem.no_search()["accuracy"] + _LEAST_GAIN:
+    if max(means) < problem.no_search["accuracy"] + _LEAST_GAIN:
         return "no strategy gains 5 points"
     return None
 
@@ -121,5 +122,4 @@ def _why_left_out(
 def _cells(row: Standing | None) -> tuple[str, str]:
     if row is None:
         return "-", "-"
-    accuracy = interval_text(row["accuracy"], row["accuracy_low"], row["accuracy_high"])
-    return rank_text(row), accuracy
+    return rank_text(row), interval_text(*interval_of(row, "accuracy"))

@@ -1,4 +1,4 @@
-"""The strategies that enter a comparison, and what tells one from another."""
+"""The strategies that the suite is given, and what tells one from another."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -9,21 +9,21 @@ from lpn._support.fingerprints import fingerprint
 from lpn._support.provenance import users_files, users_modules
 from lpn.core.checks import require_list
 from lpn.evaluation.suite.records import Key
-from lpn.search.registry import build_latent_search
+from lpn.search.registry import build_latent_search, require_latent_search
 from lpn.search.strategy import Strategy, require_strategy
 
 Strategies = Sequence[str] | Mapping[str, Strategy | str]
 
 
-class Entrant(NamedTuple):
-    """A strategy under its label. The key of a built-in one, given as text, needs no digest."""
+class LabelledStrategy(NamedTuple):
+    """The key of a built-in one, given as text, needs no digest."""
 
     key: Key
     strategy: Strategy
     tuned: bool
 
 
-def entrants_of(strategies: Strategies) -> list[Entrant]:
+def labelled_strategies(strategies: Strategies) -> list[LabelledStrategy]:
     if not isinstance(strategies, Mapping):
         require_list("strategies", strategies, str)
         strategies = {text: text for text in strategies}
@@ -32,26 +32,25 @@ def entrants_of(strategies: Strategies) -> list[Entrant]:
             raise wrong_type("strategies", "a dict by text labels", label)
     # All are built first, since each may load files.
     built = [(label, given, *_build(given)) for label, given in strategies.items()]
-    return [
-        Entrant(Key(label, _digest(strategy, tuned, as_named=label == given)), strategy, tuned)
-        for label, given, strategy, tuned in built
-    ]
+    found = []
+    for label, given, strategy, tuned in built:
+        key = Key(label, _digest(strategy, tuned, as_named=label == given))
+        found.append(LabelledStrategy(key, strategy, tuned))
+    return found
 
 
 def _build(given: Strategy | str) -> tuple[Strategy, bool]:
     """The strategy, and whether to tune it."""
     if not isinstance(given, str):
         require_strategy(given)
-        return given, True
+        return require_latent_search(type(given).__name__, given), True
     call, text = parse_call(given), given
     tuned = call.name != "untuned"
     if not tuned:
         if len(call.arguments) != 1 or call.options:
             raise InputError("untuned takes one strategy, as in untuned(auto)")
         (text,) = split_commas(given.strip().partition("(")[2].removesuffix(")"))
-    strategy = build_latent_search(text, {})
-    require_strategy(strategy)
-    assert isinstance(strategy, Strategy)
+    require_strategy(strategy := build_latent_search(text, {}))
     return strategy, tuned
 
 
