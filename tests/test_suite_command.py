@@ -40,6 +40,7 @@ class Mine(lpn.Stepwise):
         (lambda raw: json.dumps(raw | {"version": 9}).encode(), "has format version 9"),
         (lambda raw: json.dumps(raw | {"progress": []}).encode(), "lacks results for some tasks"),
         (lambda raw: json.dumps(raw | {"measured": [{}]}).encode(), "cannot be read as a suite's"),
+        (lambda raw: json.dumps(raw).replace('cy": [0.0', 'cy": [7').encode(), "out of range"),
     ],
 )
 def test_a_damaged_record_is_named(cli, tmp_path, damage, message):

@@ -2,7 +2,7 @@
 
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,7 +15,9 @@ from lpn.cli.outputs import LateFailures, claimed
 from lpn.cli.plugins import Plugins, run_plugins, runs_own_code
 from lpn.cli.runtime import discard, progress_file, start_jax
 from lpn.cli.terminal import percent, plain, print_json, report, stderr, stdout
-from lpn.evaluation.runs import ComparisonRow, Run
+
+if TYPE_CHECKING:
+    from lpn.evaluation.runs import ComparisonRow, Run
 
 _DEFAULT_STRATEGIES = "gradient,auto,cmaes,mutation,prior-sampling"
 
@@ -135,7 +137,7 @@ def command(
         (stderr if as_json else stdout).print(plain(heading), soft_wrap=True)
         with progress("runs", repeats * len(counts)) as advance:
 
-            def on_run(run: Run) -> None:
+            def on_run(run: "Run") -> None:
                 nonlocal done
                 done += _work(run.budget)
                 advance((time.monotonic() - began) * (work / done - 1))
@@ -183,7 +185,7 @@ def _parse_sweep(sweeps: list[str]) -> dict[str, dict[str, list[object]]]:
     return parsed
 
 
-def _print_notes(rows: list[ComparisonRow]) -> None:
+def _print_notes(rows: "list[ComparisonRow]") -> None:
     before = percent(rows[0]["top1_before_search"])
     if measure := rows[0].get("measure"):
         form = ".2%" if measure == "gap" else ".4g"
