@@ -66,6 +66,10 @@ class Adapted(Decoder):
         """That of the changed decoder."""
         return self._changed(z).log_prob(x, y, z.z)
 
+    def generate(self, x: PyTree, z: AdaptedLatent) -> PyTree:
+        """That of the changed decoder."""
+        return self._changed(z).generate(x, z.z)
+
     def residuals(self, x: PyTree, y: PyTree, z: AdaptedLatent) -> Array:
         """Those of the changed decoder."""
         return self._changed(z).residuals(x, y, z.z)

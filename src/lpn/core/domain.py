@@ -145,8 +145,6 @@ class Domain(msgspec.Struct, Generic[Input, Output], frozen=True):
 
     def decode(self, decoder: Any, x: "PyTree", z: "Latent") -> "PyTree":
         """Runs the latent `z` on a query's arrays `x`, with the `decoder`. It is compiled."""
-        if not hasattr(decoder, "generate"):
-            raise InputError(f"to answer, {type(decoder).__name__} needs a method generate(x, z)")
         return decoder.generate(x, z)
 
     def more_room(self, x: "PyTree", decoded: Sequence["PyTree"]) -> "PyTree | None":

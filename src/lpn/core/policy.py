@@ -1,6 +1,7 @@
 """The networks of a task that has a reward, and no output to reproduce."""
 
 import abc
+from typing import Any, cast
 
 import equinox as eqx
 import jax
@@ -19,8 +20,11 @@ _WEIGHT_NOISE = 0.1
 class Policy(Decoder):
     """A decoder whose latent is scored by a reward. Write `reward`, and `sample` or `generate`.
 
-    `x` is one instance of the problem, and an output is any pytree of arrays.
+    `x` is one instance of the problem, and an output is any pytree of arrays. Set
+    `has_gradient` to True if the reward of `generate` is differentiable in the latent.
     """
+
+    has_gradient = cast(Any, False)
 
     @abc.abstractmethod
     def reward(self, x: PyTree, output: PyTree) -> Score:
@@ -52,11 +56,6 @@ class Policy(Decoder):
     def log_prob(self, x: PyTree, y: PyTree, z: PyTree) -> Score:
         """The score of `z` is the reward of its output for `x`. There is no `y`."""
         return self.reward(x, self.generate(x, z))
-
-    @property
-    def has_gradient(self) -> bool:
-        """Override it with True if the reward of `generate` is differentiable in the latent."""
-        return False
 
 
 class PriorEncoder(Encoder):

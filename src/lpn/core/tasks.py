@@ -8,18 +8,19 @@ import pkgutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from html import escape
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
+from typing_extensions import TypeVar
 
 from lpn._support.errors import whole
 
 if TYPE_CHECKING:
     from lpn.search import Counts
 
-Input = TypeVar("Input")
-Output = TypeVar("Output")
+Input = TypeVar("Input", default=Any)
+Output = TypeVar("Output", default=Any)
 
 
 class Pair(NamedTuple):

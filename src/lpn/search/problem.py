@@ -2,6 +2,7 @@
 
 import abc
 import dataclasses
+from typing import Any, cast
 
 import equinox as eqx
 import jax
@@ -26,24 +27,25 @@ class Decoder(eqx.Module):
 
     `x` and `y` are one pair, as any pytrees. `z` is a vector or any other pytree of floats, and a
     score has shape `()`.
+
+    Attributes:
+        has_gradient: whether the score has a useful gradient in z. If not, strategies that need one
+            say so.
+        has_costly_pairs: whether one pair takes a millisecond or more. A CPU then scores the pairs
+            in turn, and spends nothing on those that are padding.
     """
+
+    # As Any, so that type checkers let a subclass give either a value or a property.
+    has_gradient = cast(Any, True)
+    has_costly_pairs = cast(Any, False)
 
     @abc.abstractmethod
     def log_prob(self, x: PyTree, y: PyTree, z: PyTree) -> Score:
         """log p(y | x, z) for one pair, normalised as the decoder sees fit."""
 
-    @property
-    def has_gradient(self) -> bool:
-        """Whether the score has a useful gradient in z. If not, strategies that need one say so."""
-        return True
-
-    @property
-    def has_costly_pairs(self) -> bool:
-        """Whether one pair takes a millisecond or more.
-
-        A CPU then scores the pairs in turn, and spends nothing on those that are padding.
-        """
-        return False
+    def generate(self, x: PyTree, z: PyTree) -> PyTree:
+        """The arrays of the output that `z` gives for the input `x`. Solving needs it."""
+        raise InputError(f"to answer, {type(self).__name__} needs a method generate(x, z)")
 
     def condition(self, x: PyTree, y: PyTree) -> PyTree:
         """Computes once, as a pytree, what does not depend on z.

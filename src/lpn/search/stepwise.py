@@ -52,7 +52,7 @@ class Stepwise(Pausable[Memory]):
 
     @abc.abstractmethod
     def step(
-        self, objective: Objective, state: State, memory: Memory, budget: Budget, index: Count
+        self, objective: Objective, state: State, memory: Memory, budget: Budget, index: Count, /
     ) -> tuple[State, Memory]:
         """Returns the state and the memory after one step.
 
