@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Integer
 
-from lpn import Decoder, Latent, Score
+from lpn import Decoder, Latent, Layout, Score
 from lpn.rules.cells import Cells
 from lpn.rules.induction import passing
 from lpn.rules.vocabulary import ALWAYS, NOTHING, OWN_COLOUR, vocabulary_of
@@ -39,6 +39,16 @@ class IndexedRule(NamedTuple):
 DecisionList = tuple[IndexedRule, ...]
 
 
+def rule_layout(senses: tuple[str, ...], tests: int) -> Layout:
+    """One rule's logits: those of the clues, and then those of each test's conditions.
+
+    A latent is the vectors of its rules, one after another.
+    """
+    vocabulary = vocabulary_of(senses)
+    clues, conditions = len(vocabulary.clues.names), len(vocabulary.conditions.names)
+    return Layout.of((np.empty(clues), np.empty((tests, conditions))))
+
+
 class _Context(NamedTuple):
     conditions: Float[Array, "cells conditions"]
     known: Float[Array, "cells clues"]
@@ -58,24 +68,21 @@ class RuleDecoder(Decoder):
 
     def logits(self, z: HostOrDevice) -> tuple[HostOrDevice, HostOrDevice]:
         """`(rules, clues)` and `(rules, tests, 2 * conditions)`, in NumPy if `z` is."""
-        xp, vocabulary = z.__array_namespace__(), vocabulary_of(self.senses)
-        clues, count = len(vocabulary.clues.names), len(vocabulary.conditions.names)
-        rows = xp.reshape(z, (self.rules, clues + self.tests * count))
-        tests = rows[:, clues:].reshape(self.rules, self.tests, count)
-        bias = ALWAYS_BIAS * (xp.arange(count) == ALWAYS).astype(z.dtype)
-        return rows[:, :clues], xp.concatenate([tests + bias, -tests - bias], -1)
+        xp, layout = z.__array_namespace__(), rule_layout(self.senses, self.tests)
+        clues, tests = layout.unflatten(z.reshape(self.rules, layout.size))
+        bias = ALWAYS_BIAS * (xp.arange(tests.shape[-1]) == ALWAYS).astype(z.dtype)
+        return clues, xp.concatenate([tests + bias, -tests - bias], -1)
 
     def latent(self, rules: DecisionList) -> np.ndarray:
         """One that is sure of these rules, and has no others."""
-        vocabulary = vocabulary_of(self.senses)
-        clues = np.zeros((self.rules, len(vocabulary.clues.names)), np.float32)
-        tests = np.zeros((self.rules, self.tests, len(vocabulary.conditions.names)), np.float32)
+        layout = rule_layout(self.senses, self.tests)
+        clues, tests = layout.unflatten(np.zeros((self.rules, layout.size), np.float32))
         for row, rule in enumerate((IndexedRule(NOTHING),) * (self.rules - len(rules)) + rules):
             clues[row, rule.clue] = SURE
             for slot, test in enumerate(rule.tests + (ALWAYS,) * (self.tests - len(rule.tests))):
                 negated, condition = divmod(test, tests.shape[-1])
                 tests[row, slot, condition] = -SURE if negated else SURE
-        return np.concatenate([clues, tests.reshape(self.rules, -1)], 1).ravel()
+        return np.ravel(layout.flatten((clues, tests)))
 
     def warm_start(self, rules: DecisionList) -> np.ndarray:
         """A latent that favours these rules at the top, and leaves the rest to a search."""

@@ -10,7 +10,7 @@ from jaxtyping import Array, UInt32
 
 from lpn import Encoder, Posterior
 from lpn.rules.cells import Cells
-from lpn.rules.decoder import ALWAYS_BIAS, SURE, Targets
+from lpn.rules.decoder import ALWAYS_BIAS, SURE, Targets, rule_layout
 from lpn.rules.induction import (
     ERROR_COST,
     Costs,
@@ -45,8 +45,8 @@ class RuleEncoder(Encoder):
         # A condition and its negation share one number of the latent, whose sign tells them apart.
         tests = jnp.where(holds >= fails, holds, -fails)
         tests = tests.at[..., ALWAYS].set(holds[..., ALWAYS] - ALWAYS_BIAS)
-        tests = jnp.where(unused, 0, tests.reshape(self.rules, -1))
-        mean = jnp.concatenate([clues, tests], 1).ravel()
+        tests = jnp.where(unused[..., None], 0, tests)
+        mean = jnp.ravel(rule_layout(self.prior.senses, self.tests).flatten((clues, tests)))
         log_variance = jnp.where(mean == 0, _LOG_VARIANCE_RULED_OUT, _LOG_VARIANCE)
         return Posterior(mean, log_variance.astype(mean.dtype))
 
