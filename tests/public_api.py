@@ -26,7 +26,7 @@ MODULES = lpn, lpn.extend, lpn.plot, lpn.testing, lpn_strategies
 
 def is_alias(thing):
     """Whether it is only a name for a type, such as a shape of array."""
-    return type(thing).__module__.partition(".")[0] in ("typing", "jaxtyping")
+    return type(thing).__module__.partition(".")[0] in ("typing", "types", "jaxtyping")
 
 
 def public_objects():

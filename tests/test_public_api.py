@@ -28,7 +28,8 @@ def test_every_change_is_recorded():
 def test_everything_public_has_a_docstring():
     def documented(name, thing):
         *_, owner, member = name.split(".")
-        bases = [base for base in (lpn.Strategy, lpn.Stepwise, lpn.Wrapper) if member in vars(base)]
+        contracts = lpn.Strategy, lpn.Stepwise, lpn.Wrapper, lpn.WeightSearch
+        bases = [base for base in contracts if member in vars(base)]
         inherits = bases and owner not in [base.__name__ for base in bases]
         own = thing.__doc__ and not thing.__doc__.startswith(f"{name.split('.')[-1]}(")
         return inherits or own or public_api.is_alias(thing)
