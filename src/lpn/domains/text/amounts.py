@@ -60,7 +60,13 @@ _PADDING = " \u00a0\u202f\u2009\u200e"
 # Spaces, some marks, and currency signs. Any other point ends a word, as in "Rs.50".
 _BEFORE_A_POINT = r"-+\s(\[=:;~<>\"'$\u00a2-\u00a5\u20a0-\u20cf\u200e"
 _UNIT = r"[^-()]{0,10}"
-_BARE = {mark: re.compile(rf"-?[0-9]{{1,18}}(?:[{mark}][0-9]+)?") for mark in MARKS}
+_PLAIN_CELL = {
+    mark: re.compile(
+        rf"(-?)([$€£]?)((?:[1-9][0-9]{{0,2}}(?:[{other}][0-9]{{3}}){{1,5}}|[0-9]{{1,18}})"
+        rf"(?:[{mark}][0-9]+)?)"
+    )
+    for mark, other in (MARKS, MARKS[::-1])
+}
 _SYMBOL = re.compile(r"\D{1,5}")
 _SIGN = re.compile(rf"-({_UNIT})$")
 _TRAILING_SIGN = re.compile(rf"({_UNIT})(?<![.,])-")  # "5,-" is a round price.
@@ -87,8 +93,11 @@ def _pattern(mark: str, spaces: bool) -> re.Pattern[str]:
 @lru_cache(4096)
 def find(cell: str, notation: Notation) -> tuple[Amount, ...]:
     """The numbers of a `cell`, in order."""
-    if _BARE[notation.mark].fullmatch(cell):  # Most cells are so plain, and this is much faster.
-        return (Amount(0, len(cell), cell, Number.of(Decimal(cell.replace(",", ".")))),)
+    if plain := _PLAIN_CELL[notation.mark].fullmatch(cell):  # Most are, and this is much faster.
+        sign, currency, digits = plain.groups()
+        if not (sign and currency and notation.signs == PLAIN):
+            number = Number.of(Decimal(sign + digits.translate(_PLAINER[notation.mark])))
+            return (Amount(0 if sign else len(currency), len(cell), sign + digits, number),)
     return tuple(_amounts(cell if cell.isascii() else cell.translate(_SIMPLER), notation))
 
 

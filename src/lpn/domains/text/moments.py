@@ -81,7 +81,13 @@ def pattern(style: Style) -> re.Pattern[str]:
     """Matches a date, a time, or both. Alone in a cell, 3 or 4 digits may be a time."""
     day = _date_pattern(style)
     both = rf"(?:{day})(?:{_JOIN}{_TIME}|{_TIME_AFTER_A_DATE})?|{_TIME}(?:{_JOIN}(?:{day}))?"
-    return re.compile(rf"(?<!\d)(?:{both}|^\d{{3,4}}$)(?!\d)", re.IGNORECASE)
+    return re.compile(rf"{_start(style)}(?:{both}|^\d{{3,4}}$)(?!\d)", re.IGNORECASE)
+
+
+@lru_cache(256)
+def find(cell: str, style: Style) -> tuple[tuple[int, int], ...]:
+    """The span of each date or time."""
+    return tuple([match.span() for match in pattern(style).finditer(cell)])
 
 
 def dates_in(cell: str, style: Style) -> list[str]:
@@ -208,18 +214,30 @@ def _month_numbers(language: str) -> dict[str, int]:
     return {folded(name): number for name, number in languages.month_numbers(language).items()}
 
 
-@cache
-def _month_pattern(language: str) -> re.Pattern[str]:
+def _month_names(language: str) -> list[str]:
+    """With their accents and without, the longest first."""
     names = {
         form for each in languages.month_numbers(language) for form in (each, unaccented(each))
     }
-    longest_first = sorted(names, key=lambda name: (-len(name), name))
-    return re.compile(rf"(?:{'|'.join(map(re.escape, longest_first))})(?!{_LETTER})", re.IGNORECASE)
+    return sorted(names, key=lambda name: (-len(name), name))
+
+
+@cache
+def _month_pattern(language: str) -> re.Pattern[str]:
+    names = "|".join(map(re.escape, _month_names(language)))
+    return re.compile(rf"(?:{names})(?!{_LETTER})", re.IGNORECASE)
 
 
 @cache
 def _whole_date(style: Style) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\d)(?:{_date_pattern(style)})(?!\d)", re.IGNORECASE)
+    return re.compile(rf"{_start(style)}(?:{_date_pattern(style)})(?!\d)", re.IGNORECASE)
+
+
+def _start(style: Style) -> str:
+    """Where a moment may start. Ruling out most places at once makes a long cell much faster."""
+    initials = "".join(sorted({name[0] for name in _month_names(style.language)}))
+    name = rf"(?<![^\W_])(?={_month_pattern(style.language).pattern})"
+    return rf"(?=[\d{initials}])(?:(?<!\d)(?=\d)|{name})"
 
 
 def _date_pattern(style: Style) -> str:

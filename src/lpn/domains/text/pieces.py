@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import combinations, pairwise, product
+from itertools import combinations, pairwise, permutations, product
 from typing import NamedTuple
 
 from lpn.domains.text import amounts, dates, moments, numbers
@@ -32,6 +32,7 @@ REPEATED = tuple(
 )
 _UNSCALED = sum(1 << bit for bit, each in enumerate(numbers.OPERATIONS) if not each.power)
 _MOST_READ = 12  # Numbers or dates in a row.
+_MOST_JOINED = 4  # Cells of digits that may be run together.
 _MOST_REPEATED = 40  # Spans from which a repeated piece is tried.
 
 
@@ -98,8 +99,7 @@ def moments_in(row: str, style: moments.Style) -> list[tuple[tuple[int, int], ra
     """The span of each date or time, and the gaps that point to it."""
     found = []
     for offset, cell in _cells(row):
-        matches = moments.pattern(style).finditer(cell)
-        some = [(offset + each.start(), offset + each.end()) for each in matches]
+        some = [(offset + low, offset + high) for low, high in moments.find(cell, style)]
         found += zip(some, _pointing([high for _, high in some], offset, cell), strict=False)
     return found
 
@@ -247,8 +247,20 @@ class _Pair:
                     found.setdefault((amount.high, amount.number.units), (amount, pointers))
         return list(found.values())
 
+    def _run_together(self) -> Iterator[tuple[int, int, str]]:
+        """Where two or three cells of digits may be padded and joined, as 1 and 51 are in 01051."""
+        cells = [cell for _, cell in _cells(self.row) if cell.isascii() and cell.isdigit()]
+        for some in (
+            *permutations(cells[:_MOST_JOINED], 2),
+            *permutations(cells[:_MOST_JOINED], 3),
+        ):
+            padded = "".join(f"(0*{each})" for each in some)
+            if all(each in self.output for each in some):
+                for match in re.finditer(rf"(?<!\d){padded}(?!\d)", self.output):
+                    yield from ((*match.span(n + 1), match[n + 1]) for n in range(len(some)))
+
     def numbers(self) -> Iterator[Piece]:
-        written = list(numbers.written_in(self.output))
+        written = [*numbers.written_in(self.output), *self._run_together()]
         usual = {(start, end) for start, end, text in written if text == self.output[start:end]}
         values = [numbers.read(text).units for *_, text in written]
         found = self._amounts() if written else []

@@ -135,6 +135,34 @@ class Program(NamedTuple):
             text += constants[-1] + piece.text
         return Output(text, tuple(constants), tuple(pieces))
 
+    def write_number(self, slot: Slot, number: numbers.Number) -> str:
+        """What a `slot` makes of a `number` that it has found."""
+        chosen = slot.choices
+        decimals = numbers.DECIMALS[chosen.decimals]
+        text = numbers.write(
+            numbers.apply(numbers.OPERATIONS[chosen.operation], number.units),
+            number.decimals if decimals is None else decimals,
+            numbers.WIDTHS[chosen.width],
+            numbers.GROUPINGS[chosen.grouping],
+            self.marks,
+        )
+        return f"-{slot.currency}{text[1:]}" if text[0] == "-" else slot.currency + text
+
+    def write_date(self, slot: Slot, source: str) -> tuple[str, bool]:
+        """What a `slot` makes of a date or time that it has found, or "".
+
+        Also whether that could be read only with the day and month in the other order.
+        """
+        chosen = slot.choices
+        for swapped in (False, True):
+            moment = moments.read(source, chosen.order != swapped, self.first_year, self.date_style)
+            rounding = dates.ROUNDINGS[chosen.rounding]
+            if text := moment and dates.write(moment, chosen.field, rounding, self.names):
+                return _CASES[chosen.case](
+                    unaccented(text) if self.drops_accents else text
+                ), swapped
+        return "", False
+
 
 @lru_cache(4096)  # Programs that differ elsewhere often share a slot.
 def _piece(slot: Slot, row: str, spans: Spans, conventions: Program) -> Part:
@@ -171,19 +199,10 @@ def _amount(slot: Slot, row: str, spans: Spans, notation: Notation) -> tuple[Amo
 
 def _number(slot: Slot, row: str, spans: Spans, conventions: Program) -> Part:
     amount, exact = _amount(slot, row, spans, conventions.notation)
-    chosen = slot.choices
     if amount is None:
-        return Part("", (), chosen)
-    decimals = numbers.DECIMALS[chosen.decimals]
-    text = numbers.write(
-        numbers.apply(numbers.OPERATIONS[chosen.operation], amount.number.units),
-        amount.number.decimals if decimals is None else decimals,
-        numbers.WIDTHS[chosen.width],
-        numbers.GROUPINGS[chosen.grouping],
-        conventions.marks,
-    )
-    text = f"-{slot.currency}{text[1:]}" if text[0] == "-" else slot.currency + text
-    return Part(text, ((amount.low, amount.high),), chosen, exact=exact, is_number=True)
+        return Part("", (), slot.choices)
+    text = conventions.write_number(slot, amount.number)
+    return Part(text, ((amount.low, amount.high),), slot.choices, exact=exact, is_number=True)
 
 
 def _copied_number(slot: Slot, row: str, spans: Spans, notation: Notation) -> Part | None:
@@ -209,15 +228,11 @@ def _date(slot: Slot, row: str, spans: Spans, conventions: Program) -> Part:
     if not (exact := span is not None):
         found = moments_in(row, style) if spans else ()
         span = next((span for span, gaps in found if spans[0][0] in gaps), None)
-    for order in (chosen.order, 1 - chosen.order) if span else ():
-        moment = moments.read(row[slice(*span)], bool(order), conventions.first_year, style)
-        rounding = dates.ROUNDINGS[chosen.rounding]
-        if text := moment and dates.write(moment, chosen.field, rounding, conventions.names):
-            text = _CASES[chosen.case](unaccented(text) if conventions.drops_accents else text)
-            swapped = order != chosen.order
-            used = chosen._replace(order=order) if swapped else chosen
-            return Part(text, (span,), used, swapped, exact)
-    return Part("", (), chosen)
+    text, swapped = conventions.write_date(slot, row[slice(*span)]) if span else ("", False)
+    if not (span and text):
+        return Part("", (), chosen)
+    used = chosen._replace(order=1 - chosen.order) if swapped else chosen
+    return Part(text, (span,), used, swapped, exact)
 
 
 @lru_cache(256)

@@ -39,6 +39,7 @@ def settle_numbers(program: Program, evidence: Evidence) -> Program:
             _copied_whole,
             _unrounded,
             _ungrouped,
+            _with_plain_decimals,
             _as_the_only_number,
             _with_sign_first,
         ):
@@ -80,6 +81,9 @@ def number_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
         if slot.choices.mode == choices.NUMBER and not _writes_a_band(program):
             for each in _with_operations(program, place, _rival_operations(slot)):
                 yield Rival(each, "the rounding")
+        if slot.choices.mode == choices.NUMBER:
+            for each in _rival_decimals(program, place, evidence):
+                yield Rival(each, "the number of decimals")
         if slot.currency:
             after = slot._replace(constant=slot.constant + slot.currency, currency="")
             yield Rival(program.replacing(place, after), "the place of the sign")
@@ -89,14 +93,16 @@ def number_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
 
 
 def rounding_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
-    """A span that cuts the end off a number may be meant to round it."""
+    """A span that cuts the end off a number, or changes nothing, may be meant to round it."""
     for place, slot in enumerate(program.slots):
         piece = evidence.pieces(program, place)[0]
         if not (slot.copies and piece.spans and _NUMERAL.fullmatch(piece.text)):
             continue
         decimals = len(piece.text.partition(".")[2])
         rest = _CUT_OFF.match(evidence.rows[0], piece.spans[-1][1])
-        if rest and "." in piece.text + rest[0] and decimals in DECIMALS:
+        # Nobody fills a column in order to leave it as it is.
+        is_idle = decimals and all(row == output for row, _, output in evidence.examples)
+        if (is_idle or (rest and "." in piece.text + rest[0])) and decimals in DECIMALS:
             number = slot.choosing(mode=choices.NUMBER, decimals=DECIMALS.index(decimals))
             nearest = [Operation(_NEAREST, _step(decimals))]
             for each in _with_operations(program.replacing(place, number), place, nearest):
@@ -209,6 +215,27 @@ def _ungrouped(program: Program, place: int, _: Evidence) -> Iterator[Program]:
     yield program.replacing(place, program.slots[place].choosing(grouping=0))
 
 
+def _with_plain_decimals(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
+    """Money, and what is rounded or scaled, keeps the examples' decimals. Others keep their own."""
+    slot, count = program.slots[place], _decimals_shown(program, place, evidence)
+    if slot.choices.mode != choices.NUMBER:
+        return
+    operation, is_money = OPERATIONS[slot.choices.operation], _is_money(program, place)
+    if count and is_money and operation == Operation():
+        fixed = program.replacing(place, slot.choosing(decimals=DECIMALS.index(count)))
+        yield from _with_operations(fixed, place, [Operation(_NEAREST, _step(count))])
+    is_changed = operation.power or operation.step != "0"
+    for decimals in (count, 0) if is_changed else (None,):
+        yield program.replacing(place, slot.choosing(decimals=DECIMALS.index(decimals)))
+
+
+def _decimals_shown(program: Program, place: int, evidence: Evidence) -> int:
+    """How many the number in that `place` has in every example, or 0 if they differ."""
+    texts = (each.text for each in evidence.pieces(program, place) if each.text)
+    count, *others = {len(text.partition(program.marks.decimal)[2]) for text in texts} or {0}
+    return count if count in DECIMALS and not others else 0
+
+
 def _with_sign_first(program: Program, place: int, _: Evidence) -> Iterator[Program]:
     """A sign goes before the currency's, as in "-$5.00"."""
     slot = program.slots[place]
@@ -243,6 +270,15 @@ def _rival_operations(slot: Slot) -> list[Operation]:
         return [Operation(_NEAREST, _step(decimals), operation.power)]
     rivals = _RIVAL_DIRECTIONS.get(operation.direction, ())
     return [operation._replace(direction=each) for each in rivals]
+
+
+def _rival_decimals(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
+    """Where a number is not rounded, the examples may all have as many only by chance."""
+    slot, count = program.slots[place], _decimals_shown(program, place, evidence)
+    operation = OPERATIONS[slot.choices.operation]
+    if count and operation.step == "0":
+        other = 0 if DECIMALS[slot.choices.decimals] == count else count
+        yield program.replacing(place, slot.choosing(decimals=DECIMALS.index(other)))
 
 
 def _with_operations(program: Program, place: int, some: Sequence[Operation]) -> Iterator[Program]:
