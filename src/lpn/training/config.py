@@ -1,6 +1,8 @@
 """A training run's settings, from a preset or a TOML file."""
 
+import bisect
 import copy
+import itertools
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -35,7 +37,7 @@ _PLAIN_RECIPE = {
     "data": {"kind": "random"},
     "optimizer": {"learning_rate": 3e-3, "decay": 0.5},
 }
-OWN_OPTIMIZER = "an optax transformation"
+_OWN_OPTIMIZER = "an optax transformation"
 
 
 class OptimizerConfig(Settings, frozen=True):
@@ -65,8 +67,8 @@ if TYPE_CHECKING:
 
     Optimizer = OptimizerConfig | optax.GradientTransformation
     StrategyOrName = Strategy | str
-else:  # Files are checked against these, and cannot hold objects.
-    Optimizer, StrategyOrName, Loss = OptimizerConfig, str, Any
+else:  # Files are checked against these, and hold only a description of an object.
+    Optimizer, StrategyOrName, Loss = OptimizerConfig | Literal[_OWN_OPTIMIZER], str, Any
 
 
 class Phase(Settings, frozen=True):
@@ -154,12 +156,9 @@ class TrainConfig(Settings, frozen=True, kw_only=True):
 
     def phase_at(self, step: int) -> int:
         """The index of the phase that this step is in."""
-        total, reached = sum(phase.share for phase in self.phases), 0.0
-        for index, phase in enumerate(self.phases):
-            reached += phase.share
-            if step < round(self.steps * reached / total):
-                return index
-        return len(self.phases) - 1
+        reached = list(itertools.accumulate(phase.share for phase in self.phases))
+        ends = [round(self.steps * share / reached[-1]) for share in reached[:-1]]
+        return bisect.bisect_right(ends, step)
 
 
 def preset_names() -> list[str]:
@@ -182,11 +181,8 @@ def read_config(preset: str | Path, overrides: Mapping[str, object] | None = Non
 
 def parse_config(raw: dict[str, Any], source: str) -> TrainConfig:
     """An optax transformation or a Strategy is no plain data, so it is put in after the check."""
-    given = raw.get("optimizer")
-    own_optimizer = hasattr(given, "update") and not isinstance(given, dict)
     plain, strategies = raw | {"model": None, "data": None}, {}
-    if own_optimizer:
-        del plain["optimizer"]
+    own = {"optimizer": plain.pop("optimizer")} if hasattr(raw.get("optimizer"), "init") else {}
     if isinstance(raw.get("phases"), list):
         plain["phases"] = list(raw["phases"])
         for index, phase in enumerate(raw["phases"]):
@@ -200,10 +196,7 @@ def parse_config(raw: dict[str, Any], source: str) -> TrainConfig:
         msgspec.structs.replace(phase, strategy=strategies.get(index, phase.strategy))
         for index, phase in enumerate(config.phases)
     )
-    optimizer = raw["optimizer"] if own_optimizer else config.optimizer
-    return msgspec.structs.replace(
-        config, model=model, data=data, optimizer=optimizer, phases=phases
-    )
+    return msgspec.structs.replace(config, model=model, data=data, phases=phases, **own)
 
 
 def plain_config(config: TrainConfig) -> dict[str, Any]:
@@ -219,7 +212,7 @@ def plain_config(config: TrainConfig) -> dict[str, Any]:
         config,
         model=plain_kind(config.model, MODELS),
         data=plain_kind(config.data, DATA),
-        optimizer=config.optimizer if isinstance(config.optimizer, Settings) else OWN_OPTIMIZER,
+        optimizer=config.optimizer if isinstance(config.optimizer, Settings) else _OWN_OPTIMIZER,
         phases=tuple(map(plain_phase, config.phases)),
         loss=_name_of(config.loss) if callable(config.loss) else config.loss,
     )

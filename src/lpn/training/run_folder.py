@@ -17,7 +17,7 @@ from lpn._support.settings import parse_settings
 from lpn._support.tensorfile import Format, read_tensors, write_tensors
 from lpn.core.checkpoint import MODEL_FILE, save
 from lpn.core.model import Model
-from lpn.training.config import OWN_OPTIMIZER, TrainConfig, parse_config, plain_config
+from lpn.training.config import TrainConfig, parse_config, plain_config
 from lpn.training.events import event_writer
 from lpn.training.migrations import optimizer_of_version_1
 from lpn.training.step import TrainState
@@ -195,11 +195,8 @@ class RunFolder:
         if run.version > _VERSION:
             raise InputError(f"{self.config}: format version {run.version} needs a newer lpn")
         # Read and written again, so that settings which came later have their defaults.
-        stored, described = dict(run.config), {}
-        if stored.get("optimizer") == OWN_OPTIMIZER:  # A description, which does not parse.
-            described["optimizer"] = stored.pop("optimizer")
-        config = parse_config(stored, str(self.config))
-        return msgspec.structs.replace(run, config=plain_config(config) | described)
+        config = parse_config(run.config, str(self.config))
+        return msgspec.structs.replace(run, config=plain_config(config))
 
 
 def _differences(earlier: RunIdentity, run: RunIdentity) -> list[tuple[str, object, object]]:
