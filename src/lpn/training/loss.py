@@ -86,10 +86,11 @@ def paper_loss(
     if step.vectors is not None:
         layout = Layout.of(jax.tree.map(lambda leaf: leaf[0], draws))
         vectors, named = _VECTOR_SCALE * step.vectors, step.program >= 0
-        terms["naming"] = named * _naming_loss(layout.flatten(draws), vectors, step.program)
+        flat_draws = jnp.asarray(layout.flatten(draws))
+        terms["naming"] = named * _naming_loss(flat_draws, vectors, step.program)
         hinted = named & jax.random.bernoulli(hint_key, step.hint, (len(task.mask), 1))
-        flat = jnp.where(hinted, vectors[step.program], layout.flatten(latents))
-        latents = layout.unflatten(flat)
+        flat_latents = jnp.where(hinted, vectors[step.program], layout.flatten(latents))
+        latents = layout.unflatten(flat_latents)
     latents = step.refine_each(model.decoder, latents, task, search_key)
     reconstruct = jax.vmap(model.decoder.log_prob_and_metrics)
     log_probs, metrics = reconstruct(task.inputs, task.outputs, latents)
