@@ -32,11 +32,16 @@ def over_pairs(
     """
     if not takes_pairs_in_turn(decoder):
         return jax.vmap(function)(*pairs)
-    # Jitted, so that asking for its shapes does not trace the decoder a second time.
-    run = jax.jit(lambda pair: function(*pair))
+    return map_where(lambda pair: function(*pair), mask, pairs)
 
-    def skip(pair: PyTree) -> PyTree:
-        return jax.tree.map(jnp.zeros_like, run.eval_shape(pair))
+
+def map_where(function: Callable[[PyTree], PyTree], wanted: Array, rows: PyTree) -> PyTree:
+    """Maps `function` over the `rows` in turn. It skips those not `wanted`, and leaves zeros."""
+    # Jitted, so that asking for its shapes does not trace the decoder a second time.
+    run = jax.jit(function)
+
+    def skip(row: PyTree) -> PyTree:
+        return jax.tree.map(jnp.zeros_like, run.eval_shape(row))
 
     # One condition for a whole batch: with one a task, vmap would run both branches.
-    return jax.lax.map(lambda at: jax.lax.cond(unvmap_any(at[0]), run, skip, at[1]), (mask, pairs))
+    return jax.lax.map(lambda at: jax.lax.cond(unvmap_any(at[0]), run, skip, at[1]), (wanted, rows))

@@ -8,6 +8,7 @@ from equinox.internal import unvmap_max
 from jaxtyping import Array, Float, PyTree
 
 from lpn._support.devices import backend
+from lpn.search.pairs import map_where
 from lpn.search.problem import Count, Decoder, Latent
 
 # Latents scored at once. A CPU gains nothing from more than one, and loses its cache.
@@ -41,12 +42,6 @@ def _over_first(
     count, size = latents.shape
     latents = jnp.where((jnp.arange(count) < wanted)[:, None], latents, 0)
     chunks = jnp.pad(latents, ((0, -count % chunk), (0, 0))).reshape(-1, chunk, size)
-    # Jitted, so that asking for its shapes does not trace the decoder a second time.
-    decode = jax.jit(jax.vmap(function) if chunk > 1 else lambda z: over_population(function, z))
-
-    def skip(latents: Float[Array, "chunk latent"]) -> PyTree:
-        return jax.tree.map(jnp.zeros_like, decode.eval_shape(latents))
-
-    needed = chunk * jnp.arange(len(chunks)) < wanted
-    results = jax.lax.map(lambda at: jax.lax.cond(at[0], decode, skip, at[1]), (needed, chunks))
+    decode = jax.vmap(function) if chunk > 1 else lambda z: over_population(function, z)
+    results = map_where(decode, chunk * jnp.arange(len(chunks)) < wanted, chunks)
     return jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[2:])[:count], results)

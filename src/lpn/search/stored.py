@@ -162,8 +162,7 @@ def is_built_like(strategy: Strategy, other: Strategy) -> bool:
 
 def _within(strategy: Strategy) -> list[Strategy]:
     """It and its parts at any depth, the outermost first."""
-    parts = parts_of(strategy) if isinstance(strategy, Strategy) else []
-    return [strategy, *(each for part in parts for each in _within(part))]
+    return [strategy, *(each for part in parts_of(strategy) for each in _within(part))]
 
 
 def _bare(call: Call) -> Call | None:
