@@ -282,7 +282,7 @@ class _Pair:
                     cost = 1.3 if value == source.units else 1.6 + 0.4 * (len(text) == 1)
                     yield Piece(start, end, cost, options, _bits(pointers), 1 << low, 1 << high)
 
-    def _moments(self) -> dict[tuple[int, int, range], dict[moments.Moment, int]]:
+    def _moments(self) -> dict[tuple[int, int, range], defaultdict[moments.Moment, int]]:
         """For each span and the gaps that point to it: how it may be read, and in which orders."""
         found = defaultdict(lambda: defaultdict(int))
         for style in styles_in(self.row):

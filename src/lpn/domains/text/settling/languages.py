@@ -1,9 +1,8 @@
 """Settling the language in which a program reads its dates, and that in which it writes them."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import product
+from itertools import product, takewhile
 
 from lpn.domains.text import choices, languages
 from lpn.domains.text.casing import CASES
@@ -13,7 +12,6 @@ from lpn.domains.text.pieces import moments_in
 from lpn.domains.text.program import Program
 from lpn.domains.text.settling.evidence import Evidence, Rival
 
-_LETTERS = re.compile(r"[^\W\d_]*")
 _MONTH_FIELDS = [FIELDS.index(each) for each in NAMED_FIELDS if "month" in each]
 
 
@@ -82,7 +80,7 @@ def _as_a_months_name(program: Program, place: int, evidence: Evidence) -> Itera
     Else examples that all turn "Januar" into "January" would turn "Mai" into "Maiy".
     """
     slot, following = program.slots[place], program.slots[place + 1 : place + 2]
-    added = _LETTERS.match(following[0].constant)[0] if following else ""
+    added = "".join(takewhile(str.isalpha, following[0].constant)) if following else ""
     pieces = list(zip(evidence.rows, evidence.pieces(program, place), strict=True))
     if not slot.copies or not all(piece.text.isalpha() for _, piece in pieces):
         return
