@@ -74,7 +74,9 @@ def test_a_built_in_strategy_still_gives_its_reference_result(name):
     problem = split.problem
     record = lpn.run_suite([], [problem]).runs["sinusoid"][name][0]
     (given,) = (each for each in catalogue.reference_strategies(problem) if each.key.name == name)
-    strategy = with_values(given.strategy, best_trial(record.trials).options)
+    strategy = with_values(
+        given.strategy, best_trial(record.trials).options if record.trials else {}
+    )
     assert msgspec.json.decode(msgspec.json.encode(every_option(strategy))) == record.options
     expected = record.tuned[problem.budgets.index(30)].columns
     found = scores(split.search(strategy, expected["evaluations"][0], 0, {}))

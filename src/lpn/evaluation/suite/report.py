@@ -18,7 +18,8 @@ _TARGETS_SHOWN = (1.0, 0.1, 0.01)
 _METHOD = f"""Accuracy is the share of test queries whose first attempt is right. A ranking
 averages it over each problem's budgets, and then over the problems. Brackets hold 95% intervals
 over tasks. A rank counts only the strategies that are clearly better. Tuned options were chosen in
-up to {TRIALS} trials on other tasks. Held-out problems joined the suite after auto was fixed."""
+up to {TRIALS} trials on other tasks. Held-out problems joined the suite after auto was fixed.
+encoder-sampling draws from the encoder's posterior, even where the others start at random."""
 _COLUMNS = """Under each budget is the tuned accuracy in percent, and then come its mean and the
 untuned mean. The score is the demonstrations' median log-likelihood at the largest budget. ERT is
 the expected number of evaluations until the score is that close to the best possible. A star marks
