@@ -54,18 +54,13 @@ class Delimited(Table):
             for separator in preamble["separator"] or _SEPARATORS
         }
         self._separator, header = find_header(source, tops, column)
-        try:
-            reading = _read(text, start, self._separator, strict=True)
-        except csv.Error as error:
-            if self._separator != "\t":
+        if self._separator == "\t":
+            reading = _read_quoted_tsv(text, start, len(tops["\t"][header]))
+        else:
+            try:
+                reading = _read(text, start, self._separator, strict=True)
+            except csv.Error as error:
                 raise lpn.InputError(f"{source}: {error}") from None
-            reading = None
-        if (
-            reading
-            and self._separator == "\t"
-            and _swallows_cells(text, reading, len(tops["\t"][header]))
-        ):
-            reading = None
         self._has_quoting = reading is not None
         if reading is None:
             reading = _read(text, start, "\t", quoting=csv.QUOTE_NONE)
@@ -128,21 +123,25 @@ def new_delimited(records: Records, separator: str) -> bytes:
     return text.getvalue().encode("utf-8-sig")
 
 
-def _swallows_cells(text: str, reading: _Reading, width: int) -> bool:
-    """Whether quotes that are text, as in most TSV files, were read as if they enclosed cells."""
+def _read_quoted_tsv(text: str, start: int, width: int) -> _Reading | None:
+    """None unless quotes enclose cells, as a spreadsheet's do. In most TSV files they are text."""
+    try:
+        reading = _read(text, start, "\t", strict=True)
+    except csv.Error:
+        return None
     # Some programs leave out an empty last cell.
     least = max(2, width - any(len(cells) == width - 1 for cells in reading.records))
 
-    def is_whole_rows(start: int, end: int) -> bool:
-        lines = (line for line in _lines(text[start:end], 0) if line.strip("\r\n"))
-        return all(least <= line.count("\t") + 1 <= width for line in lines)
-
-    return any(
-        (len(cells) > width or "\t" in "".join(cells)) and is_whole_rows(start, end)
-        for cells, (start, end) in zip(
-            reading.records, itertools.pairwise(reading.bounds), strict=True
+    def swallows_cells(cells: list[str], span: tuple[int, int]) -> bool:
+        has_extra_tabs = len(cells) > width or "\t" in "".join(cells)
+        return has_extra_tabs and all(
+            least <= line.count("\t") + 1 <= width
+            for line in _lines(text[slice(*span)], 0)
+            if line.strip("\r\n")
         )
-    )
+
+    spans = itertools.pairwise(reading.bounds)
+    return None if any(map(swallows_cells, reading.records, spans)) else reading
 
 
 def _lines(text: str, start: int) -> Iterator[str]:
