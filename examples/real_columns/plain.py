@@ -36,7 +36,7 @@ def redated(read: str, write: str, locale: str = "en_US") -> Callable[[str], str
 def month_number(name: str, locale: str) -> int:
     """That of the month whose name starts so."""
     names = get_month_names(locale=locale)
-    return next(number for number in names if names[number].startswith(name.lower()))
+    return next(number for number in range(1, 13) if names[number].startswith(name.lower()))
 
 
 def rounded(number: str | Decimal, places: int = 0) -> Decimal:
