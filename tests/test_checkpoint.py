@@ -58,6 +58,33 @@ def test_a_damaged_model_is_named_or_has_its_weights(tmp_path_factory, place, by
         assert str(error).startswith(f"{path}: ")
 
 
+class InMillimetres(lpn.Decoder):
+    metres: jax.Array
+
+    def log_prob(self, x, y, z):
+        return z.sum()
+
+    def to_stored(self, arrays):
+        return {"millimetres": 1000 * arrays["metres"]}
+
+    def from_stored(self, arrays):
+        if (arrays["millimetres"] < 0).any():
+            raise ValueError("a length is negative")
+        return {"metres": arrays["millimetres"] / 1000}
+
+
+def test_a_module_chooses_its_stored_form(tmp_path):
+    def model(*metres):
+        return lpn.Model(lpn.PriorEncoder(1), InMillimetres(jnp.array(metres)))
+
+    lpn.save(model(2.0), path := tmp_path / "model.safetensors")
+    assert safetensors.numpy.load_file(path) == {"decoder.millimetres": 2000}
+    assert lpn.load(path, like=model(0.0)).decoder.metres == 2
+    lpn.save(model(-1.0), path)
+    with pytest.raises(lpn.InputError, match=r"model\.safetensors: a length is negative"):
+        lpn.load(path, like=model(0.0))
+
+
 def test_other_safetensors_files_are_told_apart(tmp_path):
     for header, message in [
         (None, "another kind of file"),

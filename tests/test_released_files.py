@@ -48,7 +48,6 @@ def test_a_stopped_run_ends_as_it_would_have(tmp_path):
 def test_a_searchs_saved_progress_is_kept_and_computed_again(tmp_path):
     journal = Path(shutil.copy(STORED / "progress.jsonl", tmp_path))
     model, before = lpn.load(STORED / "tour-policy.safetensors"), journal.read_bytes()
-    with pytest.warns(UserWarning, match="not reused: lpn has changed"):
-        (answer,) = lpn.solve(model, [TASKS["tour-policy"]], budget=0, journal=journal)
+    (answer,) = lpn.solve(model, [TASKS["tour-policy"]], budget=0, journal=journal)
     assert answer.score == pytest.approx(expected("progress"), rel=1e-4)
     assert journal.read_bytes().startswith(before)

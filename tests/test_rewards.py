@@ -86,6 +86,18 @@ def test_the_answer_of_a_sampling_policy_is_the_output_that_was_scored(model):
         lpn.solve(model, tasks, model.strategy("gradient"), 5)
 
 
+def test_any_domain_can_measure_an_output_by_its_query():
+    class Roots(lpn.Domain, frozen=True):
+        needs_solutions = False
+
+        def assess(self, task, query, output):
+            return lpn.Verdict(False, cost=abs(output**2 - task.queries[query]))
+
+    answer = lpn.Answer("a", ((2, 0), (4, 0)), before_search=(1, 1))
+    (row,) = lpn.score_answers([lpn.Task("a", (), (4.0, 9.0))], [answer], domain=Roots()).rows
+    assert (row.cost, row.cost_before_search, row.gap) == ((0 + 7) / 2, (3 + 8) / 2, None)
+
+
 def test_a_comparison_is_in_the_problems_own_measure(model):
     tasks = [
         lpn.Task(task.id, (), task.queries, (task.queries[0] > 0,))
