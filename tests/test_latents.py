@@ -12,6 +12,7 @@ from jax.lax import optimization_barrier as barrier
 from strategy_cases import KEY, SPEC, START
 
 import lpn
+from lpn.solving.decoding import one_for_each
 from lpn.testing import QuadraticDecoder
 
 LAYOUT = lpn.Layout.of({"level": jnp.zeros(()), "slopes": jnp.zeros((2, 1))})
@@ -236,3 +237,59 @@ def test_solving_runs_the_weights_that_it_found(power):
     (answer,) = lpn.solve(power, [squares], lpn.get_strategy("weights(gradient, scale=0.3)"), 300)
     assert answer.attempts[0][0] == pytest.approx(18, abs=0.5)
     assert answer.before_search == pytest.approx([0], abs=1e-6) and answer.latent is None
+
+
+def test_a_posterior_is_asked_of_one_pair_at_a_time():
+    class Scaled(lpn.Distribution):
+        scale: jax.Array
+
+        def sample(self, key):
+            return self.scale * jnp.ones(3)
+
+    spec = lpn.Spec(SPEC.inputs, SPEC.outputs, posterior=Scaled(jnp.arange(3.0)))
+    by_pair = np.repeat(np.arange(3.0)[:, None], 3, 1)
+    np.testing.assert_array_equal(spec.draws(KEY), by_pair)
+    np.testing.assert_array_equal(spec.moments().mean, by_pair)
+    # A Gaussian draws for all at once, on which every stored result's start depends.
+    np.testing.assert_array_equal(SPEC.draws(KEY), SPEC.posterior.sample(KEY))
+
+
+def test_a_posterior_that_draws_in_its_own_way_does_not_get_the_gaussians_kl():
+    with pytest.raises(lpn.InputError, match="Corners needs a kl_to_prior"):
+        Corners(START, START).kl_to_prior()
+
+
+def test_a_code_that_is_ruled_out_is_never_drawn_and_spoils_nothing():
+    posterior = jax.vmap(lpn.Categorical)(jnp.log(jnp.array([[[0.5, 0.5, 0]]] * 3)))
+    spec = lpn.Spec(SPEC.inputs, SPEC.outputs, posterior=posterior)
+    np.testing.assert_allclose(spec.kl_to_prior(), np.log(1.5), rtol=1e-5)
+    z = spec.pool(spec.draws(KEY))
+    assert np.isfinite(z).all() and z[0, 2] < -100
+
+
+def test_a_matrix_with_a_row_for_each_task_is_still_one_latent():
+    matrix, vector = (lambda: np.zeros((2, 3))), (lambda: np.zeros(3))
+    assert [each.shape for each in one_for_each(np.ones((2, 3)), 2, matrix)] == [(2, 3)] * 2
+    assert [each.shape for each in one_for_each(np.ones((2, 3)), 2, vector)] == [(3,)] * 2
+
+
+def test_ttt_refuses_a_start_that_it_would_ignore(power):
+    task = lpn.Task("", (lpn.Pair(1.0, 3.0),), (2.0,))
+    for start in {"init": "prior"}, {"start": {"slope": [[1.0]]}}:
+        with pytest.raises(lpn.InputError, match="starts at the encoder"):
+            lpn.solve(power, [task], lpn.get_strategy("ttt"), **start)
+
+
+def test_a_task_keeps_its_key_when_its_floats_widen(line):
+    tasks = [
+        lpn.Task("", (lpn.Pair(kind(1.5), kind(3)),), (kind(2),)) for kind in (np.float32, float)
+    ]
+    narrow, wide = lpn.solve(line, tasks, budget=0, init="prior")
+    np.testing.assert_array_equal(narrow.latent, wide.latent)
+
+
+@pytest.mark.ci
+def test_weights_are_searched_on_a_model_that_deliberates():
+    task = lpn.Task("", (lpn.Pair(("a b",), "b"), lpn.Pair(("c d",), "d")), (("e f",),))
+    (answer,) = lpn.solve(lpn.load("text"), [task], lpn.get_strategy("weights(gradient)"), 3)
+    assert answer.error is None and answer.score > answer.initial_score

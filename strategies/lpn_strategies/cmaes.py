@@ -135,7 +135,8 @@ class CMAES(lpn.Stepwise[_Memory]):
         scale, units = steps_of("scale", self.scale, z)
         if spec.posterior is None:
             return Steps(scale, units)
-        mean, variance = spec.average(spec.posterior.moments())
+        means, variances = spec.moments()
+        mean, variance = spec.pool(means), spec.average(variances)
         distance = jnp.sqrt(jnp.mean(variance + (z - mean) ** 2))
         return Steps(scale * jnp.where((distance > 0) & jnp.isfinite(distance), distance, 1), units)
 
@@ -157,7 +158,7 @@ class CMAES(lpn.Stepwise[_Memory]):
             return mean
         # The natural gradient of the prior's log-density, so it vanishes as the search converges.
         # An encoder whose latents are far larger than the prior's was not trained towards it.
-        distances = (spec.posterior.moments().mean - prior.mean) ** 2 / prior.variance
+        distances = (spec.moments().mean - prior.mean) ** 2 / prior.variance
         excess = jnp.fmax(spec.average(distances).mean() - 1, 0)
         pull = hurry * self.to_prior * told.std**2 * jnp.exp(-excess) * units**2 / prior.variance
         return (mean + pull * prior.mean / units) / (1 + pull)

@@ -4,7 +4,8 @@ import lpn
 
 
 def mixture_moments(spec: lpn.Spec, needed_by: str) -> lpn.Moments:
-    """Of a draw from any one pair's posterior, so that disagreement between pairs counts too."""
-    means, variances = spec.require_posterior(needed_by).moments()
-    mean = spec.average(means)
-    return lpn.Moments(mean, spec.average(variances + (means - mean) ** 2))
+    """The pooled mean, and the variance of a draw from any pair, in which disagreement counts."""
+    spec.require_posterior(needed_by)
+    means, variances = spec.moments()
+    scatter = spec.average(variances + (means - spec.average(means)) ** 2)
+    return lpn.Moments(spec.pool(means), scatter)

@@ -1,6 +1,8 @@
 """Test-time training, the paper's baseline (appendix H.2)."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -16,12 +18,15 @@ from lpn_strategies.gradient import AbstractAscent, Climber
 class TestTimeTraining(lpn.WeightSearch):
     """Adam on all the weights of the encoder and the decoder, with no search of the latent.
 
-    Each demonstration is predicted from the others. The last step answers, however it scores,
-    unless that is not finite. See Macfarlane and Bonnet, "Searching Latent Program Spaces".
+    Each demonstration is predicted from the others, in its score too, so it needs two or more. The
+    last step answers, however it scores, unless that is not finite. See Macfarlane and Bonnet,
+    "Searching Latent Program Spaces".
 
     Attributes:
         learning_rate: Adam's.
     """
+
+    takes_a_start: ClassVar[bool] = False
 
     learning_rate: lpn.Hyperparameter = lpn.hyperparameter(1e-4)
 
@@ -46,13 +51,18 @@ class _FromTheOthers(lpn.Decoder):
         latents = self._pooled(pairs.mask & ~jnp.eye(count, dtype=bool))
         return self._each(self.networks[1].log_prob, latents).sum(where=pairs.mask)
 
+    @property
+    def has_gradient(self) -> bool:
+        return self.networks[1].has_gradient
+
     def applied(self, z: None) -> tuple[lpn.Decoder, PyTree]:
         latents = self._pooled(self.pairs.mask[None])
         return self.networks[1], jax.tree.map(lambda leaf: leaf[0], latents)
 
     def _pooled(self, masks: Bool[Array, "latents pairs"]) -> PyTree:
-        posterior = self._each(self.networks[0])
-        return jax.vmap(posterior.pool, (None, 0))(posterior.moments().mean, masks)
+        spec = replace(self.pairs, posterior=self._each(self.networks[0]))
+        means = spec.moments().mean
+        return jax.vmap(lambda mask: replace(spec, mask=mask).pool(means))(masks)
 
     def _each(self, function: Callable[..., PyTree], *more: PyTree) -> PyTree:
         pairs, decoder = self.pairs, self.networks[1]

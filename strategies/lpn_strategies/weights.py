@@ -14,7 +14,7 @@ class Weights(lpn.WeightSearch):
 
     Attributes:
         strategy: what to run.
-        names: which weights, by their paths in the decoder, as in "blocks.*".
+        names: which weights, by their paths in the decoder, as in "blocks.*" or "*.up|*.down".
         rank: of the change to each matrix, or None for any change at all.
         scale: how far a weight moves for a step of 1.
     """

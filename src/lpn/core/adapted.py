@@ -32,7 +32,7 @@ class Adapted(Decoder):
 
     Attributes:
         decoder: the one to change.
-        names: which of its weights, by their paths, as in "blocks.*.weight".
+        names: which of its weights, by their paths, as in "blocks.*" or "*.up|*.down".
         rank: if set, a matrix changes by a product of two thin ones, after Hu et al. (2021), "LoRA:
             Low-Rank Adaptation of Large Language Models". A smaller array still changes whole.
         scale: how far a weight moves for a change of 1.
@@ -102,7 +102,8 @@ class Adapted(Decoder):
 
     def _chosen(self) -> dict[str, Array]:
         weights = _weights(self.decoder)
-        return {name: weights[name] for name in fnmatch.filter(weights, self.names)}
+        patterns = self.names.split("|")
+        return {name: weights[name] for each in patterns for name in fnmatch.filter(weights, each)}
 
     def _no_change(self, weight: Array) -> PyTree:
         if self.rank is not None and weight.ndim >= 2:

@@ -4,7 +4,6 @@ import abc
 
 import equinox as eqx
 import jax
-import jax.numpy as jnp
 from jaxtyping import PyTree
 
 from lpn.search import Distribution, Spec
@@ -33,7 +32,7 @@ def latent_shapes(encoder: Encoder, x: PyTree, y: PyTree, pairs: int = 1) -> PyT
     """Of the latent of so many `pairs` like `x` and `y`. It runs nothing."""
 
     def pooled(x: PyTree, y: PyTree) -> PyTree:
-        posterior = jax.vmap(encoder)(*repeated((x, y), pairs))
-        return posterior.pool(posterior.sample(jax.random.key(0)), jnp.ones(pairs, bool))
+        spec = encoded(encoder, Spec(*repeated((x, y), pairs)))
+        return spec.pool(spec.draws(jax.random.key(0)))
 
     return jax.eval_shape(pooled, x, y)

@@ -8,9 +8,11 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
 from lpn._support.errors import InputError
-from lpn.search.distributions import Distribution, Mask, Moments, masked_mean
+from lpn.search.distributions import Distribution, Mask, Moments, for_all_pairs, masked_mean
 
 Logits = Float[Array, "... _codes"]
+
+_NEVER = -1e4
 
 
 class Categorical(Distribution):
@@ -30,6 +32,7 @@ class Categorical(Distribution):
     def __init__(self, logits: ArrayLike, temperature: ArrayLike = 1.0) -> None:
         self.logits, self.temperature = jnp.asarray(logits, float), jnp.asarray(temperature, float)
 
+    @for_all_pairs
     def sample(self, key: PRNGKeyArray) -> Logits:
         """The log-probabilities plus Gumbel noise from `key`, over the temperature."""
         return self._centre + jax.random.gumbel(key, self.logits.shape) / self._temperatures
@@ -50,7 +53,7 @@ class Categorical(Distribution):
         """Of one pair's choices from the prior's, summed over the choices."""
         if not isinstance(prior := self.prior, Categorical):
             raise InputError(f"{type(self).__name__} needs a kl_to_prior method for its prior")
-        ours, theirs = jax.nn.log_softmax(self.logits), jax.nn.log_softmax(prior.logits)
+        ours, theirs = self._log_probabilities, prior._log_probabilities
         return (jnp.exp(ours) * (ours - theirs)).sum()
 
     def pool(self, draws: Logits, mask: Mask) -> Logits:
@@ -62,8 +65,13 @@ class Categorical(Distribution):
         return masked_mean(self._centre, mask) + noise[mask.argmax()]
 
     @property
+    def _log_probabilities(self) -> Logits:
+        """Finite, as a latent must be, even where a code is ruled out."""
+        return jnp.maximum(jax.nn.log_softmax(self.logits), _NEVER)
+
+    @property
     def _centre(self) -> Logits:
-        return jax.nn.log_softmax(self.logits) / self._temperatures
+        return self._log_probabilities / self._temperatures
 
     @property
     def _temperatures(self) -> Float[Array, "..."]:

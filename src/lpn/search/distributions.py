@@ -1,7 +1,8 @@
 """A model's distributions over latents: its posterior, its prior, and how pairs are pooled."""
 
 import abc
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 import equinox as eqx
 import jax
@@ -12,8 +13,15 @@ from lpn._support.errors import InputError
 from lpn.search.layout import Layout
 
 Mask = Bool[Array, " pairs"]
+F = TypeVar("F", bound=Callable)
 
-_DRAWS_FOR_MOMENTS = 128
+_DRAWS_FOR_MOMENTS = 256
+
+
+def for_all_pairs(sample: F) -> F:
+    """Marks a `sample` that can draw for all pairs at once. One that overrides it is unmarked."""
+    vars(sample)["for_all_pairs"] = True
+    return sample
 
 
 class Moments(NamedTuple):
@@ -26,7 +34,7 @@ class Moments(NamedTuple):
 class Distribution(eqx.Module):
     """A distribution over latents: what an encoder returns, or a prior. Write `sample`.
 
-    In a Spec, each of a posterior's arrays has a leading axis of pairs, and so must its draws.
+    In a Spec, each of a posterior's arrays has a leading axis of pairs. Only `pool` sees that.
     """
 
     @abc.abstractmethod
@@ -75,6 +83,7 @@ class Posterior(Distribution):
     mean: PyTree
     log_variance: PyTree
 
+    @for_all_pairs
     def sample(self, key: PRNGKeyArray) -> PyTree:
         """One latent, drawn with `key`."""
         layout = Layout.of(self.mean)
@@ -97,8 +106,9 @@ class Posterior(Distribution):
     def kl_to_prior(self) -> Float[Array, "..."]:
         """The KL divergence to a Gaussian prior. For vectors, there may be a row for each pair."""
         prior = self.prior
-        if not (isinstance(prior, Posterior) and _is_gaussian(prior)):
-            raise InputError(f"{type(self).__name__} needs a kl_to_prior method for its prior")
+        if not (_is_gaussian(self) and isinstance(prior, Posterior) and _is_gaussian(prior)):
+            name = type(self).__name__
+            raise InputError(f"{name} needs a kl_to_prior method: it or its prior is no Gaussian")
         terms = jax.tree.map(_kl, self.mean, self.log_variance, prior.mean, prior.log_variance)
         return terms.sum(-1) if eqx.is_array(terms) else Layout.of(terms).flatten(terms).sum()
 
@@ -108,6 +118,14 @@ class Posterior(Distribution):
             return super().pooled(mask)
         mean, variance = masked_mean(self.moments(), mask)
         return Posterior(mean, jax.tree.map(lambda each: jnp.log(each / mask.sum()), variance))
+
+
+def draw_each(posterior: Distribution, key: PRNGKeyArray, pairs: int) -> PyTree:
+    if hasattr(type(posterior).sample, "for_all_pairs"):
+        return posterior.sample(key)
+    return eqx.filter_vmap(lambda one, key: one.sample(key))(
+        posterior, jax.random.split(key, pairs)
+    )
 
 
 def standard_normal(like: PyTree) -> Posterior:
@@ -151,7 +169,7 @@ class _Pooled(Distribution):
     mask: Mask
 
     def sample(self, key: PRNGKeyArray) -> PyTree:
-        return self.posterior.pool(self.posterior.sample(key), self.mask)
+        return self.posterior.pool(draw_each(self.posterior, key, len(self.mask)), self.mask)
 
 
 class _Flattened(Distribution):

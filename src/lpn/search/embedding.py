@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 from jaxtyping import Array, Float, Int
 
-from lpn.search.distributions import Distribution, Posterior, standard_normal
+from lpn.search.distributions import Moments, Posterior, standard_normal
 from lpn.search.incumbents import Observer, Scored
 from lpn.search.layout import Layout
 from lpn.search.objective import Objective
@@ -32,9 +32,9 @@ class Embedding(eqx.Module):
     def lift(self, point: Point) -> Latent:
         return self.origin.at[self.indices].add(point[:, None] * self.weights)
 
-    def project(self, posterior: Distribution) -> Posterior:
+    def project(self, moments: Moments) -> Posterior:
         """A Gaussian with the nearest point's moments, if no two directions share a dimension."""
-        mean, variance = posterior.moments()
+        mean, variance = moments
         lengths = (self.weights**2).sum(-1, keepdims=True)
         duals = self.weights / jnp.where(lengths > 0, lengths, 1)
         mean = ((mean - self.origin)[:, self.indices] * duals).sum(-1)
@@ -95,7 +95,7 @@ class Embedded(Objective):
 def embedded(objective: Objective, embedding: Embedding) -> Embedded:
     spec, lifting = objective.spec, Lifting(objective, embedding)
     if spec.posterior is not None:
-        spec = replace(spec, posterior=embedding.project(spec.posterior))
+        spec = replace(spec, posterior=embedding.project(spec.moments()))
     point = embedding.weights[:, 0]
     return Embedded(
         objective.decoder,

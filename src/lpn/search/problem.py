@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, PyTree
 
 from lpn._support.errors import InputError, whole, wrong_type
-from lpn.search.distributions import Distribution, masked_mean
+from lpn.search.distributions import Distribution, Moments, draw_each, masked_mean
 
 Latent = Float[Array, " latent"]  # As a strategy sees it.
 Score = Float[Array, ""]
@@ -128,6 +128,18 @@ class Spec(eqx.Module):
     def average(self, values: PyTree) -> PyTree:
         """The mean over the real pairs of `values`, whose arrays have a row for each pair."""
         return masked_mean(values, self.mask)
+
+    def draws(self, key: PRNGKeyArray) -> PyTree:
+        """A latent from each pair's posterior, drawn with `key`."""
+        return draw_each(self.require_posterior("a draw"), key, len(self.mask))
+
+    def moments(self) -> Moments:
+        """The mean and the variance of each pair's posterior."""
+        return eqx.filter_vmap(lambda one: one.moments())(self.require_posterior("a mean"))
+
+    def pool(self, draws: PyTree) -> PyTree:
+        """The one latent that the posterior makes of `draws`, which has a row for each pair."""
+        return self.require_posterior("pooling").pool(draws, self.mask)
 
     def kl_to_prior(self) -> PairScores:
         """The KL divergence from each pair's posterior to the prior."""

@@ -1,7 +1,7 @@
 """Strategies that have a model's weights searched, as well as its latent or in its place."""
 
 import abc
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from jaxtyping import PyTree
 
@@ -25,7 +25,13 @@ class WeightSearch(Strategy):
     """Poses a search in which weights are part of the latent. Subclass it and write `pose`.
 
     It needs the whole model, so it runs in `lpn.solve`, and cannot be part of another strategy.
+    A task's readings then vote as usual, whatever the model's `deliberation`.
+
+    Attributes:
+        takes_a_start: a class attribute. If False, solving refuses any start but the encoder's.
     """
+
+    takes_a_start: ClassVar[bool] = True
 
     @abc.abstractmethod
     def pose(self, encoder: Any, decoder: Decoder, z0: PyTree, spec: Spec) -> Posed:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
-import jax.numpy as jnp
 from jax.sharding import Mesh
 from jaxtyping import PRNGKeyArray, PyTree
 
@@ -129,11 +128,10 @@ def _start(
 ) -> tuple[PyTree, Spec]:
     """The latent to start from, and the pairs with their posterior."""
     spec = encoded(encoder, Spec(task.inputs, task.outputs, task.mask))
-    posterior = spec.require_posterior("solving")
     if init == "encoder":
-        z0 = posterior.pool(posterior.sample(key), jnp.asarray(spec.mask))
+        z0 = spec.pool(spec.draws(key))
     else:
-        z0 = prior_of(posterior).sample(key)
+        z0 = prior_of(spec.require_posterior("solving")).sample(key)
     if task.start is None:
         return z0, spec
     if (given := Layout.of(task.start)) != (wanted := Layout.of(z0)):

@@ -1,11 +1,12 @@
 """What solving costs in floating-point operations. It is counted from shapes, and runs nothing."""
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import PyTree
 
-from lpn.core.encoder import latent_shapes
+from lpn.core.encoder import encoded, latent_shapes
 from lpn.core.model import Model
 from lpn.core.reading import Reading
 from lpn.core.tasks import Answer, Task
@@ -49,8 +50,8 @@ class SearchCost:
         z = latent_shapes(encoder, x, y, pairs)
         if not isinstance(self.strategy, WeightSearch):
             return unit_flops(decoder, x, y, z, counts)
-        z = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), z)
-        spec = Spec(*repeated((x, y), pairs))
+        shapes = z, eqx.filter_eval_shape(encoded, encoder, Spec(*repeated((x, y), pairs)))
+        z, spec = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), shapes)
         _, decoder, z, spec = self.strategy.pose(encoder, decoder, z, spec)
         x, y = jax.tree.map(lambda leaf: leaf[0], (spec.inputs, spec.outputs))
         return UnitFlops(*(len(spec.mask) * each for each in unit_flops(decoder, x, y, z, counts)))

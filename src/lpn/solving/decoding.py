@@ -1,6 +1,7 @@
 """Running programs on queries."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -25,7 +26,7 @@ def run_latent(model: Model, latent: Any, inputs: Sequence[object]) -> list:
         inputs: a list of values of the model's domain, such as grids.
     """
     require_model(model)
-    (program,), domain = checked_latents("latent", latent), model.domain
+    program, domain = checked_latent("latent", latent), model.domain
     if not isinstance(inputs, list | tuple):
         raise wrong_type("inputs", "a list", inputs)
     queries = []
@@ -52,14 +53,19 @@ def run_latent(model: Model, latent: Any, inputs: Sequence[object]) -> list:
         raise InputError(Argument("latent"), message) from error
 
 
-def checked_latents(argument: str, given: object, count: int | None = None) -> list[PyTree]:
-    """With a `count`: so many, from a list or the rows of an array, or from one for all."""
-    latents = as_arrays(argument, given)
-    if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(latents)):
+def checked_latent(argument: str, given: object) -> PyTree:
+    latent = as_arrays(argument, given)
+    if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(latent)):
         raise InputError(Argument(argument), " must be finite")
-    latents = jax.tree.map(lambda a: a.astype(np.promote_types(a.dtype, np.float32)), latents)
-    rows = isinstance(latents, list) or getattr(latents, "ndim", 0) > 1
-    return list(latents) if rows and len(latents) == count else [latents] * (count or 1)
+    return jax.tree.map(lambda leaf: leaf.astype(np.promote_types(leaf.dtype, "f4")), latent)
+
+
+def one_for_each(given: PyTree, count: int, like: Callable[[], PyTree]) -> list[PyTree]:
+    """The items of a list or the rows of an array, unless that is one latent `like` the model's."""
+    rows = (isinstance(given, list) or getattr(given, "ndim", 0) > 1) and len(given) == count
+    with contextlib.suppress(InputError):  # A task that cannot be run gives no shape.
+        rows = rows and Layout.of(given) != Layout.of(like())
+    return list(given) if rows else [given] * count
 
 
 def decode_queries(

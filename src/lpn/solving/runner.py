@@ -102,7 +102,7 @@ class Runner:
     def search_input(self, reading: Reading, start: PyTree) -> SearchInput:
         pairs = reading.inputs, reading.outputs, reading.mask
         content = (*pairs, reading.queries) if reading.content is None else reading.content
-        content_hash = np.uint32(int(fingerprint(*content)[:8], 16))
+        content_hash = np.uint32(int(fingerprint(*jax.tree.map(_narrowed, content))[:8], 16))
         return SearchInput(*pairs, self.key_data, content_hash, start)
 
     def _outcomes(self, readings: list[Reading], searched: list) -> list[Outcome]:
@@ -137,6 +137,13 @@ class Runner:
         values = [*map(self.domain.from_arrays, decoded), *self.domain.alternatives(decoded[0])]
         ranked = list(map(reading.restore, values))
         return Outputs(before=ranked[len(decoded) - 1], ranked=ranked, decoded=decoded[0])
+
+
+def _narrowed(leaf: object) -> object:
+    """A float32 that has been through a file is a float64, and must keep its key."""
+    if isinstance(leaf, np.ndarray) and leaf.dtype == np.float64:
+        return leaf.astype(np.float32)
+    return leaf
 
 
 def _may_stop(strategy: Strategy) -> bool:

@@ -19,10 +19,10 @@ from lpn.core.encoder import encoded, latent_shapes
 from lpn.core.model import Model, require_model, stored_search
 from lpn.core.rounds import Rounds
 from lpn.core.tasks import Answer, Task
-from lpn.search import Budget, Spec, Strategy
+from lpn.search import Budget, Spec, Strategy, WeightSearch
 from lpn.search.problem import MOST_EVALUATIONS
 from lpn.search.strategy import require_strategy
-from lpn.solving.decoding import checked_latents
+from lpn.solving.decoding import checked_latent, one_for_each
 from lpn.solving.rounds import (
     TASKS_IN_ROUNDS,
     answer_all,
@@ -125,7 +125,8 @@ class Solver:
         elif seed:
             raise InputError("give a seed or a Budget with its own key, not both")
         self.runner = Runner(model, strategy, budget, init, compiled_for)
-        own = model.architecture.deliberation(model)
+        # A deliberation may read the latents, which are only a part of what such a search finds.
+        own = None if isinstance(strategy, WeightSearch) else model.architecture.deliberation(model)
         self.deliberate = own or partial(vote_once, self.domain)
         self.at_once = TASKS_IN_ROUNDS if own else None
         self._seconds_left: float | None = None
@@ -151,8 +152,10 @@ class Solver:
         if long := [task.id for task in tasks if len(task.demonstrations) > most]:
             message = f"{len(long)} task(s), such as {long[0]}, have over {most}"
             warnings.warn(f"{message} demonstrations; the rest are not used", stacklevel=2)
-        if start is not None:
-            starts = checked_latents("start", start, len(tasks))
+        if start is not None and tasks:
+            _require_a_free_start(self.runner.search.strategy, "start")
+            like = partial(self._latent_shapes, tasks[0])
+            starts = one_for_each(checked_latent("start", start), len(tasks), like)
         shown = [as_shown(task, self.domain) for task in tasks]
         for task in shown:
             check_values(task, self.domain)
@@ -223,6 +226,14 @@ def check_pairing(model: Model, strategy: Strategy, init: str) -> None:
         raise wrong_type("init", '"encoder" or "prior" (a latent goes in start)', init)
     if init not in _INITS:
         raise unknown_name("init", init, _INITS)
+    if init != "encoder":
+        _require_a_free_start(strategy, "init")
+
+
+def _require_a_free_start(strategy: Strategy, argument: str) -> None:
+    if isinstance(strategy, WeightSearch) and not strategy.takes_a_start:
+        message = f"{type(strategy).__name__} starts at the encoder, with no prior or latent: "
+        raise InputError(message, "change ", Argument(argument))
 
 
 def task_spec(model: Model, task: Task) -> Spec:

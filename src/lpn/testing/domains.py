@@ -14,6 +14,7 @@ from jaxtyping import PyTree
 from rich.console import Console
 
 from lpn.core.domain import Domain
+from lpn.core.encoder import encoded
 from lpn.core.files.summary import value_bytes, values_of
 from lpn.core.files.task_sets import read_tasks
 from lpn.core.files.writing import write_tasks
@@ -21,7 +22,7 @@ from lpn.core.model import Model
 from lpn.core.policy import Policy
 from lpn.core.tasks import Pair, Task, solved_pairs
 from lpn.evaluation.evaluate import evaluate
-from lpn.search.layout import Layout
+from lpn.search import Layout, Spec
 from lpn.search.registry import get_strategy
 from lpn.solving.rounds import as_shown
 from lpn.solving.solve import solve
@@ -178,8 +179,8 @@ class _WithDecoder(_WithModel):
         batch = self.model.domain.batch([self.tasks[0].demonstrations[:1]])
         pair = jax.tree.map(lambda leaf: jax.device_put(leaf[0]), (batch.inputs, batch.outputs))
         x, y = jax.tree.map(lambda leaf: leaf[0], pair)
-        posterior = jax.vmap(self.model.encoder)(*pair)
-        z = posterior.pool(posterior.moments().mean, jax.device_put(np.ones(1, bool)))
+        spec = encoded(self.model.encoder, Spec(*pair))
+        z = spec.pool(spec.moments().mean)
         score = self.model.decoder.log_prob(x, y, z)
         expect(np.shape(score) == (), f"log_prob has shape {np.shape(score)}: sum it")
         gradient = jax.grad(lambda z: self.model.decoder.log_prob(x, y, z))(z)

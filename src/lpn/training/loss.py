@@ -81,7 +81,7 @@ def paper_loss(
         key: for the draws and the search.
     """
     sample_key, hint_key, search_key = jax.random.split(key, 3)
-    draws = task.require_posterior("training").sample(sample_key)
+    draws = task.draws(sample_key)
     latents, terms = leave_one_out(task, draws), {"kl": task.kl_to_prior()}
     if step.vectors is not None:
         layout = Layout.of(jax.tree.map(lambda leaf: leaf[0], draws))
@@ -102,13 +102,9 @@ def leave_one_out(task: Spec, draws: PyTree) -> PyTree:
 
     Args:
         task: the pairs, with their posterior.
-        draws: with a row for each pair, as from `task.posterior.sample(key)`.
+        draws: with a row for each pair, as from `task.draws(key)`.
     """
-
-    def pooled(others: Spec, draws: PyTree) -> PyTree:
-        return others.require_posterior("training").pool(draws, others.mask)
-
-    return jax.vmap(pooled)(*_of_the_others((task, draws), task))
+    return jax.vmap(Spec.pool)(*_of_the_others((task, draws), task))
 
 
 def initial_vectors(programs: int, latent_size: int, key: PRNGKeyArray) -> ProgramVectors:

@@ -33,8 +33,7 @@ def reward_loss(
     if not isinstance(policy := model.decoder, Policy):
         raise wrong_type("the decoder", "an lpn.Policy for this loss", policy)
     latent_key, search_key, output_key = jax.random.split(key, 3)
-    posterior = task.require_posterior("training")
-    draw = jax.vmap(lambda key: posterior.pool(posterior.sample(key), task.mask))
+    draw = jax.vmap(lambda key: task.pool(task.draws(key)))
     latents = draw(jax.random.split(latent_key, step.samples))
     if step.budget:
         first = jax.tree.map(lambda leaf: leaf[0], latents)
