@@ -21,7 +21,7 @@ WRAPPED = {
     "bounded": "bounded(gradient, lower=-4, upper=0.5)",
     "subspace": "subspace(gradient, size=3, round_length=16)",
 }
-OF_WEIGHTS = "weights", "ttt"  # These need a whole model.
+OF_WEIGHTS = "weights", "shared-weights", "ttt"  # These need a whole model.
 EVERY_STRATEGY = [WRAPPED.get(n, n) for n in lpn.strategy_names() if n not in OF_WEIGHTS]
 EVERY_ALGORITHM = [f"evolution(algorithm={name})" for name in typing.get_args(Algorithm)]
 

@@ -18,6 +18,7 @@ from lpn_strategies.penalty import Penalised
 from lpn_strategies.pycma import PyCMA
 from lpn_strategies.sampling import EncoderSampling, PriorSampling
 from lpn_strategies.selection import Earliest, EarlyStopping, HeldOut
+from lpn_strategies.shared_weights import SharedWeights
 from lpn_strategies.subspace import Subspace
 from lpn_strategies.ttt import TestTimeTraining
 from lpn_strategies.turbo import TuRBO
@@ -46,6 +47,7 @@ __all__ = [
     "PriorSampling",
     "PyCMA",
     "SepCMAES",
+    "SharedWeights",
     "Subspace",
     "TestTimeTraining",
     "TuRBO",

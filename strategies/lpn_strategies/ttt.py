@@ -11,7 +11,7 @@ from jaxtyping import Array, Bool, PyTree
 
 import lpn
 from lpn import Budget, Objective, State
-from lpn_strategies.annotations import Score
+from lpn_strategies.annotations import Latent, Score
 from lpn_strategies.gradient import AbstractAscent, Climber
 
 
@@ -76,5 +76,9 @@ class _LastOfAdam(AbstractAscent):
         return optax.with_extra_args_support(optax.adam(self.learning_rate))
 
     def finish(self, objective: Objective, state: State, memory: Climber, budget: Budget) -> State:
-        finite = jnp.isfinite(memory.score).astype(memory.z.dtype)
-        return objective.propose(state, memory.z[None], finite[None])
+        return propose_last(objective, state, memory.z, memory.score)
+
+
+def propose_last(objective: Objective, state: State, z: Latent, score: Score) -> State:
+    """Answers with `z` in place of the best latent, unless its score is not finite."""
+    return objective.propose(state, z[None], jnp.isfinite(score).astype(z.dtype)[None])

@@ -58,21 +58,21 @@ class Adapted(Decoder):
             spec = replace(spec, posterior=_WithChange(spec.posterior, unknown))
         return AdaptedLatent(z0, change), spec
 
-    def applied(self, z: AdaptedLatent) -> tuple[Decoder, PyTree]:
+    def applied(self, z: tuple) -> tuple[Decoder, PyTree]:
         """The decoder with the change in `z` made to its weights, and the latent to give it."""
-        return self._changed(z).applied(z.z)
+        return self._changed(z).applied(z[0])
 
-    def log_prob(self, x: PyTree, y: PyTree, z: AdaptedLatent) -> Score:
+    def log_prob(self, x: PyTree, y: PyTree, z: tuple) -> Score:
         """That of the changed decoder."""
-        return self._changed(z).log_prob(x, y, z.z)
+        return self._changed(z).log_prob(x, y, z[0])
 
     def generate(self, x: PyTree, z: AdaptedLatent) -> PyTree:
         """That of the changed decoder."""
         return self._changed(z).generate(x, z.z)
 
-    def residuals(self, x: PyTree, y: PyTree, z: AdaptedLatent) -> Array:
+    def residuals(self, x: PyTree, y: PyTree, z: tuple) -> Array:
         """Those of the changed decoder."""
-        return self._changed(z).residuals(x, y, z.z)
+        return self._changed(z).residuals(x, y, z[0])
 
     def explains(self, x: PyTree, y: PyTree, log_prob: Score) -> Flag:
         """What the decoder says."""
@@ -92,9 +92,11 @@ class Adapted(Decoder):
         """What the decoder says."""
         return self.decoder.has_costly_pairs
 
-    def _changed(self, z: AdaptedLatent) -> Decoder:
+    def _changed(self, z: tuple) -> Decoder:
+        _, changes = z
+
         def changed(path: tuple, weight: Any) -> Any:
-            if (change := z.change.get(_name(path))) is None:
+            if (change := changes.get(_name(path))) is None:
                 return weight
             return weight + (self.scale * _in_full(change)).astype(weight.dtype)
 

@@ -6,13 +6,12 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from lpn.search.distributions import Moments, Posterior, standard_normal
 from lpn.search.incumbents import Observer, Scored
 from lpn.search.layout import Layout
 from lpn.search.objective import Objective
-from lpn.search.pairs import Pullback
 from lpn.search.problem import Flag, Latent, PairScores, Score
 from lpn.search.state import State
 
@@ -78,10 +77,12 @@ class Embedded(Objective):
     def _pair_scores(self, z: Point) -> PairScores:
         return self.lifting.outer._pair_scores(self.lifting.lift(z))
 
-    def _pair_scores_and_pullback(self, z: Point) -> tuple[PairScores, Pullback]:
+    def _pair_scores_and_grad(
+        self, z: Point, counted: Bool[Array, " pairs"]
+    ) -> tuple[PairScores, Point]:
         lifted, lower = jax.vjp(self.lifting.lift, z)
-        scores, pullback = self.lifting.outer._pair_scores_and_pullback(lifted)
-        return scores, lambda weights: lower(*pullback(weights))
+        scores, grad = self.lifting.outer._pair_scores_and_grad(lifted, counted)
+        return scores, lower(grad)[0]
 
     def _residuals(self, z: Point) -> Float[Array, " residuals"]:
         outer = replace(self.lifting.outer, counted=self.counted)._residuals(self.lifting.lift(z))

@@ -20,7 +20,7 @@ from lpn.search.lengths import UnsetLength
 from lpn.search.noisy_scores import Point
 from lpn.search.problem import MOST_EVALUATIONS, Budget, Spec
 from lpn.search.registry import get_strategy
-from lpn.search.result import Result
+from lpn.search.result import Result, with_fields
 from lpn.search.strategy import Strategy, require, require_strategy
 from lpn.search.subspaces import SubspaceSearch
 
@@ -94,7 +94,7 @@ def maximize(
     elif budget and np.array_equal(result.z, start):
         advice = "if it is not the best, give bounds or a step size in your units"
         warnings.warn(f"nothing that was tried beat z0: {advice}", stacklevel=2)
-    return _changed(
+    return with_fields(
         result, z=layout.unflatten(result.z), candidates=layout.unflatten(result.candidates)
     )
 
@@ -185,16 +185,7 @@ def _confirmed(
         "evaluations": result.evaluations + evaluations,
         "non_finite": result.non_finite + evaluations - (len(calls.seen) - before),
     }
-    return _changed(result, **changed)
-
-
-def _changed(result: Result, **changed: object) -> Result:
-    return eqx.tree_at(
-        lambda each: [getattr(each, name) for name in changed],
-        result,
-        list(changed.values()),
-        is_leaf=lambda leaf: leaf is None,
-    )
+    return with_fields(result, **changed)
 
 
 def _numbers(returned: Any, name: str, shape: tuple[int, ...]) -> np.ndarray:

@@ -17,7 +17,7 @@ from lpn.search.distributions import Distribution, flattened, standard_normal
 from lpn.search.incumbents import Incumbent, Observer, Scored
 from lpn.search.layout import Layout
 from lpn.search.no_gradient import varying_with
-from lpn.search.pairs import Pullback, over_pairs, takes_pairs_in_turn
+from lpn.search.pairs import over_pairs, scores_and_grad, takes_pairs_in_turn
 from lpn.search.populations import TakesPopulations, over_population
 from lpn.search.problem import Count, Decoder, Flag, Latent, PairScores, Score, Spec, prior_of
 from lpn.search.state import (
@@ -259,15 +259,15 @@ class Objective(eqx.Module):
     def _score(self, context: PyTree, z: Latent) -> Array:
         return self.decoder.conditioned_log_prob(context, self.layout.unflatten(z))
 
-    def _pair_scores_and_pullback(self, z: Latent) -> tuple[PairScores, Pullback]:
-        """`jax.vjp` of `_pair_scores`."""
-        if not takes_pairs_in_turn(self.decoder):
-            return jax.vjp(lambda z: varying_with(z, self._pair_scores(z)), z)
-        # The gradient of the whole loop would store every pair's activations, the padding's too.
-        both = jax.value_and_grad(self._score, argnums=1)
-        scores, grads = self._over_pairs(lambda pair: both(pair, z), self.context)
-        grads = jnp.where(self.spec.mask[:, None], grads, 0)
-        return self._masked(scores, z), lambda weights: (weights @ grads,)
+    def _pair_scores_and_grad(
+        self, z: Latent, counted: Bool[Array, " pairs"]
+    ) -> tuple[PairScores, Latent]:
+        """`_pair_scores`, and the gradient of the sum of those that are `counted`."""
+        if takes_pairs_in_turn(self.decoder):
+            scores, grad = scores_and_grad(self._score, self.context, z, self.spec.mask, counted)
+            return self._masked(scores, z), grad
+        scores, pullback = jax.vjp(lambda z: varying_with(z, self._pair_scores(z)), z)
+        return scores, pullback(counted.astype(scores.dtype))[0]
 
     def _over_pairs(self, function: Callable[..., PyTree], *pairs: PyTree) -> PyTree:
         return over_pairs(self.decoder, function, self.spec.mask, *pairs)
@@ -299,9 +299,9 @@ class Objective(eqx.Module):
             advice = "use one that does not, such as cmaes"
             raise InputError(f"this strategy needs a gradient, and the score has none: {advice}")
 
-        pair_scores, pullback = self._pair_scores_and_pullback(z)
-        of_penalties, weights = jax.grad(self._value, argnums=(0, 1))(z, pair_scores)
-        grad = of_penalties + pullback(weights)[0]
+        pair_scores, grad = self._pair_scores_and_grad(z, self.counted)
+        value, of_penalties = jax.value_and_grad(self._value)(z, pair_scores)
+        grad = jnp.where(jnp.isfinite(value), of_penalties + grad, 0)
         if self.bounds is not None:
             grad *= self._movable(z, grad)
         return finite_or_zero(grad), pair_scores

@@ -8,10 +8,8 @@ from equinox.internal import unvmap_any
 from jaxtyping import Array, Bool, PyTree
 
 from lpn._support.devices import backend
+from lpn.search.distributions import Mask
 from lpn.search.problem import Decoder, Latent, PairScores
-
-# From a weight for each pair to the gradient of the scores' weighted sum.
-Pullback = Callable[[PairScores], tuple[Latent]]
 
 
 def takes_pairs_in_turn(decoder: Decoder) -> bool:
@@ -33,6 +31,28 @@ def over_pairs(
     if not takes_pairs_in_turn(decoder):
         return jax.vmap(function)(*pairs)
     return map_where(lambda pair: function(*pair), mask, pairs)
+
+
+def scores_and_grad(
+    score: Callable[[PyTree, Latent], Array], pairs: PyTree, z: Latent, mask: Mask, counted: Mask
+) -> tuple[PairScores, Latent]:
+    """Each pair's score in turn, and the sum of the `counted` ones' gradients.
+
+    The gradient of the whole loop would store every pair's activations, the padding's too.
+    """
+
+    def add(total: Latent, pair: PyTree, counts: Array) -> tuple[Latent, Array]:
+        value, grad = jax.value_and_grad(score, argnums=1)(pair, z)
+        return total + jnp.where(counts, grad, 0), value.astype(z.dtype)
+
+    def skip(total: Latent, *_: PyTree) -> tuple[Latent, Array]:
+        return total, jnp.zeros((), z.dtype)
+
+    def step(total: Latent, at: tuple) -> tuple[Latent, Array]:
+        return jax.lax.cond(unvmap_any(at[0]), add, skip, total, *at[1:])
+
+    grad, scores = jax.lax.scan(step, jnp.zeros_like(z), (mask, pairs, mask & counted))
+    return scores, grad
 
 
 def map_where(function: Callable[[PyTree], PyTree], wanted: Array, rows: PyTree) -> PyTree:

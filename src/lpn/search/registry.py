@@ -41,6 +41,7 @@ _BUILT_IN = {
     "held-out": "lpn_strategies:HeldOut",
     "subspace": "lpn_strategies:Subspace",
     "weights": "lpn_strategies:Weights",
+    "shared-weights": "lpn_strategies:SharedWeights",
     "ttt": "lpn_strategies:TestTimeTraining",
     "chain": "lpn.search.combinators:Chain",
     "restarts": "lpn.search.combinators:Restarts",

@@ -45,6 +45,16 @@ class Result(Counts[Count]):
     diagnostics: dict[str, Float[Array, " rows"]] = eqx.field(default_factory=dict)
 
 
+def with_fields(result: Result, **changed: object) -> Result:
+    """Like `dataclasses.replace`, for a Result that may be in NumPy."""
+    return eqx.tree_at(
+        lambda each: [getattr(each, name) for name in changed],
+        result,
+        list(changed.values()),
+        is_leaf=lambda leaf: leaf is None,
+    )
+
+
 def conclude(state: State) -> Result:
     scores = state.history_pair_scores.sum(-1)
     score = state.pair_scores.sum()

@@ -29,9 +29,13 @@ class WeightSearch(Strategy):
 
     Attributes:
         takes_a_start: a class attribute. If False, solving refuses any start but the encoder's.
+        joins_views: a class attribute. If True, one search with all their budgets serves all of a
+            task's readings. The arrays that `pose` is given have a first axis of readings, and so
+            has the latent that its decoder's `applied` returns.
     """
 
     takes_a_start: ClassVar[bool] = True
+    joins_views: ClassVar[bool] = False
 
     @abc.abstractmethod
     def pose(self, encoder: Any, decoder: Decoder, z0: PyTree, spec: Spec) -> Posed:
@@ -50,3 +54,7 @@ class WeightSearch(Strategy):
             f"{type(self).__name__} changes a model's weights, and cannot search a latent alone: "
             "give it to lpn.solve, or search an lpn.Adapted decoder with another strategy"
         )
+
+
+def joins_views(strategy: Strategy | None) -> bool:
+    return isinstance(strategy, WeightSearch) and strategy.joins_views

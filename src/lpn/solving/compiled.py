@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import equinox as eqx
@@ -15,6 +16,7 @@ from lpn.core.domain import Domain
 from lpn.core.encoder import Encoder, encoded
 from lpn.search import Budget, Decoder, Layout, Result, Search, Spec, Strategy, WeightSearch
 from lpn.search.problem import prior_of
+from lpn.search.weight_search import joins_views
 
 
 class Searching(NamedTuple):
@@ -69,25 +71,32 @@ def search_task(shared: Searching, task: SearchInput) -> tuple[PyTree, Result]:
         return WithWeights(eqx.filter(decoder, eqx.is_array), z)
 
     # Its latent is no longer the model's, and its pairs need not be the task's.
-    scores = result.pair_scores if len(search.spec.mask) == len(task.mask) else None
+    scores = result.pair_scores if search.spec.mask.shape == task.mask.shape else None
     candidates = jax.vmap(applied)(result.candidates)
     return applied(z0), replace(result, z=None, candidates=candidates, pair_scores=scores)
 
 
 def prepare(shared: Searching, task: SearchInput) -> tuple[PyTree, Search]:
     start_key, search_key = jax.random.split(_key(task))
-    z0, spec = _start(shared.encoder, shared.init, task, start_key)
-    strategy, decoder = shared.strategy, shared.decoder
+    strategy, decoder, evaluations = shared.strategy, shared.decoder, shared.evaluations
+    start = partial(_start, shared.encoder, shared.init, task.start)
+    pairs = task.inputs, task.outputs, task.mask
+    if joins_views(strategy):
+        keys = jax.random.split(start_key, len(task.mask))
+        z0, spec = jax.lax.map(lambda view: start(*view), (pairs, keys))
+        evaluations *= len(keys)
+    else:
+        z0, spec = start(pairs, start_key)
     if isinstance(strategy, WeightSearch):
         strategy, decoder, z0, spec = strategy.pose(shared.encoder, decoder, z0, spec)
-    return z0, Search(strategy, decoder, spec, Budget(shared.evaluations, search_key), shared.limit)
+    return z0, Search(strategy, decoder, spec, Budget(evaluations, search_key), shared.limit)
 
 
 def start_chunk(shared: tuple[Encoder, str], tasks: SearchInput, mesh: Mesh) -> PyTree:
     """Each task's z0 alone, from an encoder and an `init`."""
 
     def one(shared: tuple[Encoder, str], task: SearchInput) -> PyTree:
-        return _start(*shared, task, _key(task))[0]
+        return _start(*shared, None, (task.inputs, task.outputs, task.mask), _key(task))[0]
 
     return for_each_task(one, mesh, shared, tasks)
 
@@ -124,19 +133,19 @@ def for_each_task(function: Callable, mesh: Mesh, shared: PyTree, tasks: PyTree)
 
 
 def _start(
-    encoder: Encoder, init: str, task: SearchInput, key: PRNGKeyArray
+    encoder: Encoder, init: str, given: PyTree, pairs: tuple, key: PRNGKeyArray
 ) -> tuple[PyTree, Spec]:
     """The latent to start from, and the pairs with their posterior."""
-    spec = encoded(encoder, Spec(task.inputs, task.outputs, task.mask))
+    spec = encoded(encoder, Spec(*pairs))
     if init == "encoder":
         z0 = spec.pool(spec.draws(key))
     else:
         z0 = prior_of(spec.require_posterior("solving")).sample(key)
-    if task.start is None:
+    if given is None:
         return z0, spec
-    if (given := Layout.of(task.start)) != (wanted := Layout.of(z0)):
-        raise InputError(Argument("start"), f" must have shape {wanted}, not {given}")
-    return task.start, spec
+    if (found := Layout.of(given)) != (wanted := Layout.of(z0)):
+        raise InputError(Argument("start"), f" must have shape {wanted}, not {found}")
+    return given, spec
 
 
 def _key(task: SearchInput) -> PRNGKeyArray:

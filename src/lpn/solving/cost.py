@@ -52,6 +52,8 @@ class SearchCost:
             return unit_flops(decoder, x, y, z, counts)
         shapes = z, eqx.filter_eval_shape(encoded, encoder, Spec(*repeated((x, y), pairs)))
         z, spec = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), shapes)
+        if self.strategy.joins_views:
+            z, spec = repeated((z, spec), 1)
         _, decoder, z, spec = self.strategy.pose(encoder, decoder, z, spec)
         x, y = jax.tree.map(lambda leaf: leaf[0], (spec.inputs, spec.outputs))
         return UnitFlops(*(len(spec.mask) * each for each in unit_flops(decoder, x, y, z, counts)))

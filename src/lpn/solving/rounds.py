@@ -68,7 +68,7 @@ def first_reading(task: Task, domain: Domain) -> Reading:
     require_demonstrations(task, domain)
     nameless = dataclasses.replace(as_shown(task, domain), id="")
     with faults_of_a_task():
-        return _readings(nameless, domain, 1, sys.maxsize)[0]
+        return readings_of(nameless, domain, 1, sys.maxsize)[0]
 
 
 @contextlib.contextmanager
@@ -83,7 +83,7 @@ def faults_of_a_task() -> Iterator[None]:
         raise InputError(f"{kind}{error}" or repr(error)) from error
 
 
-def _readings(task: Task, domain: Domain, views: int, budget: int) -> list[Reading]:
+def readings_of(task: Task, domain: Domain, views: int, budget: int) -> list[Reading]:
     if not (readings := domain.readings(task, views, budget)):
         raise InputError("its domain has no reading of it")
     return readings
@@ -95,5 +95,5 @@ def require_demonstrations(task: Task, domain: Domain) -> None:
 
 
 def vote_once(domain: Domain, task: Task, views: int, budget: int, from_encoder: bool) -> Rounds:
-    outcomes = yield list(map(Request, _readings(task, domain, views, budget)))
+    outcomes = yield list(map(Request, readings_of(task, domain, views, budget)))
     return vote(outcomes)

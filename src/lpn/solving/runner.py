@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby, islice
 
-import equinox as eqx
 import jax
 import numpy as np
 from jaxtyping import PyTree
@@ -17,6 +16,7 @@ from lpn.core.model import Model
 from lpn.core.reading import Reading
 from lpn.core.rounds import Outcome, Outputs
 from lpn.search import Budget, Result, Strategy, WeightSearch, Wrapper
+from lpn.search.result import with_fields
 from lpn.search.strategy import parts_of
 from lpn.solving.chunks import Chunk, Chunker, elements_of, shapes_of
 from lpn.solving.compiled import (
@@ -127,11 +127,8 @@ class Runner:
         if self.search.limit is None:
             return result
         rows = self.evaluations + 1
-        return eqx.tree_at(
-            lambda r: [r.trace, *r.diagnostics.values()],
-            result,
-            replace_fn=lambda each: each[:rows],
-        )
+        diagnostics = {name: each[:rows] for name, each in result.diagnostics.items()}
+        return with_fields(result, trace=result.trace[:rows], diagnostics=diagnostics)
 
     def _outputs(self, reading: Reading, decoded: list) -> Outputs:
         values = [*map(self.domain.from_arrays, decoded), *self.domain.alternatives(decoded[0])]

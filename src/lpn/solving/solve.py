@@ -22,7 +22,9 @@ from lpn.core.tasks import Answer, Task
 from lpn.search import Budget, Spec, Strategy, WeightSearch
 from lpn.search.problem import MOST_EVALUATIONS
 from lpn.search.strategy import require_strategy
+from lpn.search.weight_search import joins_views
 from lpn.solving.decoding import checked_latent, one_for_each
+from lpn.solving.joined_views import JoinedRunner, vote_joined
 from lpn.solving.rounds import (
     TASKS_IN_ROUNDS,
     answer_all,
@@ -124,10 +126,13 @@ class Solver:
             budget = Budget(evaluations, jax.random.key(whole("seed", seed, -(2**63), 2**63 - 1)))
         elif seed:
             raise InputError("give a seed or a Budget with its own key, not both")
-        self.runner = Runner(model, strategy, budget, init, compiled_for)
+        joined = joins_views(strategy)
+        self.runner = (JoinedRunner if joined else Runner)(
+            model, strategy, budget, init, compiled_for
+        )
         # A deliberation may read the latents, which are only a part of what such a search finds.
         own = None if isinstance(strategy, WeightSearch) else model.architecture.deliberation(model)
-        self.deliberate = own or partial(vote_once, self.domain)
+        self.deliberate = own or partial(vote_joined if joined else vote_once, self.domain)
         self.at_once = TASKS_IN_ROUNDS if own else None
         self._seconds_left: float | None = None
 
