@@ -22,7 +22,10 @@ WRAPPED = {
     "subspace": "subspace(gradient, size=3, round_length=16)",
 }
 OF_WEIGHTS = "weights", "shared-weights", "ttt"  # These need a whole model.
-EVERY_STRATEGY = [WRAPPED.get(n, n) for n in lpn.strategy_names() if n not in OF_WEIGHTS]
+OF_LOGITS = ("gumbel",)  # It refuses a vector, so test_gumbel.py holds it to the contract.
+EVERY_STRATEGY = [
+    WRAPPED.get(name, name) for name in lpn.strategy_names() if name not in OF_WEIGHTS + OF_LOGITS
+]
 EVERY_ALGORITHM = [f"evolution(algorithm={name})" for name in typing.get_args(Algorithm)]
 
 TARGETS = jnp.array([[1.0, -2.0, 0.5], [2.0, -1.0, 0.5], [3.0, 0.0, 0.5]])

@@ -6,6 +6,7 @@ from lpn_strategies.cmaes import CMAES
 from lpn_strategies.differential_evolution import DifferentialEvolution
 from lpn_strategies.evolution import Evolution, SepCMAES
 from lpn_strategies.gradient import Gradient
+from lpn_strategies.gumbel import Gumbel
 from lpn_strategies.halving import Halving
 from lpn_strategies.injection import GradientCMAES
 from lpn_strategies.langevin import Langevin
@@ -36,6 +37,7 @@ __all__ = [
     "Evolution",
     "Gradient",
     "GradientCMAES",
+    "Gumbel",
     "Halving",
     "HeldOut",
     "Langevin",

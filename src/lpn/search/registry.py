@@ -34,6 +34,7 @@ _BUILT_IN = {
     "particles": "lpn_strategies:Particles",
     "langevin": "lpn_strategies:Langevin",
     "halving": "lpn_strategies:Halving",
+    "gumbel": "lpn_strategies:Gumbel",
     "penalised": "lpn_strategies:Penalised",
     "bounded": "lpn_strategies:Bounded",
     "early-stopping": "lpn_strategies:EarlyStopping",
