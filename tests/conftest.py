@@ -3,7 +3,9 @@ import gc
 import importlib.metadata
 import json
 import os
+import sys
 import tempfile
+from importlib.machinery import PathFinder
 from typing import NamedTuple
 
 import pytest
@@ -16,6 +18,19 @@ os.environ["JAX_COMPILATION_CACHE_DIR"] = os.environ["XDG_CACHE_HOME"] + "/lpn/x
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 os.environ["JAX_NUM_CPU_DEVICES"] = "1"
 gc.set_threshold(50_000)  # As the commands do: tracing makes many objects, and few cycles.
+
+
+class _Unchecked(PathFinder):
+    """Imports past beartype what has no arrays, and is called a million times for one column."""
+
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        plain = tuple(f"lpn.domains.text.{each}" for each in ("rule", "rounding", "symbols"))
+        return super().find_spec(name, path, target) if name.startswith(plain) else None
+
+
+def pytest_sessionstart():
+    sys.meta_path.insert(0, _Unchecked)
 
 
 def pytest_configure(config):

@@ -24,6 +24,33 @@ def people(filled, separator=",", end="\n"):
     return "".join(separator.join(row) + end for row in rows)
 
 
+def test_a_saved_rule_fills_the_next_table(cli, tmp_path):
+    (first := tmp_path / "t.csv").write_text(people(3), "utf-8")
+    (later := tmp_path / "u.csv").write_text("short,name\n,Ann Lee\nkept,Bo Ray\n,Cher\n", "utf-8")
+    cli("fill", first, "--column", "short", "--save", rule := tmp_path / "rule.json")
+    done = cli("fill", later, "--rule", rule, "--output", "-")
+    assert done.out.splitlines()[1:3] == ["A. Lee,Ann Lee", "kept,Bo Ray"]
+    assert "1 unsure\n  row 4" in done.err
+    assert "exists" in cli("fill", first, "--column", "short", "--save", rule).err
+
+
+def test_following_the_advice_ends_in_the_right_column():
+    names = ["Ann Lee", "Bob Ray", "Cy Young", "Di van Dam", "Ed de la Rue", "Flo Fox"]
+    for right in ([each.split()[-1] for each in names], [each.split(" ", 1)[1] for each in names]):
+        outputs = [*right[:3], None, None, None]
+        asked = lpn.fill(names, outputs).ask
+        outputs[asked] = right[asked]
+        filled = lpn.fill(names, outputs)
+        assert (filled.values, filled.unsure, filled.ask) == (right, {}, None)
+
+
+@pytest.mark.ci
+def test_a_job_that_needs_facts_is_not_blamed_on_typing():
+    with pytest.raises(lpn.NothingFits, match="beyond the model") as caught:
+        lpn.fill(["France", "Peru", "Japan", "Chad"], ["Paris", "Lima", "Tokyo"])
+    assert not caught.value.mistyped
+
+
 def test_the_source_columns_are_found_along_with_their_equals():
     rows = [[str(n), name, "Paris", f"{n}9.5", name] for n, name in enumerate(NAMES)]
     assert find_sources(list(zip(rows, SHORT, strict=True))) == [1, 4]
@@ -40,7 +67,7 @@ def test_the_command_fills_the_column_and_nothing_else(cli, tmp_path):
     assert out.read_bytes().startswith(
         (people(5, ";", "\r\n") + ";;;\r\n7;Al =1+1;A. ").encode("cp1252")
     )
-    assert '"Gödel"  characters 6-10 of name' in done.out
+    assert '  the first character of name\n  ". "\n' in done.out
     again = cli("fill", path, "--column", "short", "--output", out)
     assert again.status == 2
     assert "exists, so it is not replaced" in again.err
@@ -79,7 +106,7 @@ def test_an_example_that_does_not_fit_is_named_and_nothing_is_filled(cli, tmp_pa
     done = cli("fill", path, "--column", "short", "--output", tmp_path / "out.csv")
     assert done.status == 2
     assert 'row 3: nothing reproduces the examples. "A. Turnig" does not fit' in done.err
-    assert 'the other examples give "A. Turing"' in done.err
+    assert 'the other examples give "A. Turing", so it looks mistyped' in done.err
     assert not (tmp_path / "out.csv").exists()
 
 
@@ -209,8 +236,8 @@ def test_a_terminal_that_lacks_a_character_shows_its_escape(cli, monkeypatch):
 
 
 def test_nothing_fits_can_come_back_from_another_process():
-    error = pickle.loads(pickle.dumps(lpn.NothingFits("why", [2])))
-    assert (str(error), error.rows) == ("why", (2,))
+    error = pickle.loads(pickle.dumps(lpn.NothingFits("why", [2], mistyped=True)))
+    assert (str(error), error.rows, error.mistyped) == ("why", (2,), True)
 
 
 @pytest.mark.ci

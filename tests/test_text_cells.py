@@ -152,24 +152,24 @@ CONSTANTS = {
 }
 PROGRAMS = [
     *("chrome.exe", "svchost.exe", "Dropbox.exe", "git.exe"),
-    *map(Hard, ("chrome.exe *64", "Skype.exe (32 bit)", "my app.exe")),
+    *map(Hard, ("chrome.exe *64", "Skype.exe (32 bit)", "my app.exe", "java 17")),
 ]
 CUTS = {
     "surnames": [
         *[("Holt, Mr. Olaf Harris", "Holt"), ("Verde, Mrs. Joan (Flora Tate)", "Verde")],
         *[("Quay, Miss. Lena", "Quay"), ("Stone, Mr. Al", "Stone")],
-        *[("Nolan-Yates, Miss. Jo", Hard("Nolan-Yates")), ("van Bilt, Mr. Tim", Hard("van Bilt"))],
+        *[("Nolan-Yates, Miss. Jo", "Nolan-Yates"), ("van Bilt, Mr. Tim", "van Bilt")],
     ],
     "hosts": [
         *[("http://www.example.org/a/b/", "www.example.org"), ("https://example.io", "example.io")],
         ("https://example.com/c/d-e-f", "example.com"),
-        ("http://www.my-example.com/g_h", Hard("www.my-example.com")),
-        ("http://www.example.ch/i2/", Hard("www.example.ch")),
+        ("http://www.my-example.com/g_h", "www.my-example.com"),
+        ("http://www.example.ch/i2/", "www.example.ch"),
     ],
     "camel case": [
-        (f"{first}{last}@example.org", (Hard if n > 2 else str)(f"{first} {last}"))
-        for n, (first, last) in enumerate(
-            map(str.split, ["Mira Holt", "Tom Verde", "Olaf Quay", "Rajesh Pillai", "Jo Stone"])
+        (f"{first}{last}@example.org", f"{first} {last}")
+        for first, last in map(
+            str.split, ["Mira Holt", "Tom Verde", "Olaf Quay", "Rajesh Pillai", "Jo Stone"]
         )
     ],
     "a middle name": [
@@ -193,7 +193,8 @@ CUTS = {
         for name in ("ford torino", "fiat uno turbo", "audi fox", "peugeot 504 wagon", "saab 99")
     ],
     "a last word, whatever precedes": [
-        (name, name.split()[-1]) for name in ("Ann Lee", "Bob Ray", "Cy Young", "Di J. Fox")
+        *[(name, name.split()[-1]) for name in ("Ann Lee", "Bob Ray", "Cy Young", "Al Roe")],
+        ("Di J. Fox", Hard("Fox")),
     ],
     "an optional cell": [
         (cells, ", ".join(filter(None, cells)))
@@ -336,6 +337,6 @@ def test_a_column_that_only_a_late_example_uses_is_a_source(model):
 def test_a_value_that_no_program_writes_is_looked_up(model):
     filled = lpn.fill(["M", "F", "F", "M", "X"], ["Male", "Female"], model=model)
     assert (filled.values[2:], list(filled.unsure)) == (["Female", "Male", None], [4])
-    assert filled.explain(2) == '"Female"  as in an example with the same input'
+    assert filled.explain(2) == '"Female"  what cell 1 stands for: "Male" for "M", "Female" for "F"'
     rows = [["M", "1"], ["F", "2"], ["F", "2"], ["M", "2"]]
     assert list(lpn.fill(rows, ["Male", "Female"], model=model).unsure) == [3]

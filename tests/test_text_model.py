@@ -105,10 +105,10 @@ def test_an_output_that_scores_above_a_half_is_the_one_generated(model):
         context = Context.of(examples, [])
         z, scores = scored(*context.arrays(examples, 3, 128))
         rows = [row for row, _ in examples]
-        (program,), pointings = point(model.decoder, context, np.array(z)[None], rows)
+        ((program, points),) = point(model.decoder, context, np.array(z)[None], rows)
         agreed += [
-            program.run(row, pointing.pointers).text == y
-            for (pointing,), (row, y), s in zip(pointings, examples, scores, strict=True)
+            program.run(row, pointers).text == y
+            for pointers, (row, y), s in zip(points, examples, scores, strict=True)
             if s > -0.5
         ]
     assert len(agreed) > 60
@@ -183,7 +183,7 @@ def test_the_bundled_model_solves_each_kind_of_task(model):
         t.id: t.solutions for t in KINDS
     }
     assert answers[0].explanations[0][0].program.splitlines()[:2] == [
-        '"Ωμέγα"  characters 1-5 of cell 2',
+        '"Ωμέγα"  cell 2',
         '", "     a constant',
     ]
 

@@ -22,7 +22,9 @@ from .core.values import ValueReader
 from .domains.grids.data.pattern import pattern_tasks
 from .domains.grids.data.rearc import rearc_tasks
 from .domains.grids.data.strings import string_tasks
-from .domains.text.filling import Filled, NothingFits, fill
+from .domains.text.filling import fill
+from .domains.text.refusal import NothingFits
+from .domains.text.rule.rules import Filled, FillRule
 from .evaluation.compare import compare
 from .evaluation.comparison import Comparison
 from .evaluation.diagnose import diagnose
@@ -109,6 +111,7 @@ __all__ = [
     "Encoder",
     "Evaluation",
     "Explanation",
+    "FillRule",
     "Filled",
     "Frozen",
     "Generator",

@@ -4,6 +4,7 @@ Importing it loads no JAX.
 """
 
 from lpn._support.errors import unknown_name, whole, wrong_type
+from lpn._support.files import write_atomically
 from lpn._support.registry import note_user_code
 from lpn._support.settings import Count, Natural, Positive, Settings, Share, Weight
 from lpn._support.workers import in_background, map_in_workers
@@ -33,5 +34,6 @@ __all__ = [
     "unknown_name",
     "value_bytes",
     "whole",
+    "write_atomically",
     "wrong_type",
 ]

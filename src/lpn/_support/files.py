@@ -14,6 +14,7 @@ def require_path(path: object, argument: str = "path") -> Path:
 
 
 def write_atomically(path: str | Path, content: str | bytes) -> None:
+    """Gives the file at that `path` all of the `content`, or leaves it as it was."""
     path = Path(path)
     write_together(path.parent, {path.name: content})
 

@@ -1,29 +1,32 @@
 """`lpn fill`."""
 
-import functools
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec.structs import replace
 
-from lpn._support.errors import InputError, LpnError
-from lpn._support.files import write_atomically
-from lpn.cli.fill_report import UNSURE_SHOWN, Column, show_column
+from lpn._support.errors import InputError
+from lpn.cli.fill_output import STANDARD_STREAM, as_written, write_table, write_unsure
+from lpn.cli.fill_report import UNSURE_SHOWN, show_column
 from lpn.cli.outputs import claimed, refuse_existing
 from lpn.cli.plugins import runs_own_code
 from lpn.cli.progress import progress
 from lpn.cli.runtime import start_jax
-from lpn.cli.terminal import plain, report, stderr, stdout
-from lpn.domains.text.examples import examples_in
-from lpn.domains.text.tables.formulas import as_text
-from lpn.domains.text.tables.table import Place, Table
+from lpn.cli.terminal import plain, stderr, stdout
+from lpn.domains.text.symbols import rows_of
+from lpn.domains.text.tables.table import Table, key
 
 if TYPE_CHECKING:
-    from lpn.domains.text.filling import Filled
+    from lpn.domains.text.rule.rules import Filled, FillRule
 
-_STANDARD_STREAM = Path("-")
+
+_Fill = Callable[..., "Filled"]  # Takes the column as it is given, and `on_rows`.
+_NUMBERED = re.compile(r" \(column \d+\)$")  # As `_label` ends a name.
 
 
 def command(
@@ -34,11 +37,11 @@ def command(
         ),
     ],
     columns: Annotated[
-        list[str],
+        list[str] | None,
         typer.Option(
             "--column", help="A column to fill. Its filled rows are the examples. Repeatable."
         ),
-    ],
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option(help="Write the filled table to this new file, or - for standard output."),
@@ -50,8 +53,16 @@ def command(
         ),
     ] = None,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Show where each part of a value came from.")
+        bool, typer.Option("--explain", help="Show the rule in plain words.")
     ] = False,
+    saves: Annotated[
+        list[Path] | None,
+        typer.Option("--save", help="Store the rule in this new JSON file. One for each column."),
+    ] = None,
+    rule_files: Annotated[
+        list[Path] | None,
+        typer.Option("--rule", help="Fill by a stored rule, with no examples. Repeatable."),
+    ] = None,
     unsure: Annotated[
         Path | None, typer.Option(help="List every unsure row in this new CSV file.")
     ] = None,
@@ -69,78 +80,100 @@ def command(
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
 ) -> None:
     """Fill a table's columns from the rows in which they are filled."""
+    from lpn.domains.text.rule.rules import FillRule
     from lpn.domains.text.tables.formats import in_format_of, is_text_name, read_table
 
-    if unsure and (unsure == _STANDARD_STREAM or not is_text_name(unsure)):
+    if unsure and (unsure == STANDARD_STREAM or not is_text_name(unsure)):
         raise InputError(f"--unsure {unsure}: the list is written to a .csv file")
-    table = read_table(*_read(path), columns[0], encoding=encoding, sheet=sheet)
-    targets = list(dict.fromkeys(map(table.place_of, columns)))
+    if rule_files and (sources or saves):
+        raise InputError(f"--rule: a stored rule takes no {'--from' if sources else '--save'}")
+    rules, saves = list(map(FillRule.load, rule_files or [])), saves or []
+    names = _names_to_fill(columns or [], rules, saves)
+    # A table that a rule fills may lack the column, so it is known by one that the rule reads.
+    known_by = _NUMBERED.sub("", rules[0].columns[0]) if rules else names[0]
+    table = read_table(*_read(path), known_by, encoding=encoding, sheet=sheet)
+    for name in names if rules else ():
+        if key(name) not in map(key, table.names):
+            table.add_column(name)
+    targets = list(dict.fromkeys(map(table.place_of, names)))
+    if len(targets) < len(names) and (rules or saves):
+        raise InputError(
+            f"{table.source}: a column is named twice, and each can have only one rule"
+        )
     inputs = _inputs(table, targets, sources or [])
-    written = in_format_of(output, table, columns[0]) if output else table
-    is_piped = output == _STANDARD_STREAM
+    written = in_format_of(output, table, known_by) if output else table
+    is_piped = output == STANDARD_STREAM
     if is_piped and not written.is_text and sys.stdout.isatty():
         raise InputError("--output -: a workbook is not written to a terminal")
-    files = [each for each in (output, unsure) if each and each != _STANDARD_STREAM]
+    files = [*(each for each in (output, unsure) if each and each != STANDARD_STREAM), *saves]
     with claimed(*files):
         refuse_existing(*files)
-        start_jax(device_per_core=True, own_code=runs_own_code(None, [strategy]))
-
-        from lpn.core.checkpoint import load
-        from lpn.domains.text.filling import fill
-
-        network = load(model)
-        fill_from_inputs = functools.partial(
-            fill,
-            [[cells[n] for n in inputs.values()] for cells in table.rows],
-            columns=list(inputs),
-            all_columns=bool(sources),
-            model=network,
-            strategy=network.strategy(strategy),
-            budget=network.budget(strategy) if budget is None else budget,
-            seed=seed,
-        )
+        if rules:
+            fills = [_by_rule(table, inputs, each) for each in rules]
+        else:
+            search = _by_search(table, inputs, model, strategy)
+            fills = [partial(search, all_columns=bool(sources), budget=budget, seed=seed)] * len(
+                targets
+            )
         results = [
-            _as_written(table, written, place, _fill(table, place, fill_from_inputs))
-            for place in targets
+            as_written(table, written, place, _fill(table, place, fill))
+            for place, fill in zip(targets, fills, strict=True)
         ]
         if output:
-            cells = {
-                Place(n, each.place): cell for each in results for n, cell in each.cells.items()
-            }
-            _write(output, written.with_cells(cells))
+            write_table(output, written, results)
         if unsure:
-            _write_unsure(unsure, table, results)
+            write_unsure(unsure, table, results)
+        for file, each in zip(saves, results, strict=False):
+            replace(each.filled.rule, fills=table.names[each.place]).save(file)
     console = stderr if is_piped else stdout
     for each in results:
-        show_column(console, table, inputs, each, explain=explain)
+        show_column(console, table, each, explain=explain)
         if each is not results[-1]:
             console.print()
     saved = [] if is_piped else [f"Wrote {output}" if output else "To save them, give --output"]
-    for line in (*table.notes, *saved):
+    for line in (*table.notes, *saved, *(f"Wrote {each}" for each in saves)):
         console.print(plain(line), soft_wrap=True)
+
+
+def _names_to_fill(columns: list[str], rules: Sequence["FillRule"], saves: list[Path]) -> list[str]:
+    names = columns or [each.fills for each in rules]
+    if not (names and all(names)):
+        raise InputError("give --column, to name the column to fill")
+    for flag, count in (("--rule", len(rules)), ("--save", len(saves))):
+        if count not in (0, len(names)):
+            raise InputError(f"{flag}: give one for each of the {len(names)} column(s) to fill")
+    if STANDARD_STREAM in saves:
+        raise InputError("--save -: a rule is written to a file")
+    return names
+
+
+def _by_search(table: Table, inputs: dict[str, int], model: str, strategy: str) -> _Fill:
+    start_jax(device_per_core=True, own_code=runs_own_code(None, [strategy]))
+
+    from lpn.core.checkpoint import load
+    from lpn.domains.text.filling import fill
+
+    network, rows = load(model), [[cells[n] for n in inputs.values()] for cells in table.rows]
+    return partial(
+        fill, rows, columns=list(inputs), model=network, strategy=network.strategy(strategy)
+    )
+
+
+def _by_rule(table: Table, inputs: dict[str, int], rule: "FillRule") -> _Fill:
+    from lpn.domains.text.rule.rules import fill_rows
+
+    places = [inputs[name] if name in inputs else table.place_of(name) for name in rule.columns]
+    return partial(fill_rows, rule, rows_of(table.rows, places))
 
 
 def _read(path: Path) -> tuple[str, bytes]:
     """What to call the table, and its bytes."""
     try:
-        if path == _STANDARD_STREAM:
+        if path == STANDARD_STREAM:
             return "standard input", sys.stdin.buffer.read()
         return str(path), path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot read: {error.strerror}") from None
-
-
-def _write(output: Path, data: bytes) -> None:
-    if output != _STANDARD_STREAM:
-        write_atomically(output, data)
-        return
-    try:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:  # As under `head`. Typer ends the command quietly.
-        raise
-    except OSError as error:
-        raise LpnError(f"standard output: cannot write: {error.strerror}") from None
 
 
 def _inputs(table: Table, targets: list[int], sources: list[str]) -> dict[str, int]:
@@ -159,9 +192,9 @@ def _label(table: Table, place: int) -> str:
     return name if table.names.count(name) == 1 else f"{name} (column {place + 1})"
 
 
-def _fill(table: Table, place: int, fill: Callable[..., "Filled"]) -> "Filled":
+def _fill(table: Table, place: int, fill: _Fill) -> "Filled":
     """The column at that `place`, or an error that says where in the file the cause is."""
-    from lpn.domains.text.filling import NothingFits
+    from lpn.domains.text.refusal import NothingFits
 
     given = [cells[place] for cells in table.rows]
     where = f"{table.source}: column '{table.names[place]}'"
@@ -175,40 +208,3 @@ def _fill(table: Table, place: int, fill: Callable[..., "Filled"]) -> "Filled":
         raise InputError(". ".join(sentences)) from None
     except InputError as error:
         raise InputError(f"{where}: ", *error.args) from None
-
-
-def _as_written(table: Table, written: Table, place: int, filled: "Filled") -> Column:
-    """The cells that the `written` table can take of those that were `filled`, and the doubts."""
-    known = examples_in(row[place] for row in written.rows)
-    examples = list(dict.fromkeys(filter(None, known.values())))[:100]
-    doubts, cells = dict(filled.unsure), {}
-    for n, value in enumerate(filled.values):
-        if value == table.rows[n][place]:
-            continue
-        if obstacle := written.obstacle(Place(n, place), value):
-            doubts[n] = f"{obstacle}, so it is not filled"
-        else:
-            cells[n] = as_text(value, examples) if written.is_text else value
-    if count := sum(cell != filled.values[n] for n, cell in cells.items()):
-        warning = f"{count:,} value(s) begin with an apostrophe, so as not to be formulas"
-        report(stderr, "warning", warning)
-    return Column(place, filled, cells, dict(sorted(doubts.items())))
-
-
-def _write_unsure(path: Path, table: Table, columns: list[Column]) -> None:
-    from lpn.core.files.writing import write_csv
-
-    listed = [
-        {
-            "row": n + table.first_row,
-            "value": each.cells.get(n, ""),
-            "why": why,
-            "column": table.names[each.place],
-        }
-        for each in columns
-        for n, why in each.doubts.items()
-    ]
-    if listed:
-        write_csv(path, listed)
-    else:
-        write_atomically(path, "row,value,why,column\n")

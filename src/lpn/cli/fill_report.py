@@ -1,18 +1,19 @@
 """What `lpn fill` shows of a column."""
 
-from collections.abc import Mapping
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from rich.console import Console
 from rich.table import Table as Grid
 
 from lpn.cli.terminal import plain
+from lpn.domains.text.examples import EMPTY
 from lpn.domains.text.tables.table import Table
 
 if TYPE_CHECKING:
-    from lpn.domains.text.filling import Filled
+    from lpn.domains.text.rule.rules import Filled
 
-_EXAMPLES_SHOWN, _ROWS_SHOWN, _ROWS_EXPLAINED, UNSURE_SHOWN = 3, 10, 3, 20
+_EXAMPLES_SHOWN, _ROWS_SHOWN, UNSURE_SHOWN = 3, 10, 20
 
 
 class Column(NamedTuple):
@@ -24,69 +25,64 @@ class Column(NamedTuple):
     doubts: dict[int, str]
 
 
-def show_column(
-    console: Console, table: Table, inputs: Mapping[str, int], column: Column, *, explain: bool
-) -> None:
-    """Its first rows beside their sources, whose places are among the `inputs`, and a summary."""
-    examples = [n for n, row in enumerate(table.rows) if row[column.place].strip()]
-    console.print(_first_rows(table, inputs, column, examples), "")
+def show_column(console: Console, table: Table, column: Column, *, explain: bool) -> None:
+    """Its first rows beside their sources, and a summary."""
+    given = [n for n, row in enumerate(table.rows) if row[column.place].strip()]
+    console.print(_first_rows(table, column, given), "")
     if explain:
-        _show_explanations(console, table, column.filled)
-    for line in _summary(table, column, examples):
+        console.print(plain(f"The rule for {table.names[column.place]} writes, in turn:", "bold"))
+        for line in str(column.filled.rule).splitlines():
+            console.print(plain(f"  {line}"), soft_wrap=True)
+    for line in _summary(table, column, given):
         console.print(plain(line), soft_wrap=True)
 
 
-def _first_rows(
-    table: Table, inputs: Mapping[str, int], column: Column, examples: list[int]
-) -> Grid:
+def _first_rows(table: Table, column: Column, given: list[int]) -> Grid:
     place, filled, cells, doubts = column
+    searched = ["before search"] if filled.answer else []
     grid = Grid(box=None, pad_edge=False, header_style="bold")
-    for heading in ("row", *filled.sources, "before search", table.names[place], ""):
+    for heading in ("row", *filled.sources, *searched, table.names[place], ""):
         grid.add_column(
             plain(heading), justify="right" if heading == "row" else "left", overflow="fold"
         )
-    first = list(filled.before_search)[:_ROWS_SHOWN]
-    for n in sorted([*examples[:_EXAMPLES_SHOWN], *first]):
+    new = (n for n, row in enumerate(table.rows) if not row[place].strip())
+    first = list(
+        islice(
+            (n for n in new if n in cells or n in doubts or any(filled.inputs(n).values())),
+            _ROWS_SHOWN,
+        )
+    )
+    for n in sorted([*given[:_EXAMPLES_SHOWN], *first]):
         if n in doubts:
             note = plain("unsure", "yellow")
         else:
-            note = plain("" if n in first else "example", "dim")
-        value = plain(cells.get(n, table.rows[n][place]), "green" if n in first else "")
-        before = plain(filled.before_search.get(n, ""), "dim")
+            note = plain("" if n in first else "example" if searched else "kept", "dim")
         grid.add_row(
             str(n + table.first_row),
-            *(plain(table.rows[n][inputs[name]]) for name in filled.sources),
-            before,
-            value,
+            *map(plain, filled.inputs(n).values()),
+            *(plain(filled.before_search.get(n, ""), "dim") for _ in searched),
+            plain(cells.get(n, table.rows[n][place]), "green" if n in first else ""),
             note,
         )
     return grid
 
 
-def _show_explanations(console: Console, table: Table, filled: "Filled") -> None:
-    rows = list(filled.before_search)[:_ROWS_EXPLAINED]
-    if filled.ask is not None and filled.ask not in rows:
-        rows.append(filled.ask)
-    for n in rows:
-        console.print(plain(f"Row {n + table.first_row}:", "bold"))
-        for line in filled.explain(n).splitlines():
-            console.print(plain(f"  {line}"), soft_wrap=True)
-
-
-def _summary(table: Table, column: Column, examples: list[int]) -> list[str]:
+def _summary(table: Table, column: Column, given: list[int]) -> list[str]:
     _, filled, cells, doubts = column
-    answer, count = filled.answer, len(cells.keys() - examples)
-    lines = [
-        f"Score of the examples: {answer.initial_score:z.2f} before search, {answer.score:z.2f} "
-        f"after {answer.evaluations:,} evaluations",
-        f"Filled {count:,} row(s) from {len(examples):,} example(s); {len(doubts):,} unsure",
-        *(
-            f'  row {n + table.first_row}, "{cells.get(n, "")}": {doubts[n]}'
-            for n in list(doubts)[:UNSURE_SHOWN]
-        ),
-    ]
+    lines, how = [], "by the rule"
+    if answer := filled.answer:
+        how = f"from {len(given):,} example(s)"
+        lines.append(
+            f"Score of the examples: {answer.initial_score:z.2f} before search, "
+            f"{answer.score:z.2f} after {answer.evaluations:,} evaluations"
+        )
+    count = len(cells) - sum(n in cells for n in given)
+    lines.append(f"Filled {count:,} row(s) {how}; {len(doubts):,} unsure")
+    for n in islice(doubts, UNSURE_SHOWN):
+        lines.append(f'  row {n + table.first_row}, "{cells.get(n, "")}": {doubts[n]}')
     if len(doubts) > UNSURE_SHOWN:
         lines.append(f"  and {len(doubts) - UNSURE_SHOWN:,} more, which --unsure FILE.csv lists")
-    if filled.ask is not None:
-        lines.append(f"One more example would help most in row {filled.ask + table.first_row}")
+    if answer and filled.ask is not None:
+        advice = f"One more example would help most in row {filled.ask + table.first_row}"
+        lines.append(f"{advice}. If its value is empty, type {EMPTY}")
     return lines

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence, Set
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from lpn.domains.text import dates, languages, moments
 from lpn.domains.text.symbols import ALPHANUMERIC, CELL_END, WORD
@@ -69,7 +69,10 @@ class Coincidences:
     def __init__(self, examples: Sequence[tuple[str, str]]) -> None:
         self._outputs = [output.lower() for _, output in examples]
         self._columns = list(zip(*(row.split(CELL_END) for row, _ in examples), strict=False))
-        self._shared = [
+
+    @cached_property
+    def _shared(self) -> list[tuple[int, str]]:
+        return [
             (cell, word)
             for cell, values in enumerate(self._columns)
             for word in sorted(_in_all(values))

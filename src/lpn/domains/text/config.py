@@ -24,7 +24,7 @@ class TextConfig(lpn.Architecture, frozen=True, tag="text-slots"):
         slot_size: the numbers of the latent that each has.
         width: of the vector for each gap between characters.
         hidden: the width of the layers that write and read a slot.
-        searches: how many vote on a task, each with the whole budget.
+        searches: how many are run on a task, each with the whole budget.
     """
 
     domain: ClassVar[str | None] = "text"

@@ -13,9 +13,8 @@ from lpn.domains.text.coincidences import Coincidences
 from lpn.domains.text.constants import Constant, find_constants
 from lpn.domains.text.features import find_landmarks, gap_features, shape_of
 from lpn.domains.text.lattice import Lattice, build_lattice
-from lpn.domains.text.symbols import Example, joined
+from lpn.domains.text.symbols import LONGEST, Example, joined
 
-LONGEST = 1000  # Characters in a row or an output.
 _SIZES = (32, 64, 128, 256, 1024)
 _MOST_COMPARED = 64  # Examples for constants, and further rows for landmarks.
 

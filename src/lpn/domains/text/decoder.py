@@ -44,7 +44,6 @@ class Plan(NamedTuple):
         stop: the gap at which that stops.
         stops: packed bits for the gaps at which a repeated piece's spans stop.
         resumes: likewise, where they start again.
-        certainty: the log-probability of that start and stop.
     """
 
     chosen: Int[Array | np.ndarray, "*rows slots choices"]
@@ -52,7 +51,6 @@ class Plan(NamedTuple):
     stop: Int[Array | np.ndarray, "*rows slots"]
     stops: UInt8[Array | np.ndarray, "*rows slots width"]
     resumes: UInt8[Array | np.ndarray, "*rows slots width"]
-    certainty: Float[Array | np.ndarray, "*rows slots"]
 
 
 class _Row(NamedTuple):
@@ -197,15 +195,12 @@ class TextDecoder(lpn.Decoder):
         # Past the cell's end, a stop is certain but too late.
         ends = jnp.where(_sum_before((later & (slots.stop == 0)) * 1.0) > 0, NEVER, ends)
         chosen = _by_choice(slots.options).argmax(2) - np.array(OFFSETS)
-        copies = jnp.isin(chosen[:, 0], jnp.array([choices.SPAN, choices.REPEAT]))
-        certainty = jnp.where(copies, slots.start.max(1) + ends.max(1), 0)
         return Plan(
             chosen,
             jnp.where(found, start, -1),
             ends.argmax(1),
             jnp.packbits(slots.stop > -np.log(2), axis=1, bitorder="little"),
             jnp.packbits(slots.resume > -np.log(2), axis=1, bitorder="little"),
-            jnp.where(found, certainty, slots.missing),
         )
 
     def _read(self, x: Gaps) -> _Row:

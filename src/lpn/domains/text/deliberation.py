@@ -1,4 +1,4 @@
-"""How a text task is solved: several searches of a few of its examples, and then a vote."""
+"""How a text task is solved: several searches of a few of its examples, and then rounding."""
 
 from collections.abc import Generator, Sequence
 
@@ -7,12 +7,18 @@ import numpy as np
 import lpn
 from lpn.domains.text.context import Context, Example, examples_of, size_for
 from lpn.domains.text.decoder import UNREACHABLE, TextDecoder
-from lpn.domains.text.explaining import explain
-from lpn.domains.text.pointing import Latents
-from lpn.domains.text.symbols import form_of, joined
-from lpn.domains.text.voting import Vote
+from lpn.domains.text.pointing import Latents, point
+from lpn.domains.text.rounding.lookups import find_lookup
+from lpn.domains.text.rounding.rounder import Rounded, round_guesses, telling, varied_first
+from lpn.domains.text.rule.doubts import Judge
+from lpn.domains.text.rule.likeness import links_of
+from lpn.domains.text.rule.steps import run
+from lpn.domains.text.rule.wording import explain
+from lpn.domains.text.settling.evidence import Column
+from lpn.domains.text.symbols import CELL_END, joined
 
 _FIRST_EXAMPLES, _MOST_EXAMPLES = 4, 16  # A later round adds examples that did not fit.
+_MOST_OTHERS = 128  # Queries that serve as evidence.
 _RESTARTS = 2  # Rounds from fresh starts, while some example does not fit.
 _COUNTS = ("evaluations", "gradients", "revisits", "hessian_products", "jacobian_products")
 _SHRINK, _NOISE = 0.3, 0.7  # How far `_scattered` moves a start. Chosen on the development tasks.
@@ -25,20 +31,27 @@ def deliberate(
     examples, rows = examples_of(task.demonstrations), list(map(joined, task.queries))
     size_for([*rows, *(row for row, _ in examples)])  # Refuses a row that is too long, at once.
     context = Context.of(examples, rows)
+    shown = [row for row, _ in examples]
+    column, others = Column([*shown, *rows]), rows[:: 1 + len(rows) // _MOST_OTHERS]
+
+    def rounded(latents: Latents) -> Rounded:
+        guesses = point(decoder, context, latents, [*shown, *others])
+        return round_guesses(guesses, examples, others, column)
+
     searched, waiting = [], _varied_first(examples)  # Examples that the searches see, and do not.
     most, restarts = _FIRST_EXAMPLES, 0
-    unsearched = None  # The vote of the first round's starts.
-    rounds: list[tuple[Vote, list[lpn.Result]]] = []
+    unsearched = None  # The first start.
+    rounds: list[tuple[Rounded, list[lpn.Result]]] = []
     while True:
         searched += waiting[: most - len(searched)]
         numbers = range(restarts * searches, (restarts + 1) * searches)
         starts, results = yield from _search(
             context.reading(searched), numbers, budget, from_encoder
         )
-        unsearched = unsearched or Vote(decoder, examples, rows, starts)
-        vote = Vote(decoder, examples, rows, np.array([each.z for each in results]))
-        rounds.append((vote, results))
-        misfits = _varied_first([examples[place] for place in vote.misfits])
+        found = rounded(np.array([each.z for each in results]))
+        unsearched = starts[:1] if unsearched is None else unsearched
+        rounds.append((found, results))
+        misfits = _varied_first([examples[place] for place in found.misfits])
         waiting = [each for each in misfits if each not in searched]
         if budget and waiting and most < _MOST_EXAMPLES:
             most *= 2
@@ -46,29 +59,45 @@ def deliberate(
             restarts += 1
         else:
             break
-    vote, results = min(rounds, key=lambda each: len(each[0].misfits))
-    predictions, won, fits = vote.predict(rows), results[vote.winner], not vote.misfits
+    found, results = min(rounds, key=lambda each: len(each[0].misfits))
+    if found.misfits and (lookup := find_lookup(examples, others)):
+        found = Rounded(*lookup, [], found.winner)
+    ((guess, points),) = point(decoder, context, unsearched, [*rows, shown[0]])
+    won, attempts = results[found.winner], _attempts(found, examples, rows)
     spent = [result for _, some in rounds for result in some]
     counts: dict = {name: sum(int(getattr(each, name)) for each in spent) for name in _COUNTS}
     return lpn.Answer(
         task.id,
-        tuple((each.output.text, each.second.text) for each in predictions),
-        tuple(each.output.text for each in unsearched.predict(rows)),
+        tuple(values for values, _ in attempts),
+        tuple(guess.run(*each).text for each in zip(rows, points, strict=False)),
         score=float(won.score),
         initial_score=float(spent[0].initial_score),
         trace=np.max([each.trace for each in results], 0),
-        latent=vote.latents[vote.winner],
-        voters=vote.latents,
+        latent=np.array(won.z),
+        voters=np.array([each.z for each in results]),
         diagnostics={name: np.array(each) for name, each in won.diagnostics.items()},
-        explanations=tuple(
-            (
-                lpn.Explanation("\n".join(explain(each.output, row)), fits, each.doubt),
-                lpn.Explanation("\n".join(explain(each.second, row)), fits and each.dissent > 0),
-            )
-            for each, row in zip(predictions, rows, strict=True)
-        ),
+        explanations=tuple(explanations for _, explanations in attempts),
         **counts,
     )
+
+
+def _attempts(found: Rounded, examples: Sequence[Example], rows: Sequence[str]) -> list[tuple]:
+    """For each row two values and their explanations: the rule's, and its likeliest rival's."""
+    cells = max(row.count(CELL_END) for row in (*rows, *(row for row, _ in examples))) + 1
+    names, fits = [f"cell {n + 1}" for n in range(cells)], not found.misfits
+    shown, attempts = telling(examples), []
+    judge = Judge(found.steps, found.rivals, shown, names, links_of(found.steps, shown))
+    for row in rows:
+        verdict = judge.verdict(row)
+        doubt = verdict.doubt * verdict.is_unsure if fits else "nothing reproduces the examples"
+        both = found.steps, verdict.rival or found.steps
+        first, second = ("\n".join(explain(steps, names, row)) for steps in both)
+        explanations = (
+            lpn.Explanation(first, fits, doubt),
+            lpn.Explanation(second, verdict.rival is not None),
+        )
+        attempts.append((tuple(run(steps, row) for steps in both), explanations))
+    return attempts
 
 
 def _search(
@@ -101,8 +130,4 @@ def _scattered(samples: Latents) -> Latents:
 
 
 def _varied_first(examples: Sequence[Example]) -> list[Example]:
-    """The distinct ones, beginning with one of each form."""
-    distinct = list(dict.fromkeys(examples))
-    by_form = {tuple(map(form_of, each)): each for each in reversed(distinct)}
-    first = set(by_form.values())
-    return sorted(distinct, key=lambda each: each not in first)
+    return [examples[n] for n in varied_first(examples)]

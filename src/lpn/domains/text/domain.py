@@ -98,7 +98,7 @@ class Text(lpn.Domain[Cells, str], frozen=True):
             cause = "a latent of text names constants of its task, so it cannot run without it"
             raise lpn.InputError(f"{cause}: give the inputs to lpn.fill, or as the task's queries")
         plans = Plans(plan._make(each[None] for each in plan), texts[1:])
-        return plans.program.run(texts[0], plans.pointing(0).pointers).text
+        return plans.program.run(texts[0], plans.pointers(0)).text
 
 
 def _packed(texts: list[str]) -> Bytes:

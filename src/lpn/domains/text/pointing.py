@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import equinox as eqx
 import jax
@@ -15,29 +14,23 @@ from lpn.domains.text.context import Context, size_for
 from lpn.domains.text.decoder import Plan, TextDecoder
 from lpn.domains.text.features import gap_features, shape_of
 from lpn.domains.text.program import Pointers, Program, Slot, Spans
+from lpn.domains.text.rounding.sketches import Guess
 
 Latents = Float[np.ndarray, "latents latent"]
 
 _ROWS_AT_ONCE = 32
 
 
-class Pointing(NamedTuple):
-    """Where one latent's slots point in one row, and the log-probability of each doing so."""
-
-    pointers: Pointers
-    certainty: tuple[float, ...]
-
-
 def point(
     decoder: TextDecoder, context: Context, latents: Latents, rows: Sequence[str]
-) -> tuple[list[Program], list[list[Pointing]]]:
-    """Each latent's program, and for each of the `rows`, where each latent points."""
+) -> list[Guess]:
+    """Each latent's program, and where it points in each of the `rows`."""
     # Rows of one shape get the same choices, so the networks see only one of them.
     alike: dict[int, dict[tuple, list[int]]] = defaultdict(lambda: defaultdict(list))
     for place, row in enumerate(rows):
         alike[size_for([row])][shape_of(row, context.landmarks)].append(place)
     plans: list[Plans] = []
-    pointings: list[list[Pointing]] = [[] for _ in rows]
+    pointers: list[list[Pointers]] = [[] for _ in rows]
     for size, by_shape in alike.items():
         shapes = list(by_shape)
         for first in range(0, len(shapes), _ROWS_AT_ONCE):
@@ -47,10 +40,10 @@ def point(
             arrays = jax.device_get(_plans(decoder, gaps, latents))
             plans = [Plans(Plan(*plan), context.texts) for plan in zip(*arrays, strict=True)]
             for number, shape in enumerate(some):
-                shared = [each.pointing(number) for each in plans]
+                shared = [each.pointers(number) for each in plans]
                 for place in by_shape[shape]:
-                    pointings[place] = shared
-    return [each.program for each in plans], pointings
+                    pointers[place] = shared
+    return [Guess(each.program, [row[n] for row in pointers]) for n, each in enumerate(plans)]
 
 
 @eqx.filter_jit
@@ -72,7 +65,6 @@ class Plans:
             for slot, chosen in enumerate(map(Choices._make, plan.chosen[0].tolist()))
             if chosen.mode != choices.NOTHING or constants[chosen.constant]
         ]
-        self.certainty = plan.certainty[:, [slot for slot, _ in self.slots]].tolist()
         self.program = Program(
             tuple(
                 Slot(
@@ -85,10 +77,9 @@ class Plans:
             )
         )
 
-    def pointing(self, row: int) -> Pointing:
+    def pointers(self, row: int) -> Pointers:
         """For the row with that number."""
-        pointers = tuple(self._spans(row, *each) for each in self.slots)
-        return Pointing(pointers, tuple(self.certainty[row]))
+        return tuple(self._spans(row, *each) for each in self.slots)
 
     def _spans(self, row: int, slot: int, chosen: Choices) -> Spans:
         if (start := self.starts[row][slot]) < 0:

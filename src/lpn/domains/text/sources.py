@@ -1,13 +1,14 @@
 """Which of a table's columns the examples' outputs come from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from lpn.domains.text.coincidences import Coincidences, words_of
 from lpn.domains.text.constants import find_constants
-from lpn.domains.text.context import LONGEST
 from lpn.domains.text.lattice import cheapest_costs, find_uses
 from lpn.domains.text.pieces import Piece, find_pieces
-from lpn.domains.text.symbols import form_of, joined
+from lpn.domains.text.rule.likeness import links_of
+from lpn.domains.text.rule.steps import Copy, Steps, cells_read
+from lpn.domains.text.symbols import LONGEST, form_of, joined
 
 _MOST_EXAMPLES, _MOST_COLUMNS = 8, 8
 _UNEXPLAINED = 3.0  # The cost of a character that nothing writes.
@@ -79,3 +80,25 @@ def _telling(examples: Sequence[tuple[Sequence[str], str]]) -> list[tuple[Sequen
     forms = {form_of(output): place for place, (_, output) in enumerate(examples)}
     places = dict.fromkeys([*first.values(), *forms.values(), *range(_MOST_EXAMPLES)])
     return [examples[place] for place in list(places)[:_MOST_EXAMPLES]]
+
+
+def watched_columns(
+    table: Sequence[Sequence[str]], used: Sequence[int], known: Mapping[int, str], steps: Steps
+) -> list[int]:
+    """Those beside the `used` ones on which the `known` values may depend, unseen by the `steps`.
+
+    A constant may stand for a cell, as "$" does for "USD". And if cells are joined, as an
+    address's are, one next to them may belong, though it is empty in every example.
+    """
+    unread = [n for n in range(len(table[0])) if n not in used]
+    if not unread or not cells_read(steps):
+        return unread
+    linked = {
+        cell for cell, _ in links_of(steps, [(joined(table[n]), y) for n, y in known.items()])
+    }
+    whole = [
+        used[n] for n in cells_read([s for s in steps if isinstance(s, Copy) and not s.place.cuts])
+    ]
+    beside = range(min(whole) - 1, max(whole) + 2) if len(whole) > 1 else ()
+    empty = {n for n in beside if n in unread and not any(table[k][n].strip() for k in known)}
+    return [n for n in unread if n in linked or n in empty]

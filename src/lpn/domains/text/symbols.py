@@ -3,12 +3,14 @@
 import re
 import string
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 Cells = str | Sequence[str]
 Example = tuple[str, str]  # A row's cells, joined, and its output.
 
 CELL_END = "\0"
+LONGEST = 1000  # Characters in a row or an output.
 WORD = re.compile(r"[^\W\d_]+|\d+")
 ALPHANUMERIC = re.compile(r"[^\W_]+")
 _RUN = re.compile(rb"(.)\1+", re.DOTALL)
@@ -43,11 +45,21 @@ def joined(cells: Cells) -> str:
     return cells if isinstance(cells, str) else CELL_END.join(cells)
 
 
+def rows_of(table: Iterable[Sequence[str]], columns: Sequence[int]) -> list[str]:
+    """Each row's cells in those `columns`, joined."""
+    return [CELL_END.join([cells[n] for n in columns]) for cells in table]
+
+
+def has_text(row: str) -> bool:
+    return bool(row.replace(CELL_END, "").strip())
+
+
 def cell_at(row: str, gap: int) -> int:
     """The number of the cell that has that `gap`."""
     return row.count(CELL_END, 0, gap)
 
 
+@lru_cache(1024)
 def cell_span(row: str, cell: int) -> tuple[int, int]:
     """Where that `cell` is in a row, without the spaces around it."""
     cells = row.split(CELL_END)

@@ -28,7 +28,7 @@ _HALF = re.compile(r"\d\s?[ap]\.?m\b", re.IGNORECASE)
 
 def settle_dates(program: Program, evidence: Evidence) -> Program:
     unrounded = program._replace(slots=tuple(each.choosing(rounding=0) for each in program.slots))
-    program = evidence.first_fitting([unrounded], program)
+    program = evidence.first_fitting([unrounded, *_in_one_band(program)], program)
     for cell, places in _places_by_cell(program, evidence).items():
         shown = evidence.column.orders(cell, program.date_style)
         orders = sorted(range(len(dates.ORDERS)), key=lambda order: -shown[order])
@@ -36,6 +36,24 @@ def settle_dates(program: Program, evidence: Evidence) -> Program:
         program = evidence.first_fitting(filter(None, read), program)
     years = first_years(program, evidence)
     return evidence.first_fitting((program._replace(first_year=each) for each in years), program)
+
+
+def _in_one_band(program: Program) -> Iterator[Program]:
+    """Two times of which one is rounded are likely the ends of one band, as in "5AM-7AM"."""
+    places = [
+        place
+        for place, slot in enumerate(program.slots)
+        if slot.choices.mode == choices.DATE and slot.choices.field >= FIRST_CLOCK_FIELD
+    ]
+    if len(places) != 2 or not any(program.slots[place].choices.rounding for place in places):
+        return
+    for end in dates.ROUNDINGS:
+        if end.place in ("end", "last second"):
+            varied = program
+            for place, each in zip(places, (end._replace(place="start"), end), strict=True):
+                slot = program.slots[place].choosing(rounding=dates.ROUNDINGS.index(each))
+                varied = varied.replacing(place, slot)
+            yield varied
 
 
 def date_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:

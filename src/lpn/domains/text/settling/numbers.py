@@ -206,9 +206,10 @@ def _copied_whole(program: Program, place: int, evidence: Evidence) -> Iterator[
 def _unrounded(program: Program, place: int, _: Evidence) -> Iterator[Program]:
     chosen = program.slots[place].choices
     if chosen.mode == choices.NUMBER and not _writes_a_band(program):
-        yield from _with_operations(
-            program, place, [Operation(power=OPERATIONS[chosen.operation].power)]
-        )
+        operation = OPERATIONS[chosen.operation]
+        # Decimals are usually rounded to the nearest, where tens are as often cut off.
+        nearest = [operation._replace(direction=_NEAREST)] * (Decimal(operation.step) <= 1)
+        yield from _with_operations(program, place, [Operation(power=operation.power), *nearest])
 
 
 def _ungrouped(program: Program, place: int, _: Evidence) -> Iterator[Program]:

@@ -1,0 +1,239 @@
+"""The exact pieces that could write a part of the examples' outputs."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import combinations, pairwise, product
+
+from msgspec.structs import replace
+
+from lpn.domains.text.casing import CASES, Folded
+from lpn.domains.text.pieces import token_edges
+from lpn.domains.text.rounding.costs import cut_cost, place_cost
+from lpn.domains.text.rounding.cutting import Cutter, with_each_option
+from lpn.domains.text.rounding.sketches import Sketch, Stroke
+from lpn.domains.text.rule.conversions import Conversion, convert
+from lpn.domains.text.rule.places import Place
+from lpn.domains.text.rule.steps import Convert, Copy, Piece, written
+from lpn.domains.text.rule.tokens import BETWEEN, KINDS, Span, Spans, Token, find
+from lpn.domains.text.symbols import CELL_END, Example, cell_span, form_of
+
+Texts = tuple[str, ...]  # One for each example.
+Candidates = dict[Texts, list[Piece]]
+
+_REPEATED = [Token(each) for each in KINDS if each not in ("mark", "wide gap", "word in capitals")]
+_MOST_OCCURRENCES, _MOST_WINDOWS, _LONGEST_SEPARATOR = 4, 16, 5
+_MOST_ALIKE = 100  # Places that are kept, of those that are the same in all examples.
+
+
+class Finder:
+    """Finds pieces in a few of the `examples`, and keeps those that hold in all.
+
+    If it is `thorough`, it starts from more examples, and allows a third cut.
+    """
+
+    def __init__(
+        self, examples: Sequence[Example], others: Sequence[str], *, thorough: bool
+    ) -> None:
+        self._rows, self._outputs = zip(*examples, strict=True)
+        self._folded = [Folded(each).text for each in self._outputs]
+        self._cutter, self._most_cuts = Cutter(self._rows, others), 3 if thorough else 2
+        self._most_anchors = 4 if thorough else 2
+        self._cells = range(max(row.count(CELL_END) for row in self._rows) + 1)
+        self._copies, self._converts = cache(self._copies), cache(self._converts)
+        self.candidates = cache(self._candidates)
+
+    def _candidates(self, strokes: Sketch) -> Candidates:
+        """Those that could stand for all of these `strokes`, by what they write."""
+        texts = ["".join(each) for each in zip(*(stroke.texts for stroke in strokes), strict=True)]
+        pieces = [each for each in strokes if not each.constant]
+        found: dict[Piece, Texts] = {}
+        for anchor in self._anchors(texts):
+            if all(each.copies for each in strokes):
+                case = pieces[0].case if pieces else ""
+                for separator in (None, *_separators(strokes)):
+                    found |= self._copies(anchor, texts[anchor], case, separator)
+            if len(strokes) == 1 and strokes[0].conversion:
+                found |= self._converts(anchor, texts[anchor], strokes[0].conversion)
+                found |= self._padded(anchor, texts[anchor])
+        by_texts = defaultdict(list)
+        for piece, written_by_it in found.items():
+            by_texts[written_by_it].append(piece)
+        return by_texts
+
+    def _anchors(self, texts: Sequence[str]) -> list[int]:
+        """The examples to start from: those whose row, and whose text, has the most to cut at."""
+        usable = [n for n, text in enumerate(texts) if text and text in self._outputs[n]]
+        by_row = sorted(usable, key=lambda n: -len(form_of(self._rows[n])))
+        by_text = sorted(by_row, key=lambda n: -len(form_of(texts[n])))
+        return list(dict.fromkeys([*by_text[:1], *by_row[:1], *by_row[::-1]]))[: self._most_anchors]
+
+    def _copies(
+        self, anchor: int, text: str, case: str, separator: str | None
+    ) -> dict[Piece, Texts]:
+        """Of one span, or with a `separator` of several."""
+        row, wanted, found, styles = self._rows[anchor], _folded(text), {}, {}
+        places = (
+            self._plain(row, wanted)
+            if separator is None
+            else self._repeated(row, wanted, separator)
+        )
+        for place, spans in self._holding(places):
+            if spans not in styles:
+                styles[spans] = self._styles(Copy(place, case, separator=separator or ""), spans)
+            found |= {replace(copy, place=place): texts for texts, copy in styles[spans].items()}
+        return found
+
+    def _styles(self, plain: Copy, spans: Sequence[Spans]) -> dict[Texts, Copy]:
+        """In each case, with and without accents, if the outputs have what it then writes."""
+        found = {}
+        for drops_accents, case in product((False, True), dict.fromkeys([plain.case, *CASES])):
+            copy = replace(plain, case=case, drops_accents=drops_accents)
+            texts = tuple(each.text for each in map(copy.write, self._rows, spans))
+            if self._are_written(texts):
+                found.setdefault(texts, copy)
+        return found
+
+    def _padded(self, anchor: int, text: str) -> dict[Piece, Texts]:
+        """An id that is padded like a number may have letters too."""
+        found = {}
+        for digits in range(1, len(text)) if text.isdecimal() else ():
+            if text[-digits:].zfill(len(text)) == text:
+                for place in self._plain(self._rows[anchor], text[-digits:]):
+                    copy = Copy(place, width=len(text))
+                    texts = tuple(written(copy, row).text for row in self._rows)
+                    if self._are_written(texts):
+                        found[copy] = texts
+        return found
+
+    def _holding(self, places: Iterable[Place]) -> Iterator[tuple[Place, tuple[Spans, ...]]]:
+        """The plainest `places` whose text is in every example's output, with their spans there."""
+        counts: Counter[tuple[Spans, ...]] = Counter()
+        for usual in sorted(dict.fromkeys(places), key=place_cost):
+            cuts = tuple(replace(cut, optional=False) for cut in usual.cuts)
+            strict = self._spans(replace(usual, cuts=cuts))
+            if strict is None or counts[strict] >= _MOST_ALIKE:
+                continue
+            counts[strict] += 1
+            for cuts in with_each_option(usual.cuts):
+                place = replace(usual, cuts=cuts)
+                # If no example lacks a token, it makes no difference which are optional.
+                if (spans := strict if all(strict) else self._spans(place)) is not None:
+                    yield place, spans
+
+    def _spans(self, place: Place) -> tuple[Spans, ...] | None:
+        """In each example, or None if its output lacks what is there."""
+        found = []
+        for row, output in zip(self._rows, self._folded, strict=True):
+            found.append(spans := place.spans(row))
+            if spans and _folded(row[slice(*spans[0])]) not in output:
+                return None
+        return tuple(found)
+
+    def _plain(self, row: str, wanted: str) -> Iterator[Place]:
+        for cell in self._cells:
+            text = row[slice(*cell_span(row, cell))]
+            for span in _where(re.escape(wanted), text):
+                yield from (
+                    Place(cell, cuts) for cuts in self._cutter.to(text, span, self._most_cuts)
+                )
+
+    def _repeated(self, row: str, wanted: str, separator: str) -> Iterator[Place]:
+        between = _folded(separator)
+        if between not in wanted or wanted in _folded(row):
+            return
+        for first, last in combinations(self._cells, 2):
+            for token in _REPEATED:
+                place = Place(first, (), token, last - first)
+                if between.join(_folded(row[a:b]) for a, b in place.spans(row)) == wanted:
+                    yield place
+        for cell in self._cells:
+            text = row[slice(*cell_span(row, cell))]
+            for token, span in self._runs(text, wanted, between):
+                for cuts in self._windows(text, span):
+                    place = Place(cell, cuts, token)
+                    if between.join(_folded(row[a:b]) for a, b in place.spans(row)) == wanted:
+                        yield place
+
+    def _runs(self, text: str, wanted: str, between: str) -> Iterator[tuple[Token, Span]]:
+        """Where in a `text` several of one token, with a separator `between`, give the `wanted`."""
+        for token in _REPEATED:
+            spans = find(token, text)
+            parts = [_folded(text[low:high]) for low, high in spans]
+            for first, joined in enumerate(parts):
+                last = first
+                while (
+                    wanted.startswith(joined + between)
+                    and joined != wanted
+                    and last + 1 < len(parts)
+                ):
+                    last += 1
+                    joined += between + parts[last]
+                if (
+                    joined == wanted
+                    and last > first
+                    and _folded(text[spans[first][0] : spans[last][1]]) != wanted
+                ):
+                    yield token, (spans[first][0], spans[last][1])
+        for old in self._cutter.texts(text):
+            mark = re.escape(_folded(old.text))
+            parts = map(re.escape, wanted.split(between) if between else wanted)
+            for low, high in _where((mark if between else f"(?:{mark})*").join(parts), text):
+                if old.text in text[low:high] and old.text != between:
+                    yield Token(BETWEEN, old.text), (low, high)
+
+    def _windows(self, text: str, span: Span) -> Iterable[tuple]:
+        """Cuts that keep a `span`, exactly or with more around it."""
+        around = [(cut,) for cut, _ in self._cutter.around(text, span)]
+        exact = sorted(self._cutter.to(text, span, 2), key=lambda cuts: sum(map(cut_cost, cuts)))
+        return dict.fromkeys([(), *around[:_MOST_WINDOWS], *exact[:_MOST_WINDOWS]])
+
+    def _converts(self, anchor: int, text: str, conversion: Conversion) -> dict[Piece, Texts]:
+        row, found = self._rows[anchor], {}
+        for cell in self._cells:
+            whole = row[slice(*cell_span(row, cell))]
+            values = (convert(conversion, whole, n) for n in range(len(conversion.find(whole))))
+            spans = [(each.low, each.high) for each in values if each and each.text == text]
+            pieces = [Convert(Place(cell), conversion)]
+            for span in spans[:_MOST_OCCURRENCES]:
+                for cut, (low, high) in [
+                    (None, (0, len(whole))),
+                    *self._cutter.around(whole, span)[:_MOST_WINDOWS],
+                ]:
+                    within = conversion.find(whole[low:high])
+                    if (own := (span[0] - low, span[1] - low)) in within:
+                        place, number = Place(cell, (cut,) if cut else ()), within.index(own)
+                        pieces += [
+                            Convert(place, conversion, n) for n in (number, number - len(within))
+                        ]
+            for piece in pieces:
+                texts = tuple(written(piece, each).text for each in self._rows)
+                if texts[anchor] and self._are_written(texts):
+                    found[piece] = texts
+        return found
+
+    def _are_written(self, texts: Texts) -> bool:
+        return all(text in output for text, output in zip(texts, self._outputs, strict=True))
+
+
+def _separators(strokes: Sequence[Stroke]) -> Texts:
+    """What could stand between the spans of one repeated piece that stands for the `strokes`."""
+    found = [each.separator for each in strokes if each.separator is not None]
+    found += [each.constant for each in strokes[1:-1] if each.constant]
+    found += ["" for a, b in pairwise(strokes) if not (a.constant or b.constant)]
+    return tuple(sorted({each for each in found if len(each) <= _LONGEST_SEPARATOR}))
+
+
+@lru_cache(2**14)
+def _folded(text: str) -> str:
+    return text.lower() if text.isascii() else Folded(text).text
+
+
+def _where(pattern: str, text: str) -> list[Span]:
+    """A few places of a `pattern` in a `text`, in any case or accents. Whole words come first."""
+    folded = Folded(text)
+    spans = [match.span(1) for match in re.finditer(f"(?=({pattern}))", folded.text)]
+    spans = [(folded.gaps[a], folded.gaps[b]) for a, b in spans if {a, b} <= folded.gaps.keys()]
+    edges = token_edges(text)
+    return sorted(spans, key=lambda span: [gap not in edges for gap in span])[:_MOST_OCCURRENCES]

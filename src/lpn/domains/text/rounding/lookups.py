@@ -1,0 +1,62 @@
+"""Where no program fits, the examples may still be a table of values: "M" is "Male"."""
+
+from collections.abc import Iterator, Sequence
+
+from lpn.domains.text.rounding.costs import place_cost
+from lpn.domains.text.rule.places import Cut, Place
+from lpn.domains.text.rule.rivals import Rival
+from lpn.domains.text.rule.steps import Lookup, Steps
+from lpn.domains.text.rule.tokens import Token
+from lpn.domains.text.symbols import CELL_END, Example, has_text
+
+_MOST_WORDS, _MOST_RIVALS = 12, 8
+_ENOUGH = 2  # Examples that repeat another's key, and so show that it decides.
+_ROWS_A_VALUE = 5  # A column with so many rows for each of its values holds categories.
+
+
+def find_lookup(
+    examples: Sequence[Example], others: Sequence[str]
+) -> tuple[Steps, list[Rival]] | None:
+    """The likeliest and its rivals; or None if no part of the `others` has few enough values."""
+    examples = [(row, output) for row, output in examples if output or has_text(row)]
+    others = list(filter(has_text, others))
+    cells = examples[0][0].count(CELL_END) + 1
+    whole = Place(0, further_cells=cells - 1)
+    found = []
+    for place in dict.fromkeys([*_parts(cells), whole]):
+        keys = [place.text(row) for row, _ in examples]
+        values = dict(zip(keys, (output for _, output in examples), strict=True))
+        if any(not key or values[key] != y for key, (_, y) in zip(keys, examples, strict=True)):
+            continue
+        support = _support(values, len(set(examples)))
+        later = [place.text(row) for row in others]
+        known = sum(key in values for key in later) / max(len(later), 1)
+        is_category = known >= 0.5 or 0 < _ROWS_A_VALUE * len(set(later)) <= len(later)
+        if is_category and (not place.cuts or (support and not any(map(str.isdigit, keys)))):
+            found.append(
+                (place_cost(place) - support - known, Lookup(place, tuple(values.items())))
+            )
+    if not found:
+        return None
+    (least, best), *rest = sorted(found, key=lambda each: each[0])
+    rivals = [Rival((each,), (cost - least) / 2) for cost, each in rest[:_MOST_RIVALS]]
+    if best.place.cuts and _support(best.values, len(set(examples))) < _ENOUGH:
+        by_row = Lookup(whole, tuple({whole.text(row): y for row, y in examples}.items()))
+        rivals.append(Rival((by_row,), 0.0, "the part that decides"))
+    return (best,), rivals
+
+
+def _parts(cells: int) -> Iterator[Place]:
+    for cell in range(cells):
+        yield Place(cell)
+        for index in range(-_MOST_WORDS, _MOST_WORDS):
+            yield Place(cell, (Cut("only", Token("word"), index),))
+        for index in (0, -1):
+            yield Place(cell, (Cut("only", Token("run of letters"), index),))
+
+
+def _support(values: dict[str, str], examples: int) -> float:
+    """What shows that these keys are the ones: each begins its value, or two rows share one."""
+    pairs = [(key.lower(), value.lower()) for key, value in values.items()]
+    suggests = all(key.isalpha() and value.startswith(key) for key, value in pairs)
+    return 3.0 * suggests + min(examples - len(values), _ENOUGH)

@@ -1,0 +1,242 @@
+"""From what several latents guess to one exact program, and its rivals."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache, partial
+from itertools import chain
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from lpn.domains.text.program import Output, Program
+from lpn.domains.text.rounding.affixes import affix_rivals
+from lpn.domains.text.rounding.candidates import Finder
+from lpn.domains.text.rounding.conditions import Conditions
+from lpn.domains.text.rounding.exceptions import plain_exception, with_exception
+from lpn.domains.text.rounding.paths import Path, paths
+from lpn.domains.text.rounding.ranking import WIDEST_MARGIN, Scales
+from lpn.domains.text.rounding.sketches import Guess, sketches_of
+from lpn.domains.text.rounding.tidying import tidied
+from lpn.domains.text.rule.rivals import Rival
+from lpn.domains.text.rule.steps import Constant, Step, Steps, run, written
+from lpn.domains.text.settling.evidence import Column, Evidence
+from lpn.domains.text.settling.programs import rivals_of, settle
+from lpn.domains.text.symbols import Example, form_of
+
+_FIRST_EXAMPLES, _MOST_EXAMPLES = 6, 24  # That are rounded on. Any other that is missed joins them.
+_MOST_RIVALS, _MOST_SETTLED_ON, _MOST_LEFT_OUT = 24, 32, 3
+
+
+class Rounded(NamedTuple):
+    """The outcome of rounding.
+
+    Attributes:
+        steps: the cheapest program that fits the examples, or else one that fits some.
+        rivals: others that fit them too, the cheapest first.
+        misfits: the places of the examples that it does not reproduce.
+        winner: the place of the guess that it was rounded from.
+    """
+
+    steps: Steps
+    rivals: Sequence[Rival]
+    misfits: list[int]
+    winner: int
+
+
+def round_guesses(
+    guesses: Sequence[Guess], examples: Sequence[Example], others: Sequence[str], column: Column
+) -> Rounded:
+    """The `guesses` point into the `examples` and some `others` of the `column`'s rows."""
+
+    def on(places: Sequence[int]) -> Rounded | None:
+        some = [
+            Guess(program, [*(points[n] for n in places), *points[len(examples) :]])
+            for program, points in guesses
+        ]
+        found = _Rounder(some, [examples[n] for n in places], others, column).cheapest()
+        if found is None:
+            return None
+        steps, rivals, winner = found
+        if misfits := [n for n, (row, y) in enumerate(examples) if run(steps, row) != y]:
+            return Rounded(steps, (), misfits, winner)
+        fitting = [each for each in rivals if all(run(each.steps, x) == y for x, y in examples)]
+        return Rounded(steps, _closest(steps, fitting, others), [], winner)
+
+    places, tried = varied_first(examples)[:_FIRST_EXAMPLES], []
+    while len(places) <= _MOST_EXAMPLES and (found := on(places)):
+        if not found.misfits:
+            return found
+        tried.append(found)
+        places.append(found.misfits[0])
+    if not tried:  # To show which examples are in the way, it fits those that a latent does.
+        fitted = (
+            [n for n in places if program.run(examples[n][0], points[n]).text == examples[n][1]]
+            for program, points in guesses
+        )
+        most = max(fitted, key=len)
+        tried = list(filter(None, [on(most)] if 0 < len(most) < len(places) else []))
+    nothing = Rounded((), (), list(range(len(examples))), 0)
+    best = min(tried, key=lambda each: len(each.misfits), default=nothing)
+    # The latents may have fitted an exception, and missed a usual example for it.
+    plain = [n for n in places if plain_exception([examples[n]]) is not None][-_MOST_LEFT_OUT:]
+    rests = (on([n for n in places if n != left_out]) for left_out in plain[::-1] if places[1:])
+    for usual in chain([best], filter(None, rests)):
+        if found := _excepting(usual, examples, others, on) if usual.misfits else usual:
+            return found
+    return best
+
+
+def _excepting(
+    usual: Rounded,
+    examples: Sequence[Example],
+    others: Sequence[str],
+    on: Callable[[Sequence[int]], Rounded | None],
+) -> Rounded | None:
+    """With an exception for the examples that the `usual` program misses, if they are of a kind."""
+    odd = [examples[n] for n in usual.misfits]
+    if len(odd) > len(examples) / 2:
+        return None
+    exception = plain_exception(odd)
+    if exception is None and len(set(odd)) > 1 and (found := on(usual.misfits[:_FIRST_EXAMPLES])):
+        exception = found.steps
+    if exception is None:
+        return None
+    rest = telling([each for each in examples if each not in odd])
+    rows, are_odd = zip(*((x, (x, y) in odd) for x, y in (*rest, *telling(odd))), strict=True)
+    found = with_exception(usual.steps, exception, rows, are_odd, others)
+    fitting = [each for each in found if all(run(each.steps, x) == y for x, y in examples)]
+    return Rounded(fitting[0].steps, fitting[1:], [], usual.winner) if fitting else None
+
+
+def varied_first(examples: Sequence[Example]) -> list[int]:
+    """The places of the distinct ones, beginning with one of each form."""
+    distinct = sorted({each: n for n, each in reversed(list(enumerate(examples)))}.values())
+    first = set({tuple(map(form_of, examples[n])): n for n in reversed(distinct)}.values())
+    return sorted(distinct, key=lambda n: n not in first)
+
+
+def telling(examples: Sequence[Example]) -> list[Example]:
+    """A few that show what all of them are like."""
+    return [examples[n] for n in varied_first(examples)[:_MOST_EXAMPLES]]
+
+
+_finder = lru_cache(2)(Finder)  # Later rounds of a task's search ask for the same pieces.
+
+
+class _Settled(NamedTuple):
+    """A guess's `program`, on the `evidence` of the examples that its pointers get right."""
+
+    guess: int
+    program: Program
+    evidence: Evidence
+
+
+class _Rounder:
+    def __init__(
+        self,
+        guesses: Sequence[Guess],
+        examples: Sequence[Example],
+        others: Sequence[str],
+        column: Column,
+    ) -> None:
+        self._guesses, self._examples = guesses, examples
+        self._others, self._column = others, column
+        self._rows = [row for row, _ in examples]
+        self._settled = [each for n in range(len(guesses)) for each in self._settle(n)]
+        outputs = [
+            self._outputs(each.guess, each.program, [*self._rows, *others])
+            for each in self._settled
+        ]
+        self._scales, self._conditions = Scales(self._rows, others, outputs), Conditions(self._rows)
+
+    def cheapest(self) -> tuple[Steps, list[Rival], int] | None:
+        """The steps, their rivals, and the guess that they are from; or None if none fit."""
+        for thorough in (False, True):
+            finder = _finder(tuple(self._examples), tuple(self._others), thorough=thorough)
+            found = [
+                (path, each)
+                for each in self._settled
+                for path in self._paths(each.guess, each.program, finder)
+            ]
+            if found:
+                break
+        else:
+            return None
+        best, settled = min(found, key=lambda each: each[0].cost)
+        ranked = [Rival(path.steps, path.cost - best.cost) for path, _ in found]
+        ranked = self._reweighed([*ranked, *_variations(best)])
+        rivals = [
+            Rival(min(some, key=lambda each: each.cost).steps, 0.0, what)
+            for program, what in rivals_of(settled.program, settled.evidence)
+            if (some := self._paths(settled.guess, program, finder))
+        ]
+        rivals += [replace(each, margin=each.margin - ranked[0].margin) for each in ranked]
+        rivals += affix_rivals(ranked[0].steps, self._rows, self._others)
+        tidy = partial(tidied, examples=self._examples, others=self._others)
+        rivals = [replace(each, steps=tidy(each.steps)) for each in rivals]
+        return tidy(ranked[0].steps), rivals, settled.guess
+
+    def _reweighed(self, programs: Sequence[Rival]) -> list[Rival]:
+        """The cheapest first, now that rows count against one if it takes a part of them twice."""
+        ranked: dict[Steps, Rival] = {}
+        for each in sorted(programs, key=lambda each: each.margin):
+            if each.steps not in ranked and each.margin < WIDEST_MARGIN:
+                ranked[each.steps] = replace(
+                    each, margin=each.margin + self._scales.overlap(each.steps)
+                )
+        return sorted(ranked.values(), key=lambda each: each.margin)[: 3 * _MOST_RIVALS]
+
+    def _settle(self, guess: int) -> Iterator[_Settled]:
+        """If it misses examples, they may need what settling on the others takes away."""
+        program, points = self._guesses[guess]
+        shown = [(row, at, y) for (row, y), at in zip(self._examples, points, strict=False)]
+        others = list(zip(self._others, points[len(shown) :], strict=True))
+        others = others[:: 1 + len(others) // _MOST_SETTLED_ON]
+        evidence = Evidence(shown, others, self._column)
+        program = settle(program, evidence)
+        right = [each for each in shown if program.run(*each[:2]).text == each[2]]
+        if 0 < len(right) < len(shown):
+            some = Evidence(right, others, self._column)
+            yield _Settled(guess, settle(program, some), some)
+        yield _Settled(guess, program, evidence)
+
+    def _outputs(self, guess: int, program: Program, rows: Sequence[str]) -> list[Output]:
+        return list(map(program.run, rows, self._guesses[guess].points))
+
+    def _paths(self, guess: int, program: Program, finder: Finder) -> list[Path]:
+        outputs = self._outputs(guess, program, self._rows)
+        found = (
+            self._conditions.applied(path)
+            for sketch in sketches_of(program, outputs, self._examples)
+            for path in paths(sketch, self._examples, finder, self._scales)
+        )
+        return list(filter(None, found))
+
+
+def _variations(path: Path) -> Iterator[Rival]:
+    """With another option in one stage."""
+    for number, (_, (best, *others)) in enumerate(path.stages):
+        for cost, step in others:
+            steps = [_following(each, best.step, step) for each in path.steps]
+            yield Rival((*steps[:number], step, *steps[number + 1 :]), cost - best.cost)
+
+
+def _following(step: Step, old: Step, new: Step) -> Step:
+    """A constant that depends on the `old` piece depends on the `new` one."""
+    return replace(step, needs=new) if isinstance(step, Constant) and step.needs == old else step
+
+
+def _closest(steps: Steps, rivals: Sequence[Rival], rows: Sequence[str]) -> tuple[Rival, ...]:
+    """The cheapest of each kind that differs in these `rows`, and then those that may in others."""
+    column_of = cache(lambda step: [written(step, row).text for row in rows])
+
+    def values_of(program: Steps) -> tuple[str, ...]:
+        return tuple(map("".join, zip(*map(column_of, program), strict=True)))
+
+    seen, first, later = {values_of(steps)}, [], []
+    distinct = {each.steps: each for each in reversed(rivals) if each.steps != steps}
+    for rival in sorted(distinct.values(), key=lambda each: each.margin):
+        if rival.margin < WIDEST_MARGIN:
+            values = values_of(rival.steps)
+            (later if values in seen else first).append(rival)
+            seen.add(values)
+    return tuple(sorted([*first, *later][:_MOST_RIVALS], key=lambda each: each.margin))

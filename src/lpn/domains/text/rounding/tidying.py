@@ -1,0 +1,66 @@
+"""Putting the steps that rounding found in the form that a person would give them."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from lpn.domains.text.rule.places import Cut
+from lpn.domains.text.rule.steps import Constant, Copy, Step, Steps, run, written
+from lpn.domains.text.rule.tokens import TEXT, Token
+from lpn.domains.text.symbols import Example
+
+
+def tidied(steps: Steps, examples: Sequence[Example], others: Sequence[str]) -> Steps:
+    """Where they make no difference to the `examples`, they are fitted to the `others`."""
+    steps = _joined(steps)
+    for varied in (_not_doubling, _with_companions):
+        for number in range(len(steps)):
+            other = steps if isinstance(steps[number], Constant) else varied(steps, number, others)
+            if other != steps and all(run(other, row) == output for row, output in examples):
+                steps = other
+    return steps
+
+
+def _joined(steps: Steps) -> Steps:
+    """Neighbouring constants become one."""
+    joined: list[Step] = []
+    for step in steps:
+        last = joined[-1] if joined else None
+        if (
+            isinstance(step, Constant)
+            and isinstance(last, Constant)
+            and step == replace(last, text=step.text)
+        ):
+            step = replace(step, text=joined.pop().text + step.text)
+        joined.append(step)
+    return tuple(joined)
+
+
+def _not_doubling(steps: Steps, number: int, rows: Sequence[str]) -> Steps:
+    """A piece that already has the constant beside it in some `rows` loses it, as "5%" does."""
+    if not isinstance(piece := steps[number], Copy):
+        return steps
+    texts = [written(piece, row).text for row in rows]
+    ends = (number - 1, "after", 0, str.startswith), (number + 1, "before", -1, str.endswith)
+    for beside, side, index, is_at_the_end in ends:
+        if 0 <= beside < len(steps) and isinstance(constant := steps[beside], Constant):
+            having = [text for text in texts if constant.text in text]
+            if having and all(is_at_the_end(text, constant.text) for text in having):
+                cut = Cut(side, Token(TEXT, constant.text), index, optional=True)
+                piece = replace(piece, place=replace(piece.place, cuts=(*piece.place.cuts, cut)))
+    return (*steps[:number], piece, *steps[number + 1 :])
+
+
+def _with_companions(steps: Steps, number: int, rows: Sequence[str]) -> Steps:
+    """A piece that some `rows` lack takes with it the constants that make no sense alone."""
+    if all(written(steps[number], row).text for row in rows):
+        return steps
+    pieces = [n for n, step in enumerate(steps) if not isinstance(step, Constant)]
+    beside = {number + 1 if number == pieces[0] else number - 1}
+    beside |= {number + 1} if number == pieces[-1] else set()
+    return tuple(
+        replace(step, needs=steps[number])
+        if isinstance(step, Constant) and not step.needs and (n in beside or len(pieces) == 1)
+        else step
+        for n, step in enumerate(steps)
+    )

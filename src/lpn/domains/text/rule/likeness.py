@@ -1,0 +1,210 @@
+"""How a row as a whole can be unlike the examples, in ways that no rival and no piece shows."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from lpn.domains.text import amounts
+from lpn.domains.text.casing import unaccented
+from lpn.domains.text.coincidences import Coincidences, broken, words_of
+from lpn.domains.text.rule.conversions import DateConversion, NumberConversion
+from lpn.domains.text.rule.habits import Habit
+from lpn.domains.text.rule.steps import (
+    Constant,
+    Convert,
+    Copy,
+    Lookup,
+    Steps,
+    Written,
+    cells_read,
+    written,
+)
+from lpn.domains.text.rule.tokens import likeness, outline
+from lpn.domains.text.symbols import ALPHANUMERIC, Example, cell_at, cell_span
+
+Link = tuple[int, str]  # A cell, and a word of a constant that every example's cell suggests.
+
+UNKNOWN = "no example has its input, so it is not filled"
+_MOST_UNUSED = 4  # Among more unused words, as in a log, none stands out.
+_SLIGHT = 2.8  # The margin of a doubt that is worth an example, and no flag.
+_USUAL_MARKS = [f'"{each}"' for each in "-.'\u2019"]  # These are seldom cleaned away.
+_INNER_CAPITAL = re.compile("Aa+Aa")
+_MARKED_LETTER = re.compile(r"[\u00c0-\u024f]")
+
+
+class Likeness:
+    """Knows what the `examples` have in common under some `steps`, in rows of these `columns`.
+
+    Attributes:
+        words: on which its doubts of an outline depend.
+    """
+
+    def __init__(
+        self,
+        steps: Steps,
+        examples: Sequence[Example],
+        columns: Sequence[str],
+        links: Sequence[Link],
+    ) -> None:
+        self._steps, self._columns, self._read = steps, columns, cells_read(steps)
+        self._rows = rows = [row for row, _ in examples]
+        self._vocabulary = words_of(" ".join(rows))
+        shown = [[written(step, row) for step in steps] for row in rows]
+        telling, self._links = _telling_constants(steps), links
+        is_one_value = len({output for _, output in examples}) == 1 and not _is_dated(steps)
+        self._is_category = is_one_value and bool(not self._read or (telling and len(rows) > 1))
+
+        unused = [set(self._unused_words(*each)) for each in zip(rows, shown, strict=True)]
+        self._losing = {cell for each in unused for cell, _ in each}
+        self._losing.update(*map(_cut_within_words, rows, shown))
+        self._losing.update(step.place.cell for step in steps if isinstance(step, Convert | Lookup))
+        # A word that is not copied may still decide a constant or a scale, as "kg" does.
+        may_decide = (telling or _scales(steps)) and max(map(len, unused)) <= _MOST_UNUSED
+        shared = set.intersection(*unused) if may_decide and len(rows) > 1 else set()
+        self._labels = sorted(each for each in shared if each[1].isalpha())
+        self.words = {word for _, word in self._labels}
+
+        unread = (n for n in range(len(columns)) if n not in self._read)
+        self._empty = [n for n in unread if not any(_cell(row, n) for row in rows)]
+        self._is_whole = len(steps) == 1 and isinstance(steps[0], Copy) and not steps[0].place.cuts
+        self._is_idle = self._is_whole and all(steps[0].place.text(x) == y for x, y in examples)
+        self._marks = set().union(*map(self._marks_of, rows))
+        self._forms = {likeness(each) for each in map(self._input, rows)}
+        self._is_alone = len(set(examples)) == 1 and not any(isinstance(s, Convert) for s in steps)
+        self._loses_capitals = any(map(self._loses_a_capital, rows, shown))
+        self._overlaps = any(overlaps(steps, each) for each in shown)
+        self._checked = [
+            (n, all(parts[n].text for parts in shown))
+            for n, step in enumerate(steps)
+            if isinstance(step, Convert | Lookup) or (isinstance(step, Copy) and step.drops_accents)
+        ]
+
+    def doubt_of_outline(self, row: str) -> tuple[float, str]:
+        """What is odd in any row with this one's outline and `words`, after its margin."""
+        if doubt := self._grave_doubt(row):
+            return 0.0, doubt
+        if self._is_whole and (new := self._marks_of(row) - self._marks):
+            # Nobody types a column that is a plain copy, so some rows need what no example shows.
+            mark = min(new, key=lambda each: (each in _USUAL_MARKS, each))
+            margin = (1.8 if mark in _USUAL_MARKS else 0.3) if self._is_idle else _SLIGHT
+            return margin, f"no example shows what becomes of {mark}"
+        return math.inf, ""
+
+    def _grave_doubt(self, row: str) -> str:
+        parts = [written(step, row) for step in self._steps]
+        for cell in self._empty:
+            if _cell(row, cell):
+                return f"it leaves out {self._columns[cell]}, which is empty in every example"
+        unused = self._unused_words(row, parts)
+        if any(cell not in self._losing for cell, _ in unused):
+            return "it drops a word, and the examples drop none there"
+        for label in self._labels:
+            if label not in unused:
+                return f'it lacks the examples\' "{label[1]}", on which their values may depend'
+        if not self._overlaps and overlaps(self._steps, parts):
+            return "it takes one part twice, unlike the examples"
+        if not self._loses_capitals and self._loses_a_capital(row, parts):
+            return "it loses a capital within a word, which no example does"
+        if self._is_alone and likeness(self._input(row)) not in self._forms:
+            return "there is only one distinct example, and its input has another form"
+        return ""
+
+    def doubt_of_value(self, row: str, parts: Sequence[Written]) -> str:
+        """What is odd in this very `row`, of which the steps wrote these `parts`, or ""."""
+        if self._is_category and row not in self._rows:
+            return "the examples all have one value, which may depend on their input"
+        if self._links and (
+            link := broken(self._links, row, [p.text for p in parts if not p.spans])
+        ):
+            source = f"{self._columns[link[0]]}, which is unlike the examples'"
+            return f'"{link[1]}" may be no constant, but come from {source}'
+        for number, is_needed in self._checked:
+            step, part = self._steps[number], parts[number]
+            if isinstance(step, Lookup):
+                if not part.spans:
+                    return UNKNOWN
+            elif is_needed and not part.text:
+                return Habit.FOUND.doubt
+            elif part.swapped:
+                return "its day and month are in another order than the examples'"
+            elif isinstance(step, Copy) and _MARKED_LETTER.search(part.text):
+                return "it has a letter whose accent cannot be dropped"
+        return ""
+
+    def resemblance(self, row: str) -> float:
+        """The share of its words that an example has. A row with fewer would teach more."""
+        words = words_of(row)
+        return len(words & self._vocabulary) / max(len(words), 1)
+
+    def _input(self, row: str) -> str:
+        return "\0".join(_cell(row, n) for n in self._read)
+
+    def _marks_of(self, row: str) -> set[str]:
+        """In words, all in its input that a cleaning might remove."""
+        text = self._input(row)
+        found = {f'"{each}"' for each in set(outline(text)) - set("Aa0\0")}
+        others = {
+            "several spaces": "  " in text,
+            "an accent": unaccented(text) != text,
+            "many decimals": re.search(r"\.\d{7}", text),
+        }
+        return found | {name for name, has in others.items() if has}
+
+    def _unused_words(self, row: str, parts: Sequence[Written]) -> list[tuple[int, str]]:
+        """Those in the cells that are read of which no piece takes anything, with their cells."""
+        spans = [span for part in parts for span in part.spans]
+        return [
+            (cell, word[0])
+            for word in ALPHANUMERIC.finditer(row)
+            if not any(low < word.end() and word.start() < high for low, high in spans)
+            and (cell := cell_at(row, word.start())) in self._read
+        ]
+
+    def _loses_a_capital(self, row: str, parts: Sequence[Written]) -> bool:
+        """As "McCarty" does in title case."""
+        return any(
+            _INNER_CAPITAL.search(outline(row[low:high]))
+            for step, part in zip(self._steps, parts, strict=True)
+            if isinstance(step, Copy) and step.case == "title case"
+            for low, high in part.spans
+        )
+
+
+def links_of(steps: Steps, examples: Sequence[Example]) -> list[Link]:
+    return Coincidences(examples).links(_telling_constants(steps))
+
+
+def overlaps(steps: Steps, parts: Sequence[Written]) -> bool:
+    """Whether two of the `steps` copy the same text. Two fields of one date do not."""
+    copied = (part.spans for step, part in zip(steps, parts, strict=True) if isinstance(step, Copy))
+    spans = sorted(span for each in copied for span in each)
+    return any(low < high for (_, high), (low, _) in pairwise(spans))
+
+
+def _cell(row: str, cell: int) -> str:
+    return row[slice(*cell_span(row, cell))]
+
+
+def _telling_constants(steps: Steps) -> list[str]:
+    """Those that say something, unlike a separator."""
+    texts = (step.text for step in steps if isinstance(step, Constant))
+    return [text for text in texts if any(c.isalnum() or amounts.is_currency(c) for c in text)]
+
+
+def _is_dated(steps: Steps) -> bool:
+    """Whether a field of a date accounts for one value in all examples, as "Q1" in January."""
+    found = (step.conversion for step in steps if isinstance(step, Convert))
+    return any(isinstance(each, DateConversion) and "year" not in each.field for each in found)
+
+
+def _scales(steps: Steps) -> bool:
+    found = (step.conversion for step in steps if isinstance(step, Convert))
+    return any(isinstance(c, NumberConversion) and c.operation and c.operation.power for c in found)
+
+
+def _cut_within_words(row: str, parts: Sequence[Written]) -> set[int]:
+    """The cells in which the rest of a word is dropped."""
+    starts, stops = ({span[side] for part in parts for span in part.spans} for side in (0, 1))
+    inside = (gap for gap in starts ^ stops if 0 < gap < len(row))
+    return {cell_at(row, gap) for gap in inside if row[gap - 1 : gap + 1].isalnum()}

@@ -1,0 +1,131 @@
+"""Steps in plain words."""
+
+import json
+from collections.abc import Sequence
+
+from lpn.domains.text.rule import conversions
+from lpn.domains.text.rule.places import Cut, Place
+from lpn.domains.text.rule.steps import Constant, Convert, Copy, Lookup, Step, Steps, written
+from lpn.domains.text.rule.tokens import BETWEEN, LIKE, TEXT, Token
+
+_PAIRS_SHOWN = 5
+_SIDES = {"after": "after", "from": "from", "before": "up to", "through": "through"}
+
+
+def describe(steps: Steps, columns: Sequence[str], rows: Sequence[str]) -> list[str]:
+    """A line for each step, which reads those `columns`, as of the examples' `rows`."""
+    return [
+        _step(each, columns, rows) + _condition(steps, n, columns, rows)
+        for n, each in enumerate(steps)
+    ]
+
+
+def explain(steps: Steps, columns: Sequence[str], row: str) -> list[str]:
+    """A line for each step, after what it writes in that `row`."""
+    texts = [quoted(written(step, row).text) for step in steps]
+    words = describe(steps, columns, [row])
+    return [
+        f"{text:{max(map(len, texts))}}  {'a constant' if each == text else each}"
+        for text, each in zip(texts, words, strict=True)
+    ]
+
+
+def quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _step(step: Step, columns: Sequence[str], rows: Sequence[str]) -> str:
+    place = _place(step.place, columns) if step.place else ""
+    match step:
+        case Constant(text):
+            return quoted(text)
+        case Copy(_, case, drops_accents, separator, width):
+            words = [place, _joining(step.place, separator), case and f"in {case}"]
+            words += ["without accents" * drops_accents, width and f"padded with zeros to {width}"]
+            return ", ".join(filter(None, words))
+        case Convert(_, conversion, index):
+            noun = (
+                "date or time" if isinstance(conversion, conversions.DateConversion) else "number"
+            )
+            read = [row[low:high] for row in rows for low, high in written(step, row).spans]
+            source = f"the {_ordinal(index)} {noun} in {place}"
+            return conversions.describe(conversion, source, read[0] if read else "")
+        case Lookup(_, pairs):
+            shown = [f"{quoted(value)} for {quoted(key)}" for key, value in pairs[:_PAIRS_SHOWN]]
+            more = f", and {len(pairs) - _PAIRS_SHOWN:,} more" * (len(pairs) > _PAIRS_SHOWN)
+            return f"what {place} stands for: {', '.join(shown)}{more}"
+
+
+def _condition(steps: Steps, number: int, columns: Sequence[str], rows: Sequence[str]) -> str:
+    step = steps[number]
+    if not isinstance(step, Constant):
+        test, word = step.place.test, "unless" if step.place.unless else "if"
+        return f", {word} there is {_place(test, columns)}" if test else ""
+    if not step.needs:
+        return ""
+    word = "unless" if step.unless else "if"
+    for name, near in (("next", number + 1), ("previous", number - 1)):
+        if near >= 0 and step.needs in steps[near : near + 1]:
+            return f", {word} the {name} part is found"
+    return f", {word} there is {_step(step.needs, columns, rows)}"
+
+
+def _joining(place: Place, separator: str) -> str:
+    if place.each is None:
+        return ""
+    if place.replaces:
+        old = quoted(place.each.text)
+        return f"with {quoted(separator)} for each {old}" if separator else f"without any {old}"
+    return f"joined by {quoted(separator)}" if separator else "joined"
+
+
+def _place(place: Place, columns: Sequence[str]) -> str:
+    words = " and ".join(columns[place.cell : place.cell + place.further_cells + 1])
+    for number, cut in enumerate(place.cuts):
+        words = f"{words}, and of that {_cut(cut, '')}" if number else _cut(cut, words)
+    if place.each is None or place.replaces:
+        return words
+    each = f"each {_token(place.each)}"
+    return f"{words}, and of that {each}" if place.cuts else f"{each} of {words}"
+
+
+def _cut(cut: Cut, whole: str) -> str:
+    """What it keeps of the `whole`, which is "" if that was just described."""
+    if counted := _counted(cut):
+        return f"{counted} of {whole}" if whole else counted
+    token = f"the {_ordinal(cut.index)} {_token(cut.token)}"
+    if cut.keeps == "only":
+        return (f"{token} of {whole}" if whole else token) + " (or else all)" * cut.optional
+    return f"{whole or 'the part'} {_SIDES[cut.keeps]} {token}" + " (if any)" * cut.optional
+
+
+def _counted(cut: Cut) -> str:
+    """Such as "the first 3 characters", if it keeps or drops so many at one end."""
+    end, count = ("first", cut.index + 1) if cut.index >= 0 else ("last", -cut.index)
+    keeps, drops = ("through", "after") if cut.index >= 0 else ("from", "before")
+    if cut.token.kind not in ("character", "word") or cut.keeps not in (keeps, drops):
+        return ""
+    some = f"the {end} {count} {cut.token.kind}s" if count > 1 else f"the {end} {cut.token.kind}"
+    return some if cut.keeps == keeps else f"all but {some}"
+
+
+def _token(token: Token) -> str:
+    if token.kind == TEXT:
+        return quoted(token.text)
+    if token.kind == BETWEEN:
+        return f"{quoted(token.text)}-separated part"
+    if token.kind == LIKE and not token.text.strip("0"):
+        return f"number of {len(token.text)} digits"
+    if token.kind == LIKE:
+        return f"text like {quoted(token.text.replace('9', '12').replace('x', 'ab'))}"
+    return f"{token.kind} {quoted(token.text)}" if token.text else token.kind
+
+
+def _ordinal(index: int) -> str:
+    if index in (0, -1):
+        return "last" if index else "first"
+    count = index + 1 if index > 0 else -index
+    ending = (
+        "th" if count % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(count % 10, "th")
+    )
+    return f"{count}{ending}" + " last" * (index < 0)

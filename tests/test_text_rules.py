@@ -1,0 +1,152 @@
+"""Exact rules, which need no network: their cuts, their file, and rounding a guess to one."""
+
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import lpn
+from lpn.domains.text import choices
+from lpn.domains.text.program import Program, Slot
+from lpn.domains.text.rounding.cutting import Cutter
+from lpn.domains.text.rounding.rounder import round_guesses
+from lpn.domains.text.rounding.sketches import Guess
+from lpn.domains.text.rule.doubts import Judge
+from lpn.domains.text.rule.places import Cut, Place
+from lpn.domains.text.rule.steps import Copy, run
+from lpn.domains.text.rule.tokens import BETWEEN, TEXT, Token
+from lpn.domains.text.rule.wording import describe
+from lpn.domains.text.settling.evidence import Column
+
+STORED = Path(__file__).parent / "formats" / "fill-rule-1.json"
+TABLE = 'born,name,paid\n1882-03-23,"Noether, Emmy",7\n1906-04-28,Gödel,1234.567\n'
+COMMA = Token(TEXT, ",")
+
+quick = settings(max_examples=100, deadline=None, derandomize=True)
+texts = st.text("abZé7 ,-", max_size=14).map(str.strip)
+
+
+def cut(text, *cuts):
+    return Place(0, cuts).text(text)
+
+
+@quick
+@given(texts)
+def test_a_cut_does_what_the_methods_of_str_do(text):
+    assert cut(text, Cut("before", COMMA, 0, optional=True)) == text.split(",")[0].strip()
+    assert cut(text, Cut("after", COMMA, -1, optional=True)) == text.split(",")[-1].strip()
+    assert cut(text, Cut("after", COMMA)) == text.partition(",")[2].strip()
+    assert cut(text, Cut("before", COMMA, -1)) == text.rpartition(",")[0].strip()
+    assert cut(text, Cut("only", Token("word"), 1)) == "".join(text.split()[1:2])
+    assert cut(text, Cut("from", Token("character"), -3, optional=True)) == text[-3:]
+    replacing = Copy(Place(0, each=Token(BETWEEN, ",")), separator="; ")
+    assert run((replacing,), text) == text.replace(",", "; ")
+
+
+@quick
+@given(texts, st.integers(0, 14), st.integers(1, 14))
+def test_there_are_cuts_to_any_span_and_all_of_them_lead_there(text, low, length):
+    if text[low : (high := min(low + length, len(text)))]:
+        found = Cutter([text]).to(text, (low, high), 2)
+        assert {Place(0, cuts).spans(text) for cuts in found} == {((low, high),)}
+
+
+def rounded(examples, others, ends):
+    """From a latent that copies each row up to its place among the `ends`."""
+    chosen = choices.Choices._make([0] * len(choices.COUNTS))._replace(mode=choices.SPAN)
+    guess = Guess(Program((Slot(0, "", chosen),)), [(((0, end),),) for end in ends])
+    return round_guesses([guess], examples, others, Column([*dict(examples), *others]))
+
+
+SURNAMES = [("Holt, Mr. Al", "Holt"), ("Verde, Mrs. Jo (Tate)", "Verde"), ("Quay, Ms. Di", "Quay")]
+
+
+@pytest.mark.parametrize("ends", [(4, 5, 4, 5, 3), (4, 2, 7, 5, 3)], ids=["fits", "misses"])
+def test_a_pointer_that_stops_early_is_rounded_to_the_comma(ends):
+    others = ["Nolan-Yates, Ms. Jo", "van Bilt, Mr. Tim"]
+    found = rounded(SURNAMES, others, ends)
+    assert [run(found.steps, each) for each in others] == ["Nolan-Yates", "van Bilt"]
+    assert describe(found.steps, ["name"], others) == ['name up to the first ", " (if any)']
+
+
+@pytest.mark.parametrize("pattern", ["{}/x/y-z", "{}.p"])
+def test_the_unfilled_rows_choose_among_cuts_that_fit(pattern):
+    codes = [f"DE-{n}" for n in range(5, 25)]
+    examples = [("AB-12/p", "AB-12"), ("CD-3/q", "CD-3"), ("EF-567/r", "EF-567")]
+    found = rounded(examples, others := list(map(pattern.format, codes)), [5, 4, 6, *[1] * 20])
+    assert [run(found.steps, each) for each in others] == codes
+
+
+@pytest.mark.parametrize(
+    ("value", "fits"), [("", True), ("Acme (Ltd), Kent", True), ("Acne", False)]
+)
+def test_an_example_of_another_kind_is_an_exception_unless_it_looks_mistyped(value, fits):
+    examples = [("Holt, Al", "Holt"), ("Verde, Jo", "Verde"), ("Acme (Ltd), Kent", value)]
+    found = rounded(examples, others := ["Quay, Di", "Zeta (Inc), York"], (4, 5, 4, 4, 4))
+    assert found.misfits == ([] if fits else [2])
+    if fits:
+        assert [run(found.steps, each) for each in others] == ["Quay", value and others[1]]
+
+
+def test_a_verdict_does_not_depend_on_the_rows_before_it():
+    examples = [
+        (f"user {n} from {host} port 2", host) for n, host in enumerate(["a.b", "cd.e", "f.g"])
+    ]
+    steps = (Copy(Place(0, (Cut("after", Token(TEXT, "from")), Cut("only", Token("word"))))),)
+    rows = ["user 7 from h.i port 2", "user 7 into h.i from 2", "user 7 from h.i more 2"]
+    judge = Judge(steps, (), examples, ["line"])
+    alone = [Judge(steps, (), examples, ["line"]).verdict(row) for row in rows]
+    assert list(map(judge.verdict, rows)) == alone
+    assert [each.value for each in alone] == ["h.i", "2", "h.i"]
+
+
+def test_a_stored_rule_fills_and_flags_as_it_did(tmp_path):
+    rule = lpn.FillRule.load(STORED)
+    frame = pd.read_csv(io.StringIO(TABLE), dtype=str)
+    filled = rule.fill(frame)
+    assert filled.values[0] == "E. NOETHER (Mar 1882) 7.00"
+    assert (list(filled.unsure), filled.answer) == ([1], None)
+    rule.save(again := tmp_path / "again.json")
+    assert lpn.FillRule.load(again) == rule
+    with pytest.raises(lpn.InputError, match="reads a column 'paid', which the inputs lack"):
+        rule.fill(frame[["name", "born"]])
+
+
+def test_the_command_runs_a_rule_without_jax_and_adds_its_column(tmp_path):
+    (table := tmp_path / "t.csv").write_text(TABLE, "utf-8")
+    arguments = ["fill", str(table), "--rule", str(STORED), "--output", "-"]
+    code = "import sys; sys.modules.update(jax=None, numpy=None); import lpn.cli; "
+    code += f"lpn.cli.main({arguments})"
+    done = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, encoding="utf-8", check=True
+    )
+    assert done.stdout.splitlines()[:2] == [
+        "born,name,paid,badge",
+        '1882-03-23,"Noether, Emmy",7,E. NOETHER (Mar 1882) 7.00',
+    ]
+    assert "Filled 2 row(s) by the rule; 1 unsure" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"version": 1', '"version": 2', "is a rule of version 2"),
+        ('"format"', '"form"', "is no rule of lpn fill"),
+        ('"upper case"', '"eval"', "no case is named 'eval' - at `$.steps[2]`"),
+        ('"kind": "character"', '"kind": "(a+)+"', "no token is a '(a+)+'"),
+        ('"field": "year"', '"field": "era"', "'era' is no known field"),
+        ('"cell": 2', '"cell": 3', "reads a column that the rule does not name"),
+        ("{", "", "is no rule of lpn fill"),
+    ],
+)
+def test_a_bad_rule_gets_one_message(cli, tmp_path, old, new, message):
+    (rule := tmp_path / "r.json").write_text(STORED.read_text("utf-8").replace(old, new), "utf-8")
+    done = cli("fill", tmp_path / "t.csv", "--rule", rule)
+    assert done.status == 2
+    assert done.err.startswith(f"error: {rule}: ")
+    assert message in done.err
