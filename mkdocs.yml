@@ -9,30 +9,32 @@ theme:
 
 nav:
   - Start here: index.md
-  - Tutorials:
-      - Fill a table: text.md
-      - Solve your files: solving.md
+  - Search:
+      - Concepts: concepts.md
+      - Choose a strategy: strategies.md
+      - Write an optimizer: writing-strategies.md
+      - Compare and tune: tuning.md
+      - The benchmark suite: suite.md
       - Search a function of your own: functions.md
-      - Tasks with a reward: rewards.md
-      - Write and compare an optimizer: writing-strategies.md
+      - Latents: latents.md
+  - Models and training:
       - Bring your own data: your-data.md
+      - Training: training.md
       - Change the loss and the posterior: own-loss.md
       - Search inside your own training loop: own-loop.md
-  - Reference:
-      - Concepts: concepts.md
-      - Latents: latents.md
-      - Choosing a strategy: strategies.md
-      - The benchmark suite: suite.md
-      - Evaluating and tuning: tuning.md
       - Domains and kinds of model: domains.md
-      - Training: training.md
-      - Speed, GPU and TPU: scaling.md
-      - File formats and limits: files.md
       - Bundled models: models.md
-      - The text model: text-model.md
+  - Applications:
+      - Solve your files: solving.md
+      - File formats: files.md
       - The rules model: rules.md
+      - Fill a table: text.md
+      - The text model: text-model.md
+      - Routes and rewards: rewards.md
       - The paper's experiments: experiments.md
-      - The paper's claims: results.md
+  - Reference:
+      - Results: results.md
+      - Speed, GPU and TPU: scaling.md
       - Architecture: architecture.md
       - API reference: api.md
       - Changelog: changelog.md

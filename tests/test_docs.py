@@ -2,6 +2,7 @@ import json
 import re
 import runpy
 import shlex
+import tomllib
 
 import public_api
 import pytest
@@ -77,12 +78,36 @@ def test_the_commands_shown_for_pattern_paper_are_the_runs_on_its_card():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "block"), [("index.md", 0), ("writing-strategies.md", 0), ("experiments.md", 1)]
+    ("name", "word"),
+    [
+        ("index.md", "cmaes"),
+        ("writing-strategies.md", "check_strategy"),
+        ("training.md", "--minutes"),
+        ("files.md", "describe"),
+    ],
 )
-def test_the_walkthroughs_run_as_typed(name, block, tmp_path):
+def test_the_walkthroughs_run_as_typed(name, word, tmp_path):
     page = ROOT / "docs" / name
     (tmp_path / "my_file.py").write_text("\n".join(blocks(page, "python")))
-    run_in_shell(blocks(page, "sh")[block], tmp_path)
+    (script,) = (block for block in blocks(page, "sh") if word in block)
+    run_in_shell(script, tmp_path)
+
+
+@pytest.mark.ci
+def test_the_readme_shows_what_its_first_command_prints(cli):
+    def words(line):  # Figures differ with the processor's rounding.
+        return re.findall(r"[A-Za-z]{2,}", line)
+
+    printed = [words(line) for line in cli(*commands_shown(PAGES[:1])[0][1:]).out.splitlines()]
+    shown = [words(line) for line in blocks(PAGES[0], "text")[0].splitlines() if words(line)]
+    assert shown
+    assert [line for line in shown if line not in printed] == []
+
+
+def test_the_settings_shown_are_configs():
+    for page in ["training.md", "strategies.md"]:
+        (settings,) = blocks(ROOT / "docs" / page, "toml")
+        assert lpn.read_config("pattern", tomllib.loads(settings)) != lpn.read_config("pattern")
 
 
 @pytest.mark.slow

@@ -199,14 +199,13 @@ def test_a_late_example_that_the_first_search_did_not_see_is_fitted_too():
     assert filled.values[-1] == "51"
 
 
-def test_the_readme_shows_what_its_first_command_prints(cli, monkeypatch):
+def test_the_manual_shows_what_its_example_prints(cli, monkeypatch):
     monkeypatch.chdir(root := Path(__file__).parent.parent)
-    readme = (root / "README.md").read_text("utf-8")
-    command = next(line for line in readme.splitlines() if line.startswith("./run lpn "))
-    done = cli(*command.partition("#")[0].split()[2:])
+    page = (root / "docs" / "text.md").read_text("utf-8")
+    done = cli("fill", "examples/people.csv", "--column", "badge")
     rows = [re.split(r"  +", line.strip()) for line in done.out.splitlines()[4:7]]
     assert [row[4] for row in rows] == ["Emmy N. 1882", "Kurt G. 1906", "John N. 1903"]
-    assert all(row[4] in readme for row in rows)
+    assert all(row[4] in page for row in rows)
     assert any(row[3] != row[4] for row in rows)
 
 
