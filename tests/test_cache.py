@@ -13,7 +13,7 @@ def test_a_truncated_entry_is_replaced_and_then_used(tmp_path):
     del environment["JAX_COMPILATION_CACHE_DIR"]
 
     def run():
-        command = [sys.executable, "-m", "lpn", "search", "--budget=0", "--limit=1"]
+        command = [sys.executable, "-m", "lpn", "search", "pattern", "--budget=0", "--limit=1"]
         done = subprocess.run(command, env=environment, text=True, capture_output=True, check=True)
         assert "warning" not in done.stderr
         entries = {path: path.read_bytes() for path in (tmp_path / "lpn" / "xla").iterdir()}

@@ -8,14 +8,44 @@ import numpy as np
 import pytest
 
 import lpn
+from lpn.cli.defaults.demonstration import curve
 from lpn.domains.grids.data.arc_sets import arc_tasks
 
 QUICK = ("--model", "pattern", "--strategy", "gradient")
 
 
 @pytest.mark.ci
-def test_the_demonstration_gives_search_real_work(cli):
-    done = cli("search", "--strategy", "gradient", "--budget", 100, "--json")
+def test_the_demonstration_gains_40_points_over_the_encoder_on_one_screen(cli):
+    lines = cli("search", "--strategy", "cmaes").out.splitlines()
+    assert len(lines) <= 28 and max(map(len, lines)) <= 80
+    result = cli("search", "--strategy", "cmaes", "--json").json
+    assert (result["model"], result["init"]) == ("pattern-paper", "encoder")
+    before, after = result["top1_before_search"], result["top1"]
+    assert after - before >= 0.4
+    assert lines[-2].startswith(f"Accuracy: {before:.0%} before search, {after:.0%} after")
+    (shown,) = (row for row in result["rows"] if row["task_id"] in "".join(lines))
+    assert (shown["top1_before_search"], shown["top1"]) == (0, 1)
+    labels = [float(line.split()[0]) for line in (lines[8], lines[4])]
+    assert labels == pytest.approx([result["mean_initial_score"], result["mean_score"]], rel=0.01)
+
+
+def test_a_demonstration_with_no_budget_has_no_curve_and_claims_no_mending(cli):
+    done = cli("search", "--budget", 0, "--limit", 1)
+    assert done.status == 0 and "Search mended no task" in done.out and "score" not in done.out
+
+
+@pytest.mark.parametrize(("ascii_only", "full"), [(False, "█"), (True, "#")])
+def test_a_curve_rises_where_the_score_does(ascii_only, full):
+    trace = np.repeat([-8.0, -2.0], 10)
+    *bars, axis = (line.plain for line in curve(trace, 23, ascii_only=ascii_only))
+    assert bars[0] == "-2 " + " " * 10 + full * 10 and bars[-1].startswith("-8 ")
+    assert {line[3:].count(full) for line in bars} == {10}
+    assert axis == "   0     19 evaluations"
+
+
+@pytest.mark.ci
+def test_the_small_pattern_model_starts_from_the_prior_which_gives_search_real_work(cli):
+    done = cli("search", *QUICK, "--budget", 100, "--json")
     assert done.status == 0
     assert done.err.startswith("Model pattern, 32 tasks from pattern, starting from the prior")
     assert done.json["top1"] > done.json["top1_before_search"] + 0.5

@@ -16,7 +16,7 @@ from lpn._support.errors import InputError
 from lpn._support.locks import claim_file, claim_folder
 from lpn.cli.outputs import claimed
 
-QUICK = "--limit", 1, "--budget", 0
+QUICK = "--model", "pattern", "--limit", 1, "--budget", 0
 WRITERS = [
     (claim_folder, "run", ("train", "pattern", "--out")),
     (claim_folder, "out", ("compare", "--out")),

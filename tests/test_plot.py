@@ -92,11 +92,11 @@ def screen(task, answer, **options):
     return console.file.getvalue()
 
 
-def test_terminal_without_colour_shows_digits():
+def test_terminal_without_colour_shows_digits_and_black_as_dots():
     assert screen(TASK, ANSWER).splitlines()[:5] == [
         NAME,
         "input  output  query  before search  after search  right answer",
-        "01294  01234   01294  01294          01234         01234",
+        ".1294  .1234   .1294  .1294          .1234         .1234",
         "56789  56789   56789  56789          56789         56789",
         "                      1 cell wrong   right",
     ]

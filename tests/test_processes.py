@@ -102,7 +102,8 @@ def test_losses_do_not_depend_on_the_devices(tmp_path):
 
 @pytest.mark.slow
 def test_answers_do_not_depend_on_the_devices(tmp_path):
-    search = "search", "--strategy", "gradient", "--budget", 10, "--limit", 19, "--json"
+    search = "search", "--model=pattern", "--strategy=gradient", "--budget=10", "--limit=19"
+    search += ("--json",)
     results = [way(*search, "--output", tmp_path / name)[0] for name, way in WAYS.items()]
     assert len({(tmp_path / name).read_text() for name in WAYS}) == 1
     scores = [json.loads(result)["mean_score"] for result in results]
@@ -112,7 +113,8 @@ def test_answers_do_not_depend_on_the_devices(tmp_path):
 @pytest.mark.ci
 def test_a_killed_search_continues_without_compiling_again(tmp_path, monkeypatch):
     monkeypatch.delenv("JAX_COMPILATION_CACHE_DIR")
-    search = "search", "--strategy", "mutation", "--budget", 200, "--output", tmp_path / "s.json"
+    search = "search", "--model=pattern", "--strategy=mutation", "--budget=200"
+    search += "--output", tmp_path / "s.json"
     cache = {"XDG_CACHE_HOME": str(tmp_path)}
     kill_when(lambda: any(tmp_path.glob("*.progress")), start(*search, **cache))
     compiled = set((tmp_path / "lpn" / "xla").iterdir())

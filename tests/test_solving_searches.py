@@ -100,7 +100,7 @@ def test_weighted_candidates_vote_and_an_answer_keeps_its_scores_and_notes(line,
 
 @pytest.mark.ci
 def test_json_has_a_row_for_each_task(cli):
-    result = cli("search", "--strategy", "cmaes", "--budget", 16, "--limit", 2, "--json").json
+    result = cli("search", "pattern", "--strategy=cmaes", "--budget=16", "--limit=2", "--json").json
     assert [row["task_id"] for row in result["rows"]] == ["pattern-0000", "pattern-0001"]
     assert np.mean([sum(row["pair_scores"]) for row in result["rows"]]) == pytest.approx(
         result["mean_score"]
@@ -145,7 +145,7 @@ def test_compare_counts_products_with_derivatives(line):
 def test_a_users_batched_factorisation_does_not_hang_on_several_cpu_devices(tmp_path):
     guide = (Path(__file__).parent.parent / "docs" / "writing-strategies.md").read_text()
     (tmp_path / "mine.py").write_text(guide.split("```python\n")[2].partition("```")[0])
-    arguments = "search", "--strategy=mine.py:GaussNewton", "--budget=10", "--limit=16"
+    arguments = "search", "pattern", "--strategy=mine.py:GaussNewton", "--budget=10", "--limit=16"
     environment = {
         k: v for k, v in os.environ.items() if k not in ("JAX_NUM_CPU_DEVICES", "PJRT_NPROC")
     }

@@ -36,7 +36,7 @@ def show_answers(
     for place, task in enumerate(run if explain else run[:limit]):
         console.print(plain(task.id, "bold"))
         if place < limit:
-            _draw(console, _panels(console, domain, task, by_id[task.id]))
+            draw_answer(console, task, by_id[task.id])
         if explain:
             _explain(console, domain, task, by_id[task.id])
         for note in {first.note for first, _ in by_id[task.id].explanations if not explain} - {""}:
@@ -44,7 +44,9 @@ def show_answers(
         console.print()
 
 
-def _draw(console: Console, panels: list[Panel]) -> None:
+def draw_answer(console: Console, task: Task, answer: Answer) -> None:
+    """A demonstration, and the first query with its answers before and after search."""
+    panels = _panels(console, domain_of([answer]), task, answer)
     for together in _fitted(panels, console.width):
         for row in range(max(map(len, together))):
             parts = [

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from lpn._support.errors import InputError
-from lpn.cli.defaults.choices import familiar_tasks
+from lpn.cli.defaults.choices import DEMONSTRATION_MODEL, familiar_tasks
 from lpn.domains import DEFAULT_MODEL, DEFAULT_NETWORK
 
 if TYPE_CHECKING:
@@ -25,12 +25,16 @@ ModelName = Annotated[
     str | None,
     typer.Option(
         metavar="NAME|PATH",
-        help=f"[default: pattern for Pattern, else {DEFAULT_MODEL}; {DEFAULT_NETWORK} in bench]",
+        help=f"[default: pattern for Pattern, else {DEFAULT_MODEL}; {DEFAULT_NETWORK} in bench; "
+        f"{DEMONSTRATION_MODEL} in search with no TASKS]",
     ),
 ]
 Start = Annotated[
     Literal["encoder", "prior"] | None,
-    typer.Option(help="Where search starts.  [default: encoder; for Pattern with no TASKS, prior]"),
+    typer.Option(
+        help="Where search starts.  "
+        "[default: encoder; prior for grids with no TASKS, except in search's demonstration]"
+    ),
 ]
 Limit = Annotated[int | None, typer.Option(min=1, help="Take only the first N tasks.")]
 Every = Annotated[int, typer.Option(min=1, help="Take only every Nth task.")]

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from lpn.evaluation.scores import Scores
     from lpn.solving.solve import Solver
 
-_DEMONSTRATION_TASKS = 32
+_DEMONSTRATION_TASKS, _FRESH_TASKS = 16, 32
 _TASKS_WORTH_WORKERS = 24
 _ANSWER_FIELDS = (
     "task_id",
@@ -60,7 +60,7 @@ def command(
         typer.Option(
             min=0,
             help="Evaluations for each task and view.  "
-            "[default: the model's for the strategy, or 100; demonstration, 1600]",
+            "[default: the model's for the strategy, or 100; --model pattern with no TASKS, 1600]",
         ),
     ] = None,
     model: options.ModelName = None,
@@ -86,7 +86,10 @@ def command(
     process_id: ProcessId = 0,
     plugins: Plugins = None,
 ) -> None:
-    """Solve tasks by latent search. With no TASKS, run a demonstration on 32 Pattern tasks.
+    """Solve tasks by latent search. With no TASKS, watch the paper's model at work.
+
+    That demonstration searches from the encoder's guess, on 16 new Pattern tasks. Another --model
+    with no TASKS gets 32 like those that it was trained on.
 
     If it is interrupted, the same command continues where it stopped; with your own code, add
     --resume.
@@ -103,12 +106,15 @@ def command(
     from lpn._support.devices import is_main_process, usable_cores
     from lpn._support.fingerprints import fingerprint
     from lpn.cli.answers import show_answers
+    from lpn.cli.defaults import demonstration
     from lpn.core.checkpoint import load
     from lpn.core.model import resolved_name
     from lpn.evaluation.scores import score_answers
     from lpn.solving.solve import Solver, with_defaults
 
     own_domains = run_plugins(plugins)
+    if demonstrating := choices.is_demonstration(sources, model, own_domains):
+        model, init = choices.DEMONSTRATION_MODEL, init or "encoder"
     model = model or choices.default_model(sources, own_domains)
     network = load(model)
     if explain and not network.architecture.readable:
@@ -116,7 +122,8 @@ def command(
             f"--explain needs a model whose programs can be read, such as {DEFAULT_MODEL}; "
             f"not {model}"
         )
-    tasks = options.choose_tasks(sources, network, every, limit, _DEMONSTRATION_TASKS * every)
+    usual = _DEMONSTRATION_TASKS if demonstrating else _FRESH_TASKS
+    tasks = options.choose_tasks(sources, network, every, limit, usual * every)
     start = init or choices.default_start(sources, network)
     strategy, chosen = str(resolved_name(strategy, network)), parse_assignments(option or ())
     method, evaluations, views = with_defaults(
@@ -135,16 +142,21 @@ def command(
     named = options.with_wrapper(strategy, wrapper)
     count = "1 task" if len(tasks) == 1 else f"{len(tasks)} tasks"
     search = f"{named} with a budget of {budget}" if budget or asked else "no search"
-    heading = f"Model {model}, {count} from {origin}, starting from the {start}: {search}"
     if views > 1:
-        heading += f" in each of {views} views"
+        search += f" in each of {views} views"
+    heading = [f"Model {model}, {count} from {origin}, starting from the {start}: {search}"]
+    if demonstrating:
+        guess = "the encoder's guess" if start == "encoder" else "a random latent"
+        heading = [f"The paper's model, {model}, on {count} of pasting a pattern at a marker"]
+        heading.append(f"Search: {search}, from {guess}")
     settings = {"model": model, "strategy": strategy, "options": chosen, "budget": budget}
     settings |= {"init": start, "views": views, "seed": seed, "wrapper": wrapper}
 
     with claimed(output, plot) if is_main_process() else claimed():
         if output:
             options.check_output(output, network.domain)
-        (stderr if as_json else stdout).print(plain(heading), soft_wrap=True)
+        for line in heading:
+            (stderr if as_json else stdout).print(plain(line), soft_wrap=True)
         began = time.monotonic()
         journal = progress_file(output, fingerprint(solver.fingerprint(), [t.id for t in tasks]))
         # Workers take a second to start, and know nothing that a user's code registered.
@@ -159,9 +171,13 @@ def command(
             discard(journal)
     if as_json:
         print_json(summary | {"rows": _rows(answers, scores)})
+    elif demonstrating:
+        demonstration.show(stdout, tasks, answers, scores)
+        _print_summary([], summary, None if failures else output)
     else:
         show_answers(stdout, tasks, answers, explain=explain)
-        _print_summary(summary, scores, None if failures else output)
+        results = _accuracy_lines(summary) if scores.cost is None else str(scores).splitlines()
+        _print_summary(results, summary, None if failures else output)
     for name, error in summary["not_run"].items():
         report(stderr, "error", f"task {name} was not run: {error}")
     failures.raise_first()
@@ -239,14 +255,13 @@ def _rows(answers: "list[Answer]", scores: "Scores") -> list[dict[str, object]]:
     return json.loads(msgspec.json.encode(rows, enc_hook=lambda array: array.tolist()))
 
 
-def _print_summary(summary: dict[str, Any], scores: "Scores", output: Path | None) -> None:
-    lines = _accuracy_lines(summary) if scores.cost is None else [str(scores)]
-    spent = "Cost" if scores.cost is None else "Spent"
-    lines.append(
-        f"{spent}: {summary['evaluations']:,} evaluations, {summary['gradients']:,} gradients, "
+def _print_summary(results: list[str], summary: dict[str, Any], output: Path | None) -> None:
+    title = "Cost" if summary["cost"] is None else "Spent"
+    spent = (
+        f"{title}: {summary['evaluations']:,} evaluations, {summary['gradients']:,} gradients, "
         f"{summary['seconds']:.1f} s"
     )
-    for line in [*"\n".join(lines).splitlines(), *([f"Wrote {output}"] if output else [])]:
+    for line in [*results, spent, *([f"Wrote {output}"] if output else [])]:
         stdout.print(plain(line), soft_wrap=True)
 
 

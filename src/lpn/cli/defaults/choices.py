@@ -10,7 +10,13 @@ if TYPE_CHECKING:
     from lpn.core.model import Model
     from lpn.core.tasks import Task
 
-_DEMONSTRATION_BUDGET = 1600
+DEMONSTRATION_MODEL = "pattern-paper"
+_BUDGET_FROM_PRIOR = 1600
+
+
+def is_demonstration(sources: list[str] | None, model: str | None, own_domains: list[str]) -> bool:
+    """Whether `lpn search` is to show the paper's model at work, from its encoder's guess."""
+    return not sources and (model == DEMONSTRATION_MODEL or not (model or own_domains))
 
 
 def default_model(
@@ -30,7 +36,7 @@ def default_model(
 
 
 def default_budget(sources: list[str] | None, model: str) -> int:
-    return _DEMONSTRATION_BUDGET if not sources and model == "pattern" else 100
+    return _BUDGET_FROM_PRIOR if not sources and model == "pattern" else 100
 
 
 def is_in_context(model: "Model") -> bool:

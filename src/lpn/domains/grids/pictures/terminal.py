@@ -18,7 +18,8 @@ BASIC_COLOURS = tuple(f"color({number})" for number in (0, 4, 9, 2, 11, 7, 5, 3,
 def grid_lines(grid: Grid, console: Console) -> list[Text]:
     rows = grid.tolist()
     if console.color_system is None or console.no_color or console.options.ascii_only:
-        return [Text("".join(map(str, row))) for row in rows]
+        # Black is a dot, so that figures stand out from the background.
+        return [Text("".join(str(colour or ".") for colour in row)) for row in rows]
     colours = FULL_COLOURS if console.color_system in ("256", "truecolor") else BASIC_COLOURS
     # A half block shows two rows in one line, which makes the cells about square.
     return [
