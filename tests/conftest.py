@@ -56,8 +56,11 @@ class Finished(NamedTuple):
 
 
 @pytest.fixture
-def cli(capsys):
-    from lpn.cli import main
+def cli(capsys, monkeypatch):
+    from lpn.cli import main, progress
+
+    # What a command prints must not depend on how busy the machine is.
+    monkeypatch.setattr(progress, "MOST_SILENT_SECONDS", 3600.0)
 
     def run(*arguments):
         with pytest.raises(SystemExit) as stopped:

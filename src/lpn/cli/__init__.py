@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 
 from lpn._support.errors import InputError, LpnError, spelt
 from lpn.cli.cache import drop_unreadable
+from lpn.cli.progress import breaking_silence
 from lpn.cli.terminal import as_flag, report, showing_notices, stderr
 
 # Commands import jax and matplotlib inside their functions, so that --help is instant.
@@ -76,7 +77,8 @@ def main(arguments: list[str] | None = None) -> None:
     with warnings.catch_warnings(), showing_notices():
         warnings.showwarning = _warn
         try:
-            build_app(*first)(arguments, prog_name="lpn")
+            with breaking_silence():
+                build_app(*first)(arguments, prog_name="lpn")
         except LpnError as error:
             _fail(spelt(error, as_flag), 2 if isinstance(error, InputError) else 1)
         except (MemoryError, RuntimeError) as error:

@@ -15,6 +15,7 @@ from lpn.cli import options
 from lpn.cli.defaults import choices
 from lpn.cli.outputs import LateFailures, claimed
 from lpn.cli.plugins import Plugins, run_plugins, runs_own_code
+from lpn.cli.progress import progress
 from lpn.cli.runtime import Coordinator, Processes, ProcessId, discard, progress_file, start_jax
 from lpn.cli.terminal import percent, plain, print_json, report, stderr, stdout
 from lpn.domains import DEFAULT_MODEL
@@ -206,7 +207,6 @@ def _solve_with_progress(
 ) -> "list[Answer]":
     from lpn._support.journal import Journal
     from lpn._support.workers import background_workers
-    from lpn.cli.progress import progress
 
     journal = Journal(path, resume=resume)
     with progress("tasks", len(tasks)) as advance, background_workers(workers):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import logging
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,9 +13,18 @@ from rich.text import Text
 from lpn._support.errors import Argument
 from lpn._support.text import printable
 
+
+class _Console(Console):
+    printed_at = 0.0
+
+    def print(self, *objects: Any, **options: Any) -> None:
+        self.printed_at = time.monotonic()
+        super().print(*objects, **options)
+
+
 # Markup and emoji codes are off, so that a task named "[bold]x" stays text.
-stdout = Console(markup=False, emoji=False, highlight=False)
-stderr = Console(markup=False, emoji=False, highlight=False, stderr=True)
+stdout = _Console(markup=False, emoji=False, highlight=False)
+stderr = _Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 _FLAGS = {"start": "--from", "tasks": "TASKS", "sources": "TASKS", "preset": "PRESET"}
 

@@ -12,6 +12,7 @@ from lpn._support.errors import InputError
 from lpn._support.expressions import parse_assignments
 from lpn.cli.outputs import claimed
 from lpn.cli.plugins import Plugins, run_plugins
+from lpn.cli.progress import doing
 from lpn.cli.runtime import Coordinator, Processes, ProcessId, start_jax
 from lpn.cli.terminal import plain, stderr, stdout
 
@@ -79,7 +80,9 @@ def command(
             values = [f"{name} {row[name]:.4g}" for name in metrics]
             place = f"step {row['step']}/{config.steps}", f"{row['seconds']:.0f} s"
             stderr.print("  ".join([*place, *values]), soft_wrap=True)
+        doing(f"training, past step {row['step']}/{config.steps}")
 
+    doing("compiling, and taking the first steps")
     model = train(
         config,
         out,

@@ -11,6 +11,7 @@ from lpn.cli import options
 from lpn.cli.defaults import choices
 from lpn.cli.outputs import claimed, refuse_existing
 from lpn.cli.plugins import Plugins, run_plugins, runs_own_code
+from lpn.cli.progress import doing
 from lpn.cli.runtime import start_jax
 from lpn.cli.terminal import percent, plain, stdout
 from lpn.evaluation.tuner import TRIALS, Trial, best_trial
@@ -61,6 +62,7 @@ def command(
         if not own or out.resolve() != own.resolve():
             refuse_existing(out)
         stdout.print(plain(heading), soft_wrap=True)
+        doing(f"trying {trials} settings of each of {', '.join(names)}")
         save(tune(network, tasks, names, budget, init=start, trials=trials, on_tuned=_show), out)
     stdout.print(plain(f"Saved to {out}. Measure the gain on other tasks."), soft_wrap=True)
 
