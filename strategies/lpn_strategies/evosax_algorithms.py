@@ -3,6 +3,7 @@
 import functools
 from typing import Any
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
@@ -31,7 +32,7 @@ def costs_of(scores: Float[Array, " population"]) -> Float[Array, " population"]
 
 @functools.cache
 def _build(name: str, population: int, size: int, dtype: Any) -> tuple[Any, Any]:
-    with jax.ensure_compile_time_eval(), jax.default_matmul_precision("highest"):
+    with jax.ensure_compile_time_eval():
         # Importing evosax starts the XLA backend, so it waits until it is needed.
         from evosax import algorithms
 
@@ -39,16 +40,24 @@ def _build(name: str, population: int, size: int, dtype: Any) -> tuple[Any, Any]
         if name in ("CMA_ES", "Sep_CMA_ES") and dtype == jnp.float64:
             make = _in_full_precision(make)
         algorithm = make(population_size=population, solution=jnp.zeros(size, dtype))
-        params = algorithm.default_params
-        if name == "CR_FM_NES":  # Its formula makes this learning rate negative under 5 dimensions.
-            params = params.replace(c1=jnp.maximum(params.c1, 0))
-        if name == "Sep_CMA_ES":
-            # evosax leaves it the rates of a full covariance. A diagonal is learnt (n + 2) / 3
-            # times as fast (Ros and Hansen, 2008), with n capped as it is in those rates.
-            factor = (algorithm.max_num_dims_sq + 2) / 3
-            c_1 = factor * params.c_1
-            params = params.replace(c_1=c_1, c_mu=jnp.minimum(factor * params.c_mu, 1 - c_1))
-    return algorithm, params
+    # As one program, since each of its fifty operations would be compiled alone. It is compiled
+    # ahead of time, so that it gives numbers even while a search is being traced.
+    with jax.default_matmul_precision("highest"):
+        program: Any = eqx.filter_jit(lambda: _parameters(name, algorithm))
+        return algorithm, program.lower().compile()()
+
+
+def _parameters(name: str, algorithm: Any) -> Any:
+    params = algorithm.default_params
+    if name == "CR_FM_NES":  # Its formula makes this learning rate negative under 5 dimensions.
+        return params.replace(c1=jnp.maximum(params.c1, 0))
+    if name == "Sep_CMA_ES":
+        # evosax leaves it the rates of a full covariance. A diagonal is learnt (n + 2) / 3
+        # times as fast (Ros and Hansen, 2008), with n capped as it is in those rates.
+        factor = (algorithm.max_num_dims_sq + 2) / 3
+        c_1 = factor * params.c_1
+        return params.replace(c_1=c_1, c_mu=jnp.minimum(factor * params.c_mu, 1 - c_1))
+    return params
 
 
 def _in_full_precision(base: Any) -> Any:
