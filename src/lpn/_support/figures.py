@@ -39,6 +39,7 @@ def literal(text: str, limit: int = 100) -> str:
 
 def caption(axes: Axes, title: str, colour: str = "black") -> None:
     """Makes a bare picture of the axes, under a title."""
-    axes.set_title(title, fontsize=FONT_SIZE, color=colour, pad=3)
+    # Without a `y`, matplotlib lays out the hidden ticks, to keep the title clear of them.
+    axes.set_title(title, fontsize=FONT_SIZE, color=colour, pad=3, y=1)
     axes.set_anchor("N")
     axes.set_axis_off()

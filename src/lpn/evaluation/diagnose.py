@@ -3,12 +3,12 @@
 import math
 from typing import NamedTuple
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from lpn._support.compiling import compile_program
 from lpn._support.errors import InputError, whole, wrong_type
 from lpn.core.checks import check_values
 from lpn.core.model import Model, require_model
@@ -75,7 +75,7 @@ def diagnose(
         raise InputError(f"task {task.id}: {error}") from None
     runner = Runner(model, strategy, Budget(budget, jax.random.key(seed)), init)
     arguments = runner.search, runner.search_input(reading, None)
-    search = jax.device_get(_recorded_search(*arguments))
+    search = jax.device_get(compile_program(_recorded_search, arguments)(*arguments))
     rows = search.evaluations + 1
     latents, scores = search.latents[:rows], search.scores[:rows]
     distances = np.linalg.norm(np.nan_to_num(latents - search.answer, nan=np.inf), axis=1)
@@ -89,6 +89,7 @@ def diagnose(
     path = moves @ plane.T
     axes = _axes_around(path)
     origin, directions, grid = (jnp.asarray(a, latents.dtype) for a in (latents[0], plane, axes))
+    arguments = *arguments, origin, directions, grid
     return Diagnosis(
         latents=latents,
         scores=scores,
@@ -97,11 +98,10 @@ def diagnose(
         answer_error=answer_error,
         path=path,
         slice_axes=axes,
-        slice_scores=np.asarray(_slice_scores(*arguments, origin, directions, grid)),
+        slice_scores=np.asarray(compile_program(_slice_scores, arguments)(*arguments)),
     )
 
 
-@eqx.filter_jit
 def _recorded_search(shared: Searching, task: SearchInput) -> _Recording:
     z0, search = prepare(shared, task)
     objective, state = begin(search.decoder, z0, search.spec, shared.evaluations, history=True)
@@ -113,7 +113,6 @@ def _recorded_search(shared: Searching, task: SearchInput) -> _Recording:
     return _Recording(state.history, scores, jnp.asarray(answer), state.evaluations, state.layout)
 
 
-@eqx.filter_jit
 def _slice_scores(
     shared: Searching,
     task: SearchInput,
