@@ -91,13 +91,17 @@ def _against_papers_code(checkout: Path, tasks: int, repeats: int, *, as_json: b
     result = versus(checkout, tasks, repeats, lambda line: stderr.print(plain(line)))
     if as_json:
         return print_json(msgspec.to_builtins(result))
-    table = TextTable(f"{result.tasks} tasks", "Its code", "Its code by task", "lpn", "Ratios")
+    columns = "Its code", "Its code by task", "lpn", "Ratios"
+    by_clock = TextTable(f"{result.tasks} tasks", *columns)
+    by_cpu = TextTable("CPU-seconds", *columns)
     for race in result.races:
         timings = race.theirs, race.theirs_by_task, race.ours
-        ratios = ", ".join(f"{each.seconds / race.ours.seconds:.1f}" for each in timings[:2])
         cells = (f"{each.seconds:.3g} s ({each.share_of_peak:.0%})" for each in timings)
-        table.add_row(race.job, *cells, ratios)
-    stdout.print(table)
+        by_clock.add_row(race.job, *cells, _ratios(*(each.seconds for each in timings)))
+        cpu_seconds = [each.cpu_seconds for each in timings]
+        by_cpu.add_row(race.job, *(f"{each:.3g}" for each in cpu_seconds), _ratios(*cpu_seconds))
+    stdout.print(by_clock)
+    stdout.print(by_cpu)
     agreed, peak = result.agreement, result.matmul_peak_flops_per_second / 1e9
     for line in (
         f"In brackets: the share of the matmul peak, {peak:,.0f} GFLOP/s.",
@@ -107,3 +111,7 @@ def _against_papers_code(checkout: Path, tasks: int, repeats: int, *, as_json: b
         f"{agreed.posterior_difference:.0e}.",
     ):
         stdout.print(plain(line), soft_wrap=True)
+
+
+def _ratios(theirs: float, theirs_by_task: float, ours: float) -> str:
+    return f"{theirs / ours:.1f}, {theirs_by_task / ours:.1f}"

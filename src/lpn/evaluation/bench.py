@@ -1,12 +1,12 @@
 """Measures the speed of search and training on this machine."""
 
 import contextlib
-import math
 import operator
 import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -33,6 +33,13 @@ from lpn.training.setup import fresh_state, phase_loss
 from lpn.training.step import place, train_step
 
 _TRAINING_PAIRS = 3
+
+
+class Times(NamedTuple):
+    """By the clock, and of all this process's threads, which a busy machine changes far less."""
+
+    seconds: float
+    cpu_seconds: float
 
 
 class SearchSpeed(msgspec.Struct, frozen=True, kw_only=True):
@@ -85,7 +92,8 @@ def matmul_peak() -> float:
     mesh, size = task_mesh(), 1024 if backend() == "cpu" else 8192
     matrices = shard(jnp.ones((mesh.size, size, size), compute_dtype("auto")), mesh)
     square = jax.jit(lambda x: x @ x)
-    return mesh.size * 2 * size**3 / least_seconds([lambda: square(matrices)], repeats=8)[0]
+    (times,) = least_times([lambda: square(matrices)], repeats=8)
+    return mesh.size * 2 * size**3 / times.seconds
 
 
 def peak_memory() -> int | None:
@@ -129,8 +137,8 @@ def _training_speed(
     loss = phase_loss(config, config.phases[0], model)
     arguments = state, place(pad_tasks(Batch(*chosen), batch), mesh, 1), loss, optimizer, mesh, 1
     step = [lambda: train_step(*arguments)]
-    (with_compiling,) = least_seconds(step, 1)
-    (seconds,) = least_seconds(step, repeats)
+    with_compiling = least_times(step, 1)[0].seconds
+    seconds = least_times(step, repeats)[0].seconds
     flops = count_flops(train_step, *arguments) * mesh.size
     value_shape = jax.tree.leaves(chosen)[0].shape[2:]  # After the axes of tasks and pairs.
     return TrainingSpeed(
@@ -142,12 +150,13 @@ def _training_speed(
     )
 
 
-def least_seconds(jobs: Sequence[Callable[[], object]], repeats: int) -> list[float]:
+def least_times(jobs: Sequence[Callable[[], object]], repeats: int) -> list[Times]:
     """The jobs run in turns, so that other work on the machine slows them alike."""
-    least = [math.inf] * len(jobs)
-    for _ in range(repeats):
-        for index, job in enumerate(jobs):
-            began = time.perf_counter()
-            jax.block_until_ready(job())
-            least[index] = min(least[index], time.perf_counter() - began)
-    return least
+    turns = [[_timed(job) for job in jobs] for _ in range(repeats)]
+    return [Times(*map(float, least)) for least in np.min(turns, 0)]
+
+
+def _timed(job: Callable[[], object]) -> Times:
+    began, cpu_began = time.perf_counter(), time.process_time()
+    jax.block_until_ready(job())
+    return Times(time.perf_counter() - began, time.process_time() - cpu_began)

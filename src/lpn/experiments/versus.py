@@ -29,7 +29,7 @@ from lpn.core.tasks import solved_pairs
 from lpn.domains.grids.canvas import stack_tasks, to_canvases
 from lpn.domains.grids.models.autoregressive.config import AutoregressiveConfig
 from lpn.domains.grids.models.base import GridDecoder
-from lpn.evaluation.bench import least_seconds, matmul_peak
+from lpn.evaluation.bench import least_times, matmul_peak
 from lpn.experiments.papers_code import PapersModel
 from lpn.training.optimizer import make_optimizer
 from lpn.training.setup import fresh_state, phase_loss
@@ -51,6 +51,7 @@ class Timing(msgspec.Struct, frozen=True):
     """`share_of_peak` is of the machine's matmul peak, by that program's own products."""
 
     seconds: float
+    cpu_seconds: float
     share_of_peak: float
 
 
@@ -191,8 +192,11 @@ def _their_runs(
 
 
 def _timings(jobs: Sequence[_Job], repeats: int, peak: float) -> list[Timing]:
-    least = least_seconds([job.run for job in jobs], 1 + repeats)  # The first turn compiles.
-    return [Timing(s, job.flops / s / peak) for s, job in zip(least, jobs, strict=True)]
+    least = least_times([job.run for job in jobs], 1 + repeats)  # The first turn compiles.
+    return [
+        Timing(*times, job.flops / times.seconds / peak)
+        for times, job in zip(least, jobs, strict=True)
+    ]
 
 
 def _cut(cells: Array, shapes: Array) -> list[np.ndarray]:
