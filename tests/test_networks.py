@@ -141,14 +141,18 @@ def test_fused_attention_gives_its_kernel_one_even_batch(case, monkeypatch):
 
 
 @pytest.mark.parametrize("name", CONFIGS)
-def test_every_float32_product_asks_for_full_precision(name):
+@pytest.mark.parametrize("backend", ["tpu", "cpu"])
+def test_float32_products_ask_for_full_precision_except_on_a_cpu(name, backend, monkeypatch):
     def everything(model, x):
         z = model.encoder(x, x).mean
         return model.decoder.log_prob(x, x, z), model.decoder.generate(x, z)
 
-    text = jax.jit(everything).lower(MODELS[name], jnp.zeros((4, 4), jnp.uint8)).as_text()
+    exact = {} if name == "slots" else {"precision": "float32"}
+    model = lpn.build_model(msgspec.structs.replace(CONFIGS[name], **exact))
+    monkeypatch.setattr(jax, "default_backend", lambda: backend)
+    text = jax.jit(everything).lower(model, jnp.zeros((4, 4), jnp.uint8)).as_text()
     products = re.findall(r"stablehlo\.(?:dot_general|convolution).*", text)
-    assert products and [line for line in products if "HIGHEST" not in line] == []
+    assert {"HIGHEST" in line for line in products} == {backend != "cpu"}
 
 
 @pytest.mark.ci

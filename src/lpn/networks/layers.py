@@ -35,8 +35,11 @@ def one_hot(index: Integer[Array, "*batch"], classes: int) -> Float[Array, "*bat
 
 
 def precision_of(x: Array) -> jax.lax.Precision | None:
-    """Unless told, a TPU multiplies float32 in bfloat16, and a GPU in TensorFloat-32."""
-    return None if x.dtype == jnp.bfloat16 else jax.lax.Precision.HIGHEST
+    """Unless told, a TPU multiplies float32 in bfloat16, and a GPU in TensorFloat-32.
+
+    A CPU is exact anyway. If told, the newest JAX sums a vector's product there term by term.
+    """
+    return None if x.dtype == jnp.bfloat16 or backend() == "cpu" else jax.lax.Precision.HIGHEST
 
 
 def linear(
@@ -61,7 +64,9 @@ def lookup(
 def normalise(x: Float[Array, "*batch width"]) -> Float[Array, "*batch width"]:
     """Layer norm without scale or bias."""
     centred = x.astype(jnp.float32) - x.astype(jnp.float32).mean(-1, keepdims=True)
-    return (centred * jax.lax.rsqrt((centred**2).mean(-1, keepdims=True) + 1e-6)).astype(x.dtype)
+    # With keepdims, XLA would not see that a score and its gradient begin with the same pass.
+    scale = jax.lax.rsqrt((centred**2).mean(-1) + 1e-6)
+    return (centred * scale[..., None]).astype(x.dtype)
 
 
 def rms_normalise(x: Float[Array, "*batch width"]) -> Float[Array, "*batch width"]:
