@@ -17,7 +17,7 @@ from lpn.search.distributions import Distribution, flattened, standard_normal
 from lpn.search.incumbents import Incumbent, Observer, Scored
 from lpn.search.layout import Layout
 from lpn.search.no_gradient import varying_with
-from lpn.search.pairs import over_pairs, scores_and_grad, takes_pairs_in_turn
+from lpn.search.pairs import ConditionedSpec, over_pairs, scores_and_grad, takes_pairs_in_turn
 from lpn.search.populations import TakesPopulations, over_population
 from lpn.search.problem import Count, Decoder, Flag, Latent, PairScores, Score, Spec, prior_of
 from lpn.search.state import (
@@ -347,7 +347,10 @@ class Objective(eqx.Module):
 
 
 def objective_of(decoder: Decoder, spec: Spec, layout: Layout, dtype: DTypeLike) -> Objective:
-    context = over_pairs(decoder, decoder.condition, spec.mask, spec.inputs, spec.outputs)
+    if not isinstance(spec, ConditionedSpec):
+        spec = ConditionedSpec(decoder, spec)
+    # Without the context, since a strategy may give the spec to another decoder.
+    context, spec = spec.context, Spec(spec.inputs, spec.outputs, spec.mask, spec.posterior)
     if spec.posterior is None:
         prior = standard_normal(jnp.zeros(layout.size, dtype))
     else:

@@ -9,7 +9,17 @@ from jaxtyping import Array, Bool, PyTree
 
 from lpn._support.devices import backend
 from lpn.search.distributions import Mask
-from lpn.search.problem import Decoder, Latent, PairScores
+from lpn.search.problem import Decoder, Latent, PairScores, Spec
+
+
+class ConditionedSpec(Spec):
+    """A Spec with each pair's `decoder.condition`, which searches that share pairs compute once."""
+
+    context: PyTree
+
+    def __init__(self, decoder: Decoder, spec: Spec) -> None:
+        super().__init__(spec.inputs, spec.outputs, spec.mask, spec.posterior)
+        self.context = over_pairs(decoder, decoder.condition, spec.mask, spec.inputs, spec.outputs)
 
 
 def takes_pairs_in_turn(decoder: Decoder) -> bool:

@@ -10,6 +10,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
 from lpn.core.model import Model
 from lpn.search import Budget, Decoder, Layout, Spec, Strategy, refine
+from lpn.search.pairs import ConditionedSpec
 
 Metrics = dict[str, Array]
 ProgramVectors = Float[Array, "programs latent"]
@@ -57,9 +58,11 @@ class TrainingStep(eqx.Module):
 
         The `key` is split among them.
         """
+        if not self.budget:
+            return latents
         keys = jax.random.split(key, len(task.mask))
         search = jax.vmap(lambda *each: self.refine(decoder, *each))
-        return search(latents, _of_the_others(task, task), keys)
+        return search(latents, _of_the_others(ConditionedSpec(decoder, task), task), keys)
 
 
 Loss = Callable[
