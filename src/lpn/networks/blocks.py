@@ -78,8 +78,8 @@ class Block(eqx.Module):
         """What a call returns, and the keys and values that later tokens need."""
 
         def apply(tokens: Tokens, modulation: Modulation) -> tuple[Tokens, KeysAndValues]:
-            queries, keys, values = self.project(tokens, positions, modulation)
-            attended = attend(queries[:, :first], keys, values, present[None], self.fused)
+            queries, keys, values = self.project(tokens, positions, modulation, first)
+            attended = attend(queries, keys, values, present[None], self.fused)
             return self.finish(tokens[:first], attended, modulation, present), (keys, values)
 
         return self.checkpointed(apply)(tokens, self.modulation(z))
@@ -93,15 +93,20 @@ class Block(eqx.Module):
         return (linear(z, self.modulator) * (2 / len(z) ** 0.5)).reshape(2, 2, -1)
 
     def project(
-        self, tokens: Tokens, positions: Positions, modulation: Modulation
+        self, tokens: Tokens, positions: Positions, modulation: Modulation, first: int | None = None
     ) -> tuple[Heads, Heads, Heads]:
-        projected = linear(_modulated_norm(tokens, modulation, 0), self.qkv)
+        """The queries of all tokens or of the `first` few, and the keys and values of all."""
+        normed, width = _modulated_norm(tokens, modulation, 0), self.config.width
+        if first is None:
+            parts = jnp.split(linear(normed, self.qkv), 3, -1)
+        else:
+            keys_and_values = jnp.split(linear(normed, self.qkv[:, width:]), 2, -1)
+            parts = linear(normed[:first], self.qkv[:, :width]), *keys_and_values
         queries, keys, values = (
-            part.reshape(len(tokens), self.config.heads, -1).swapaxes(0, 1)
-            for part in jnp.split(projected, 3, -1)
+            part.reshape(len(part), self.config.heads, -1).swapaxes(0, 1) for part in parts
         )
         if self.config.rope:
-            queries, keys = rotate(queries, positions), rotate(keys, positions)
+            queries, keys = rotate(queries, positions[:first]), rotate(keys, positions)
         return queries, keys, values
 
     def finish(

@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 
 import jax
 import numpy as np
@@ -30,6 +30,7 @@ from lpn.solving.decoding import decode_queries
 from lpn.solving.pieces import search_in_pieces
 
 _CHUNKS_PAUSED = 16  # Their progress waits in memory.
+_CHUNKS_UNSEARCHED = 4  # With one latent a task, it takes several to fill a chunk of decoding.
 _MOST_WEIGHTS = 50_000_000
 
 
@@ -91,8 +92,11 @@ class Runner:
         self, rows: list[SearchInput], chunks: list[Chunk]
     ) -> Iterator[tuple[list[int], list]]:
         if not self.in_pieces:
-            for chunk in chunks:
-                yield chunk.places, self.chunker.call(search_chunk, self.search, rows, chunk)
+            together = 1 if self.evaluations else _CHUNKS_UNSEARCHED
+            for first in range(0, len(chunks), together):
+                some = chunks[first : first + together]
+                found = (self.chunker.call(search_chunk, self.search, rows, c) for c in some)
+                yield [p for c in some for p in c.places], list(chain.from_iterable(found))
             return
         for first in range(0, len(chunks), _CHUNKS_PAUSED):
             paused = chunks[first : first + _CHUNKS_PAUSED]

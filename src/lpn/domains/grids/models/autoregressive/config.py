@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+import jax
 from jaxtyping import PRNGKeyArray
 
 from lpn.domains.grids.models.autoregressive.in_context import EmbeddingEncoder
@@ -23,6 +24,8 @@ class SequenceModelConfig(AttentionModelConfig, frozen=True):
             raise ValueError("the decoder needs at least 1 layer")
 
     def most_inputs(self, elements: int) -> int:
+        if jax.default_backend() == "cpu":
+            return max(8, 800 // elements)  # More would overflow its cache.
         return 4000 * 900 // elements**2  # Attention takes memory by the square of the cells.
 
     def build(self, key: PRNGKeyArray) -> tuple[SequenceEncoder, AutoregressiveDecoder]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 
-from lpn.domains.grids.models.autoregressive.sequences import Sequence, output_mask
+from lpn.domains.grids.models.autoregressive.sequences import Sequence, causal_mask, join
 from lpn.networks.attention import Heads, PartlyAttended, attend, attend_partly, uses_kernel
 from lpn.networks.blocks import Block, Tokens
 
@@ -17,24 +17,20 @@ _FEWEST_CELLS = 36
 
 
 class FirstBlockCache(NamedTuple):
-    """The input's keys and values, and what each grid's tokens have attended to so far."""
+    """The input's keys and values, and what the grids' tokens have attended to so far."""
 
     keys: Heads
     values: Heads
-    input: PartlyAttended
-    output: PartlyAttended
+    grids: PartlyAttended
 
-    def finish(
-        self, block: Block, program: Sequence, prefix: Sequence, output: Tokens
-    ) -> tuple[Sequence, Tokens]:
-        """The block's results for `prefix`, which is `program` and the input, and for `output`."""
+    def finish(self, block: Block, program: Sequence, whole: Sequence) -> Tokens:
+        """The block's results for `whole`, which is `program`, the output and the input."""
         queries, keys, values = block.project(program.tokens, program.positions, None)
         every = jnp.concatenate([keys, self.keys], 1), jnp.concatenate([values, self.values], 1)
-        own = attend(queries, *every, prefix.present[None], fused=False)
-        latent = keys, values, program.present[None]
-        attended = jnp.concatenate([own, self.input.completed(*latent)], 1)
-        prefix = prefix._replace(tokens=block.finish(prefix.tokens, attended, None))
-        return prefix, block.finish(output, self.output.completed(*latent), None)
+        seen = jnp.concatenate([program.present, whole.present[-self.keys.shape[1] :]])
+        own = attend(queries, *every, seen[None], fused=False)
+        grids = self.grids.completed(keys, values, program.present[None])
+        return block.finish(whole.tokens, jnp.concatenate([own, grids], 1), None)
 
 
 def can_cache(blocks: tuple[Block, ...], cells: int) -> bool:
@@ -46,13 +42,14 @@ def can_cache(blocks: tuple[Block, ...], cells: int) -> bool:
     )
 
 
-def cache_first_block(block: Block, given: Sequence, output: Sequence) -> FirstBlockCache:
-    queries, keys, values = block.project(given.tokens, given.positions, None)
-    later_queries, later_keys, later_values = block.project(output.tokens, output.positions, None)
-    every = jnp.concatenate([keys, later_keys], 1), jnp.concatenate([values, later_values], 1)
-    return FirstBlockCache(
-        keys,
-        values,
-        attend_partly(queries, keys, values, given.present[None]),
-        attend_partly(later_queries, *every, output_mask(given.present, len(output.tokens))),
+def cache_first_block(block: Block, output: Sequence, given: Sequence) -> FirstBlockCache:
+    tokens, positions, present = join(output, given)
+    queries, keys, values = block.project(tokens, positions, None)
+    start = len(output.tokens)
+    of_input = keys[:, start:], values[:, start:]
+    parts = (
+        attend_partly(queries[:, :start], keys, values, causal_mask(present, range(start), start)),
+        attend_partly(queries[:, start:], *of_input, given.present[None]),
     )
+    grids = PartlyAttended(*(jnp.concatenate(field, 1) for field in zip(*parts, strict=True)))
+    return FirstBlockCache(*of_input, grids)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int, Integer
+from jaxtyping import Array, Float, Int, Integer
 from numpy.random import Generator
 
 from lpn import Encoder, Latent, Posterior
@@ -18,8 +18,8 @@ from lpn.domains.grids.models.autoregressive.first_block import (
 from lpn.domains.grids.models.autoregressive.sequences import (
     GridEmbedding,
     Sequence,
+    causal_mask,
     join,
-    output_mask,
 )
 from lpn.domains.grids.models.base import (
     Canvas,
@@ -31,12 +31,23 @@ from lpn.domains.grids.models.base import (
 )
 from lpn.domains.grids.models.config import AttentionModelConfig
 from lpn.domains.grids.values import COLOURS
-from lpn.networks.attention import Positions, attend
+from lpn.networks.attention import Heads, attend
 from lpn.networks.blocks import Block, KeysAndValues, Modulation, Tokens, make_blocks
 from lpn.networks.layers import linear, matrix, normalise, table
 from lpn.networks.tokens import LatentTokens, PairTokens
 
-Cache = list[KeysAndValues]  # one for each block
+
+class _Stored(NamedTuple):
+    """A block's key-value cache. Both products sum along the last axis, which a CPU does best."""
+
+    keys: Float[Array, "heads tokens size"]
+    values: Float[Array, "heads size tokens"]
+
+    def with_token(self, key: Heads, value: Heads, place: Int[Array, ""]) -> "_Stored":
+        return _Stored(
+            jax.lax.dynamic_update_slice_in_dim(self.keys, key, place, 1),
+            jax.lax.dynamic_update_slice_in_dim(self.values, value.mT, place, 2),
+        )
 
 
 class SequenceEncoder(Encoder):
@@ -104,73 +115,70 @@ class AutoregressiveDecoder(GridDecoder):
             self.embedding.shape(shape, channel=1),
             self._generated_cells(cells[:-1], order[:-1], shape),
         )
+        # Padding comes last, so being causal is enough to hide it.
+        output = output._replace(present=jnp.ones_like(output.present))
         given = self.embedding.grid(x, channel=0)
         cached = can_cache(self.blocks, x.size)
-        first_block = cache_first_block(self.blocks[0], given, output) if cached else None
+        first_block = cache_first_block(self.blocks[0], output, given) if cached else None
         return _Context(given, output, shape, cells, first_block)
 
     def predict(self, context: _Context, z: Latent) -> Prediction:
         program = self._program(z)
-        tokens, positions = context.output.tokens, context.output.positions
-        blocks, start = self.blocks, join(program, context.input)
-        if context.first_block is not None:
-            blocks = self.blocks[1:]
-            start, tokens = context.first_block.finish(self.blocks[0], program, start, tokens)
-        first, cache = _read(blocks, start, z)
-        mask = output_mask(start.present, len(tokens))
-        for block, prefix in zip(blocks, cache, strict=True):
-            step = block.checkpointed(_continue)
-            tokens = step(block, tokens, positions, prefix, mask, block.modulation(z))
-        outputs = normalise(tokens).astype(jnp.float32)
+        # The input comes last, since nothing reads the last block's results for it.
+        whole = join(program, context.output, context.input)
+        outputs = range(len(program.tokens), len(program.tokens) + len(context.output.tokens))
+        for block in self.blocks:
+            if block is self.blocks[0] and context.first_block is not None:
+                tokens = context.first_block.finish(block, program, whole)
+            else:
+                step, is_last = block.checkpointed(_apply), block is self.blocks[-1]
+                tokens = step(block, whole, outputs, block.modulation(z), is_last)
+            whole = whole._replace(tokens=tokens)
+        results = normalise(whole.tokens).astype(jnp.float32)
+        rows, columns = results[0], results[outputs.start]
         shape_logits = jnp.stack(
-            [linear(first, self.shape_head[0]), linear(outputs[0], self.shape_head[1])]
+            [linear(rows, self.shape_head[0]), linear(columns, self.shape_head[1])]
         )
-        cell_logits = linear(outputs[1:], self.cell_head)
+        cell_logits = linear(results[outputs.start + 1 :], self.cell_head)
         return Prediction(shape_logits, cell_logits, context.shape, context.cells)
 
     def generate(self, x: Canvas, z: Latent) -> tuple[CellLogits, Shape]:
         prefix = join(self._program(z), self.embedding.grid(x, channel=0))
-        first, cache = _read(self.blocks, prefix, z)
+        first, stored = _read(self.blocks, prefix, z)
         start = len(prefix.present)
         steps = x.size + 1  # The two sizes, and every cell but the last.
-        cache = jax.tree.map(lambda heads: jnp.pad(heads, ((0, 0), (0, steps), (0, 0))), cache)
+        stored = jax.tree.map(lambda heads: jnp.pad(heads, ((0, 0), (0, steps), (0, 0))), stored)
+        cache = [_Stored(keys, values.mT) for keys, values in stored]
         modulations = [block.modulation(z) for block in self.blocks]
 
-        def advance(cache: Cache, token: Sequence, index: int | Int[Array, ""]) -> tuple:
+        def advance(cache: list[_Stored], token: Sequence, index: Int[Array, ""]) -> tuple:
             mask = jnp.concatenate([prefix.present, jnp.arange(steps) <= index])[None]
             tokens, updated = token.tokens, []
             for block, modulation, stored in zip(self.blocks, modulations, cache, strict=True):
-                queries, *new = block.project(tokens, token.positions, modulation)
-                keys, values = (
-                    jax.lax.dynamic_update_slice_in_dim(old, fresh, start + index, 1)
-                    for old, fresh in zip(stored, new, strict=True)
-                )
-                attended = attend(queries, keys, values, mask, fused=False)
+                queries, key, value = block.project(tokens, token.positions, modulation)
+                stored = stored.with_token(key, value, start + index)
+                attended = attend(queries, stored.keys, stored.values.mT, mask, fused=False)
                 tokens = block.finish(tokens, attended, modulation)
-                updated.append((keys, values))
+                updated.append(stored)
             return updated, normalise(tokens[0]).astype(jnp.float32)
 
-        def size_token(size: Int[Array, ""], axis: int) -> Sequence:
-            both = self.embedding.shape(jnp.stack([size, size]), channel=1)
-            return Sequence(*(part[axis : axis + 1] for part in both))
+        def step(carry: tuple, index: Int[Array, ""]) -> tuple:
+            cache, shape, colour = carry
+            cell = self._generated_cells(colour[None], index[None] - 2, shape)
+            choices = join(self.embedding.shape(shape, channel=1), cell)
+            token = Sequence(*(part[jnp.minimum(index, 2)][None] for part in choices))
+            cache, output = advance(cache, token, index)
+            columns = linear(output, self.shape_head[1]).argmax() + 1
+            shape = jnp.where(index == 0, shape.at[1].set(columns), shape)
+            logits = linear(output, self.cell_head)
+            return (cache, shape, logits.argmax()), logits
 
         rows = linear(first, self.shape_head[0]).argmax() + 1
-        cache, output = advance(cache, size_token(rows, 0), 0)
-        shape = jnp.stack([rows, linear(output, self.shape_head[1]).argmax() + 1])
-        cache, output = advance(cache, size_token(shape[1], 1), 1)
-
-        def next_cell(carry: tuple, index: Int[Array, ""]) -> tuple:
-            cache, logits = carry
-            token = self._generated_cells(logits.argmax()[None], index[None], shape)
-            cache, output = advance(cache, token, index + 2)
-            logits = linear(output, self.cell_head)
-            return (cache, logits), logits
-
-        logits = linear(output, self.cell_head)
-        _, rest = jax.lax.scan(next_cell, (cache, logits), jnp.arange(x.size - 1))
+        # One loop for the sizes and the cells compiles the blocks once. The 1s are placeholders.
+        carry = cache, jnp.stack([rows, 1]), jnp.ones_like(rows)
+        (_, shape, _), logits = jax.lax.scan(step, carry, jnp.arange(steps))
         row, column = jnp.indices(x.shape)
-        in_order = jnp.concatenate([logits[None], rest])
-        return in_order.at[row * shape[1] + column].get(mode="clip"), shape
+        return logits[1:].at[row * shape[1] + column].get(mode="clip"), shape
 
     def _generated_cells(
         self, colours: Integer[Array, " cells"], order: Int[Array, " cells"], shape: Shape
@@ -186,7 +194,7 @@ class AutoregressiveDecoder(GridDecoder):
 
 def _read(
     blocks: tuple[Block, ...], prefix: Sequence, z: Latent
-) -> tuple[Float[Array, " width"], Cache]:
+) -> tuple[Float[Array, " width"], list[KeysAndValues]]:
     """The first latent token's output, and the cache of the latent and the input."""
     tokens, cache = prefix.tokens, []
     for block in blocks:
@@ -196,15 +204,21 @@ def _read(
     return normalise(tokens[0]).astype(jnp.float32), cache
 
 
-def _continue(
-    block: Block,
-    tokens: Tokens,
-    positions: Positions,
-    prefix: KeysAndValues,
-    mask: Bool[Array, "tokens keys"],
-    modulation: Modulation,
+def _apply(
+    block: Block, whole: Sequence, outputs: range, modulation: Modulation, is_last: bool
 ) -> Tokens:
-    """The block's outputs for the tokens that follow a cached `prefix`."""
-    queries, *own = block.project(tokens, positions, modulation)
-    keys, values = (jnp.concatenate(parts, 1) for parts in zip(prefix, own, strict=True))
-    return block.finish(tokens, attend(queries, keys, values, mask, block.fused), modulation)
+    """The block's results for the program and the `outputs`, and unless it `is_last` the input."""
+    tokens, positions, present = whole
+    first = outputs.stop if is_last else None
+    queries, keys, values = block.project(tokens, positions, modulation, first)
+    mask = causal_mask(present, outputs, outputs.stop)
+    attended = attend(queries[:, : outputs.stop], keys, values, mask, block.fused)
+    if not is_last:
+
+        def without_outputs(x: Array) -> Array:
+            return jnp.concatenate([x[:, : outputs.start], x[:, outputs.stop :]], 1)
+
+        seen = map(without_outputs, (keys, values, present[None]))
+        of_input = attend(queries[:, outputs.stop :], *seen, block.fused)
+        attended = jnp.concatenate([attended, of_input], 1)
+    return block.finish(tokens[:first], attended, modulation)

@@ -11,7 +11,7 @@ from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.models.base import Canvas, Shape, shape_of
 from lpn.domains.grids.models.config import AttentionModelConfig
 from lpn.domains.grids.values import COLOURS
-from lpn.networks.attention import Positions, raster_positions
+from lpn.networks.attention import Positions
 from lpn.networks.config import Precision
 from lpn.networks.layers import compute_dtype, lookup, table
 
@@ -26,9 +26,13 @@ def join(*parts: Sequence) -> Sequence:
     return Sequence(*(jnp.concatenate(field) for field in zip(*parts, strict=True)))
 
 
-def output_mask(prefix: Bool[Array, " prefix"], outputs: int) -> Bool[Array, "outputs keys"]:
-    """What each output token sees. Padding comes last, so being causal is enough to hide it."""
-    return jnp.concatenate([jnp.tile(prefix, (outputs, 1)), jnp.tri(outputs, dtype=bool)], -1)
+def causal_mask(
+    present: Bool[Array, " keys"], outputs: range, queries: int
+) -> Bool[Array, "queries keys"]:
+    """What the first `queries` tokens see: a key among the `outputs` only from its own place on."""
+    keys = jnp.arange(len(present))
+    is_output = (outputs.start <= keys) & (keys < outputs.stop)
+    return present & (~is_output | (keys <= jnp.arange(queries)[:, None]))
 
 
 class GridEmbedding(eqx.Module):
@@ -51,7 +55,9 @@ class GridEmbedding(eqx.Module):
         self.precision = config.precision
 
     def grid(self, canvas: Canvas, channel: int) -> Sequence:
-        cells = self.cells(canvas.ravel(), raster_positions(len(canvas)), channel)
+        # Not a constant: in a loop, XLA would not see that two passes over one grid are the same.
+        positions = jnp.indices(canvas.shape).reshape(2, -1).T
+        cells = self.cells(canvas.ravel(), positions, channel)
         return join(self.shape(shape_of(canvas), channel), cells)
 
     def shape(self, shape: Shape, channel: int) -> Sequence:
