@@ -17,6 +17,7 @@ nav:
       - The benchmark suite: suite.md
       - Search a function of your own: functions.md
       - Latents: latents.md
+      - Discrete programs: discrete.md
   - Models and training:
       - Bring your own data: your-data.md
       - Training: training.md
