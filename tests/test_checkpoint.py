@@ -85,6 +85,12 @@ def test_a_module_chooses_its_stored_form(tmp_path):
         lpn.load(path, like=model(0.0))
 
 
+def test_an_unfinished_run_names_its_weights_so_far(tmp_path):
+    lpn.save(lpn.load("pattern"), tmp_path / "latest.safetensors")
+    with pytest.raises(lpn.InputError, match=r"unfinished.*latest\.safetensors"):
+        lpn.load(tmp_path)
+
+
 def test_other_safetensors_files_are_told_apart(tmp_path):
     for header, message in [
         (None, "another kind of file"),

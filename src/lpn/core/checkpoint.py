@@ -17,7 +17,7 @@ from lpn.core.foreign import fetched, read_foreign
 from lpn.core.kinds import MODELS
 from lpn.core.model import Card, Model, rebuilt_as, require_model, stored_search, with_stored_search
 
-MODEL_FILE = "model.safetensors"
+MODEL_FILE, LATEST_FILE = "model.safetensors", "latest.safetensors"
 _FORMAT = Format("lpn model", 2)  # In version 1, no rows had names.
 _BUNDLED = Path(__file__).parent.parent / "models"
 
@@ -102,6 +102,8 @@ def _locate(model: str | Path) -> Path:
     path = Path(model) / MODEL_FILE if Path(model).is_dir() else Path(model)
     if path.exists():
         return path
+    if (latest := Path(model) / LATEST_FILE).exists():
+        raise InputError(f"{model}: this run is unfinished. For its weights so far, name {latest}")
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"{path}: no such file")
     raise unknown_name("model", str(model), bundled_models())

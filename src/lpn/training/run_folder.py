@@ -15,7 +15,7 @@ from lpn._support.files import write_atomically
 from lpn._support.provenance import Provenance, migrated
 from lpn._support.settings import parse_settings
 from lpn._support.tensorfile import Format, read_tensors, write_tensors
-from lpn.core.checkpoint import MODEL_FILE, save
+from lpn.core.checkpoint import LATEST_FILE, MODEL_FILE, save
 from lpn.core.model import Model
 from lpn.training.config import TrainConfig, parse_config, plain_config
 from lpn.training.events import event_writer
@@ -72,7 +72,7 @@ class RunFolder:
         self.provenance = self.path / "provenance.json"
         self.metrics = self.path / "metrics.jsonl"
         self.checkpoint = self.path / "checkpoint.safetensors"
-        self.latest = self.path / "latest.safetensors"
+        self.latest = self.path / LATEST_FILE
         self.model = self.path / MODEL_FILE
         self._saved_code: Code | None = None
 
