@@ -15,7 +15,7 @@ NOT_SPACE = re.compile(r"\S")
 def parse_values(content: bytes, label: str) -> dict[int, object]:
     """Each top-level value by the line on which it starts: one for JSON, many for JSON Lines."""
     try:
-        with _collector_paused():
+        with collector_paused():
             values = _values_by_line(content.decode(json.detect_encoding(content)))
     except UnicodeDecodeError as error:
         raise InputError(f"{label}: not UTF-8 or UTF-16 text (at byte {error.start})") from error
@@ -31,7 +31,7 @@ def parse_values(content: bytes, label: str) -> dict[int, object]:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """JSON has no cycles, yet the collector would walk its rows again and again as they grow."""
     was_enabled = gc.isenabled()
     gc.disable()

@@ -18,6 +18,7 @@ from lpn.core.checks import answers_by_id, check_values, domain_of, require_list
 from lpn.core.domain import Domain
 from lpn.core.files.layouts import ATTEMPT_KEYS
 from lpn.core.files.limits import exceeded_limit
+from lpn.core.files.parsing import collector_paused
 from lpn.core.kinds import get_domain
 from lpn.core.tasks import Answer, Task
 
@@ -84,7 +85,8 @@ def write_tasks(
                 _json_line({"id": task.id, **_task_json(task, domain)}) for task in tasks
             )
         else:
-            content = _json_line({task.id: _task_json(task, domain) for task in tasks})
+            with collector_paused():
+                content = _json_line({task.id: _task_json(task, domain) for task in tasks})
         if fault := exceeded_limit(content):
             raise InputError(f"{path}: would be {fault}. Write a .zip or a folder")
         _write_json(path, content)
