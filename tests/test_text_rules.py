@@ -17,9 +17,8 @@ from lpn.domains.text.rounding.cutting import Cutter
 from lpn.domains.text.rounding.rounder import round_guesses
 from lpn.domains.text.rounding.sketches import Guess
 from lpn.domains.text.rule.doubts import Judge
-from lpn.domains.text.rule.places import Cut, Place
+from lpn.domains.text.rule.places import BETWEEN, TEXT, Cut, Place, Token
 from lpn.domains.text.rule.steps import Copy, run
-from lpn.domains.text.rule.tokens import BETWEEN, TEXT, Token
 from lpn.domains.text.rule.wording import describe
 from lpn.domains.text.settling.evidence import Column
 

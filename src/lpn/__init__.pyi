@@ -23,8 +23,7 @@ from .domains.grids.data.pattern import pattern_tasks
 from .domains.grids.data.rearc import rearc_tasks
 from .domains.grids.data.strings import string_tasks
 from .domains.text.filling import fill
-from .domains.text.refusal import NothingFits
-from .domains.text.rule.rules import Filled, FillRule
+from .domains.text.rule.rules import Filled, FillRule, NothingFits
 from .evaluation.compare import compare
 from .evaluation.comparison import Comparison
 from .evaluation.diagnose import diagnose

@@ -11,8 +11,14 @@ import typer
 from msgspec.structs import replace
 
 from lpn._support.errors import InputError
-from lpn.cli.fill_output import STANDARD_STREAM, as_written, write_table, write_unsure
-from lpn.cli.fill_report import UNSURE_SHOWN, show_column
+from lpn.cli.fill_output import (
+    STANDARD_STREAM,
+    UNSURE_SHOWN,
+    as_written,
+    show_column,
+    write_table,
+    write_unsure,
+)
 from lpn.cli.outputs import claimed, refuse_existing
 from lpn.cli.plugins import runs_own_code
 from lpn.cli.progress import progress
@@ -194,7 +200,7 @@ def _label(table: Table, place: int) -> str:
 
 def _fill(table: Table, place: int, fill: _Fill) -> "Filled":
     """The column at that `place`, or an error that says where in the file the cause is."""
-    from lpn.domains.text.refusal import NothingFits
+    from lpn.domains.text.rule.rules import NothingFits
 
     given = [cells[place] for cells in table.rows]
     where = f"{table.source}: column '{table.names[place]}'"

@@ -1,8 +1,9 @@
 """`lpn.fill`: a column from a few examples of it."""
 
 import dataclasses
+import difflib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,20 +13,32 @@ import lpn
 from lpn.domains.text.coincidences import Coincidences
 from lpn.domains.text.context import Context
 from lpn.domains.text.decoder import TextDecoder
-from lpn.domains.text.examples import examples_in
 from lpn.domains.text.frames import column_like, read_columns, text_of
 from lpn.domains.text.pointing import point
-from lpn.domains.text.refusal import NothingFits, nothing_fits
 from lpn.domains.text.rounding.lookups import find_lookup
 from lpn.domains.text.rounding.rounder import Rounded, round_guesses, telling
 from lpn.domains.text.rounding.sketches import Guess
-from lpn.domains.text.rule.rules import Filled, fill_rows, rule_of
+from lpn.domains.text.rule.rules import Filled, NothingFits, fill_rows, rule_of
+from lpn.domains.text.rule.steps import run
 from lpn.domains.text.settling.evidence import Column
 from lpn.domains.text.sources import find_sources, watched_columns
-from lpn.domains.text.symbols import CELL_END, LONGEST, Example, form_of, has_text, rows_of
+from lpn.domains.text.symbols import (
+    CELL_END,
+    LONGEST,
+    Example,
+    examples_in,
+    form_of,
+    has_text,
+    rows_of,
+)
 
 _FIRST_ROWS, _FORMS, _SPREAD = 12, 48, 36  # Unfilled rows that serve as evidence.
 _MOST_SURVEYED = 20_000  # Rows among which their forms are counted.
+_MOST_LEFT_OUT = 8  # With more examples, leaving each out in turn takes too long.
+_LEAST_LIKENESS = 0.6  # Of a mistyped value to the right one.
+_BEYOND = (
+    "the job may be beyond the model, which knows no facts and does no arithmetic between cells"
+)
 
 
 def fill(
@@ -90,7 +103,7 @@ def fill(
         if not (
             lookup := find_lookup(shown, [rows[n] for n in usable[:: 1 + len(usable) // 1000]])
         ):
-            raise nothing_fits(examples, rounded, lambda some: [each for _, each in search(some)])
+            raise _nothing_fits(examples, rounded, lambda some: [each for _, each in search(some)])
         steps, rivals = lookup
     elif watched := watched_columns(table, used, known, steps):
         rows = rows_of(table, used := [*used, *watched])
@@ -152,3 +165,37 @@ def _sample(places: Sequence[int], rows: Sequence[str], examples: Sequence[Examp
     common = (first[form] for form, _ in Counter(forms.values()).most_common(_FORMS))
     spread = places[:: 1 + len(places) // _SPREAD]
     return sorted({*places[:_FIRST_ROWS], *common, *spread, *(places[n] for n in lacking)})
+
+
+def _nothing_fits(
+    examples: Mapping[int, Example],
+    rounded: Rounded,
+    search: Callable[[Sequence[Sequence[Example]]], list[Rounded]],
+) -> NothingFits:
+    """The error, for `examples` by row, of which the `rounded` program misses some.
+
+    If there are few, each is left out in turn, to see which one the others fit without.
+    """
+    places = list(examples)
+    suspects = [([places[n] for n in rounded.misfits], rounded.steps)]
+    if 2 < len(places) <= _MOST_LEFT_OUT:
+        rests = [[each for n, each in examples.items() if n != left_out] for left_out in places]
+        found = zip(places, search(rests), strict=True)
+        suspects = [([n], rest.steps) for n, rest in found if not rest.misfits] or suspects
+
+    def likeness(suspect: tuple) -> float:
+        rows, steps = suspect
+        pairs = ((run(steps, examples[n][0]), examples[n][1]) for n in rows)
+        return min(difflib.SequenceMatcher(None, *pair).ratio() for pair in pairs)
+
+    rows, steps = suspect = max(suspects, key=likeness)
+    row, output = examples[rows[0]]
+    message = (
+        f'nothing reproduces the examples. "{output}" does not fit "{row.replace(CELL_END, " | ")}"'
+    )
+    if len(rows) >= len(places) / 2:
+        return NothingFits(f"{message}, and no rule fits most of the others: {_BEYOND}", rows)
+    message += f': the other examples give "{run(steps, row)}"'
+    if likeness(suspect) >= _LEAST_LIKENESS:
+        return NothingFits(f"{message}, so it looks mistyped", rows, mistyped=True)
+    return NothingFits(f"{message}. That is no slip of typing: {_BEYOND}", rows)

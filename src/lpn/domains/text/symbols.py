@@ -1,4 +1,4 @@
-"""A row as one string, and the classes of its characters."""
+"""A row as one string, the classes of its characters, and which rows are examples."""
 
 import re
 import string
@@ -17,6 +17,7 @@ _RUN = re.compile(rb"(.)\1+", re.DOTALL)
 
 EDGE, UPPER, LOWER, DIGIT, SPACE, OTHER = range(6)
 PUNCTUATION = string.punctuation + "\n\t"
+EMPTY = "<empty>"  # A blank cell is one to fill, so this says that its right value is empty.
 
 
 class _SymbolTable(dict[int, str]):
@@ -77,3 +78,12 @@ def form_of(text: str) -> bytes:
 def symbols_of(text: str) -> bytes:
     """Each character's class, or the mark itself if it is punctuation."""
     return text.translate(_TABLE).encode()
+
+
+def examples_in(cells: Iterable[str]) -> dict[int, str]:
+    """The right value of each row whose cell is not blank."""
+    return {
+        n: "" if cell.strip().lower() == EMPTY else cell
+        for n, cell in enumerate(cells)
+        if cell.strip()
+    }

@@ -12,14 +12,12 @@ from lpn.domains.text.casing import CASES, Folded
 from lpn.domains.text.pieces import token_edges
 from lpn.domains.text.rounding.costs import cut_cost, place_cost
 from lpn.domains.text.rounding.cutting import Cutter, with_each_option
-from lpn.domains.text.rounding.sketches import Sketch, Stroke
+from lpn.domains.text.rounding.sketches import Sketch, Stroke, Texts
 from lpn.domains.text.rule.conversions import Conversion, convert
-from lpn.domains.text.rule.places import Place
+from lpn.domains.text.rule.places import BETWEEN, KINDS, Place, Span, Spans, Token, find
 from lpn.domains.text.rule.steps import Convert, Copy, Piece, written
-from lpn.domains.text.rule.tokens import BETWEEN, KINDS, Span, Spans, Token, find
 from lpn.domains.text.symbols import CELL_END, Example, cell_span, form_of
 
-Texts = tuple[str, ...]  # One for each example.
 Candidates = dict[Texts, list[Piece]]
 
 _REPEATED = [Token(each) for each in KINDS if each not in ("mark", "wide gap", "word in capitals")]

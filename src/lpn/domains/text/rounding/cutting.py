@@ -8,8 +8,18 @@ from functools import cache
 from msgspec.structs import replace
 
 from lpn.domains.text.rounding.costs import cut_cost, is_usually_optional
-from lpn.domains.text.rule.places import Cut, Side
-from lpn.domains.text.rule.tokens import BETWEEN, LIKE, TEXT, WORD_WITH, Span, Token, find, likeness
+from lpn.domains.text.rule.places import (
+    BETWEEN,
+    LIKE,
+    TEXT,
+    WORD_WITH,
+    Cut,
+    Side,
+    Span,
+    Token,
+    find,
+    likeness,
+)
 
 Cuts = tuple[Cut, ...]
 

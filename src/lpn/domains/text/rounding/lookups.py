@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from lpn.domains.text.rounding.costs import place_cost
-from lpn.domains.text.rule.places import Cut, Place
-from lpn.domains.text.rule.rivals import Rival
-from lpn.domains.text.rule.steps import Lookup, Steps
-from lpn.domains.text.rule.tokens import Token
+from lpn.domains.text.rule.places import Cut, Place, Token
+from lpn.domains.text.rule.steps import Lookup, Rival, Steps
 from lpn.domains.text.symbols import CELL_END, Example, has_text
 
 _MOST_WORDS, _MOST_RIVALS = 12, 8

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from lpn.domains.text.rounding.candidates import Finder, Texts
-from lpn.domains.text.rounding.costs import cost_of
-from lpn.domains.text.rounding.ranking import Option, Scales
-from lpn.domains.text.rounding.sketches import Sketch
+from lpn.domains.text.rounding.candidates import Finder
+from lpn.domains.text.rounding.costs import Option, Scales, cost_of
+from lpn.domains.text.rounding.sketches import Sketch, Texts
 from lpn.domains.text.rule.steps import Constant, Piece, Steps
 from lpn.domains.text.symbols import Example
 

@@ -8,16 +8,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lpn.domains.text.program import Output, Program
-from lpn.domains.text.rounding.affixes import affix_rivals
 from lpn.domains.text.rounding.candidates import Finder
-from lpn.domains.text.rounding.conditions import Conditions
-from lpn.domains.text.rounding.exceptions import plain_exception, with_exception
+from lpn.domains.text.rounding.conditions import Conditions, plain_exception, with_exception
+from lpn.domains.text.rounding.costs import WIDEST_MARGIN, Scales
 from lpn.domains.text.rounding.paths import Path, paths
-from lpn.domains.text.rounding.ranking import WIDEST_MARGIN, Scales
 from lpn.domains.text.rounding.sketches import Guess, sketches_of
-from lpn.domains.text.rounding.tidying import tidied
-from lpn.domains.text.rule.rivals import Rival
-from lpn.domains.text.rule.steps import Constant, Step, Steps, run, written
+from lpn.domains.text.rounding.tidying import affix_rivals, tidied
+from lpn.domains.text.rule.steps import Constant, Rival, Step, Steps, run, written
 from lpn.domains.text.settling.evidence import Column, Evidence
 from lpn.domains.text.settling.programs import rivals_of, settle
 from lpn.domains.text.symbols import Example, form_of
@@ -119,7 +116,8 @@ def telling(examples: Sequence[Example]) -> list[Example]:
     return [examples[n] for n in varied_first(examples)[:_MOST_EXAMPLES]]
 
 
-_finder = lru_cache(2)(Finder)  # Later rounds of a task's search ask for the same pieces.
+# A task's later rounds ask for the same pieces, and so does `fill`, which sees the whole column.
+_finder, _scales = lru_cache(2)(Finder), lru_cache(2)(Scales)
 
 
 class _Settled(NamedTuple):
@@ -142,11 +140,12 @@ class _Rounder:
         self._others, self._column = others, column
         self._rows = [row for row, _ in examples]
         self._settled = [each for n in range(len(guesses)) for each in self._settle(n)]
-        outputs = [
-            self._outputs(each.guess, each.program, [*self._rows, *others])
+        outputs = tuple(
+            tuple(self._outputs(each.guess, each.program, [*self._rows, *others]))
             for each in self._settled
-        ]
-        self._scales, self._conditions = Scales(self._rows, others, outputs), Conditions(self._rows)
+        )
+        self._scales = _scales(tuple(self._rows), tuple(others), outputs)
+        self._conditions = Conditions(self._rows)
 
     def cheapest(self) -> tuple[Steps, list[Rival], int] | None:
         """The steps, their rivals, and the guess that they are from; or None if none fit."""

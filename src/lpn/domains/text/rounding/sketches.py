@@ -10,8 +10,10 @@ from lpn.domains.text import choices
 from lpn.domains.text.casing import CASES
 from lpn.domains.text.program import Output, Pointers, Program, Slot
 from lpn.domains.text.rule.conversions import Conversion, conversion_of
-from lpn.domains.text.rule.tokens import Spans
+from lpn.domains.text.rule.places import Spans
 from lpn.domains.text.symbols import WORD, Example
+
+Texts = tuple[str, ...]  # One for each example.
 
 _LONGEST_MENDED = 80
 _MOST_SPLIT = 4  # A piece that is repeated more often is not meant as so many pieces.

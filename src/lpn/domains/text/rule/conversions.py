@@ -4,14 +4,13 @@ from collections.abc import Container
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from lpn.domains.text import amounts, choices, dates, moments, numbers, wording
+from lpn.domains.text import amounts, choices, dates, moments, numbers
 from lpn.domains.text.amounts import Notation
 from lpn.domains.text.casing import CASES
 from lpn.domains.text.choices import Choices
 from lpn.domains.text.languages import LANGUAGES, Names
 from lpn.domains.text.program import Program, Slot
-from lpn.domains.text.rule.places import Value
-from lpn.domains.text.rule.tokens import Spans
+from lpn.domains.text.rule.places import Spans, Value
 
 _PLAIN = Choices._make([0] * len(Choices._fields))
 
@@ -162,10 +161,3 @@ def conversion_of(program: Program, slot: Slot) -> Conversion | None:
 def convert(conversion: Conversion, text: str, index: int) -> Converted | None:
     """What it makes of the date or number with that `index` in a `text`, if there is one."""
     return conversion.convert(text, index)
-
-
-def describe(conversion: Conversion, source: str, example: str) -> str:
-    """In words, for the date or number that `source` names, such as the `example`."""
-    (slot,) = conversion.program.slots
-    case = list(CASES)[slot.choices.case]
-    return wording.describe(conversion.program, slot, source, example) + f", in {case}" * bool(case)

@@ -1,7 +1,8 @@
-"""Filling rows with a rule, and saying where a value is a guess."""
+"""Filling rows with a rule, saying where a value is a guess, and which row to ask for."""
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,18 +11,18 @@ from msgspec.structs import replace
 from lpn.domains.text.casing import unaccented
 from lpn.domains.text.rule.habits import Habit, Habits
 from lpn.domains.text.rule.likeness import UNKNOWN, Likeness, Link
-from lpn.domains.text.rule.rivals import Rival
+from lpn.domains.text.rule.places import LITERAL, Spans, outline
 from lpn.domains.text.rule.steps import (
     Constant,
     Convert,
     Copy,
     Lookup,
+    Rival,
     Step,
     Steps,
     spans_of,
     written,
 )
-from lpn.domains.text.rule.tokens import LITERAL, Spans, outline
 from lpn.domains.text.symbols import ALPHANUMERIC, Example
 
 # Chosen on the development jobs.
@@ -187,3 +188,25 @@ def _because(rival: Rival, other: str) -> str:
     if rival.what:
         return f"the examples leave {rival.what} open: it may be {other}"
     return f"another rule fits the examples too, and gives {other}"
+
+
+class Advice:
+    """Finds the doubt that most likely spoils the column, and the row in which it is gravest."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[object] = Counter()
+        self._gravest: dict[object, tuple[float, int]] = {}
+
+    def note(self, row: int, verdict: Verdict) -> None:
+        self._counts[verdict.cause] += 1
+        own = verdict.margin, row
+        self._gravest[verdict.cause] = min(own, self._gravest.get(verdict.cause, own))
+
+    @property
+    def row(self) -> int | None:
+        """None if no row was in doubt."""
+        cause = max(self._counts, key=self._worth, default=None)
+        return self._gravest[cause][1] if self._counts else None
+
+    def _worth(self, cause: object) -> float:
+        return 0.5 * math.log(self._counts[cause]) - max(self._gravest[cause][0], 0)

@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 from lpn.domains.text import amounts
+from lpn.domains.text.rule.places import Spans, likeness, outline
 from lpn.domains.text.rule.steps import Convert, Piece
-from lpn.domains.text.rule.tokens import Spans, likeness, outline
 from lpn.domains.text.symbols import CELL_END
 
 _UNIT = re.compile(r"\s?([^\W\d_]+|[%\u2030])")

@@ -10,6 +10,7 @@ from lpn.domains.text.casing import unaccented
 from lpn.domains.text.coincidences import Coincidences, broken, words_of
 from lpn.domains.text.rule.conversions import DateConversion, NumberConversion
 from lpn.domains.text.rule.habits import Habit
+from lpn.domains.text.rule.places import likeness, outline
 from lpn.domains.text.rule.steps import (
     Constant,
     Convert,
@@ -20,7 +21,6 @@ from lpn.domains.text.rule.steps import (
     cells_read,
     written,
 )
-from lpn.domains.text.rule.tokens import likeness, outline
 from lpn.domains.text.symbols import ALPHANUMERIC, Example, cell_at, cell_span
 
 Link = tuple[int, str]  # A cell, and a word of a constant that every example's cell suggests.

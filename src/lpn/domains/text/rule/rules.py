@@ -8,17 +8,27 @@ from typing import Any
 import msgspec
 
 import lpn
-from lpn.domains.text.examples import examples_in
-from lpn.domains.text.rule.advice import Advice
-from lpn.domains.text.rule.doubts import Judge
+from lpn.domains.text.rule.doubts import Advice, Judge
 from lpn.domains.text.rule.likeness import Link, links_of
-from lpn.domains.text.rule.rivals import Rival
-from lpn.domains.text.rule.steps import Steps, cells_read
+from lpn.domains.text.rule.steps import Rival, Steps, cells_read
 from lpn.domains.text.rule.wording import describe, explain
-from lpn.domains.text.symbols import CELL_END, LONGEST, has_text, joined, rows_of
+from lpn.domains.text.symbols import CELL_END, LONGEST, examples_in, has_text, joined, rows_of
 
 _FORMAT, _VERSION = "lpn fill rule", 1
 _ROWS_AT_ONCE = 4096
+
+
+class NothingFits(lpn.InputError):
+    """No program reproduces the examples.
+
+    Attributes:
+        rows: the places of those that are in the way.
+        mistyped: whether they look so. Otherwise the job seems to be beyond the model.
+    """
+
+    def __init__(self, message: str, rows: Sequence[int] = (), mistyped: bool = False) -> None:
+        super().__init__(message)
+        self.rows, self.mistyped = tuple(rows), mistyped
 
 
 class _Header(msgspec.Struct):

@@ -8,8 +8,7 @@ import msgspec
 
 from lpn.domains.text.casing import CASES, unaccented
 from lpn.domains.text.rule.conversions import Conversion, convert
-from lpn.domains.text.rule.places import Place, Value
-from lpn.domains.text.rule.tokens import Spans
+from lpn.domains.text.rule.places import Place, Spans, Value
 from lpn.domains.text.symbols import LONGEST
 
 
@@ -123,3 +122,17 @@ def written(step: Step, row: str) -> Written:
 
 def run(steps: Steps, row: str) -> str:
     return "".join([written(step, row).text for step in steps])
+
+
+class Rival(Value, frozen=True):
+    """Other `steps` that fit the examples too.
+
+    Attributes:
+        steps: its own.
+        margin: how much more they cost than the rule's, roughly in nats.
+        what: the examples leave open, if that has a name.
+    """
+
+    steps: Steps
+    margin: float
+    what: str = ""

@@ -3,13 +3,15 @@
 import json
 from collections.abc import Sequence
 
-from lpn.domains.text.rule import conversions
-from lpn.domains.text.rule.places import Cut, Place
+from lpn.domains.text import choices, dates, languages, moments, numbers
+from lpn.domains.text.program import Program, Slot
+from lpn.domains.text.rule.conversions import Conversion, DateConversion
+from lpn.domains.text.rule.places import BETWEEN, LIKE, TEXT, Cut, Place, Token
 from lpn.domains.text.rule.steps import Constant, Convert, Copy, Lookup, Step, Steps, written
-from lpn.domains.text.rule.tokens import BETWEEN, LIKE, TEXT, Token
 
 _PAIRS_SHOWN = 5
 _SIDES = {"after": "after", "from": "from", "before": "up to", "through": "through"}
+_SPACES = {" ": "spaces", "\u00a0": "no-break spaces", "\u202f": "narrow spaces"}
 
 
 def describe(steps: Steps, columns: Sequence[str], rows: Sequence[str]) -> list[str]:
@@ -44,12 +46,10 @@ def _step(step: Step, columns: Sequence[str], rows: Sequence[str]) -> str:
             words += ["without accents" * drops_accents, width and f"padded with zeros to {width}"]
             return ", ".join(filter(None, words))
         case Convert(_, conversion, index):
-            noun = (
-                "date or time" if isinstance(conversion, conversions.DateConversion) else "number"
-            )
+            noun = "date or time" if isinstance(conversion, DateConversion) else "number"
             read = [row[low:high] for row in rows for low, high in written(step, row).spans]
             source = f"the {_ordinal(index)} {noun} in {place}"
-            return conversions.describe(conversion, source, read[0] if read else "")
+            return _conversion(conversion, source, read[0] if read else "")
         case Lookup(_, pairs):
             shown = [f"{quoted(value)} for {quoted(key)}" for key, value in pairs[:_PAIRS_SHOWN]]
             more = f", and {len(pairs) - _PAIRS_SHOWN:,} more" * (len(pairs) > _PAIRS_SHOWN)
@@ -129,3 +129,65 @@ def _ordinal(index: int) -> str:
         "th" if count % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(count % 10, "th")
     )
     return f"{count}{ending}" + " last" * (index < 0)
+
+
+def _conversion(conversion: Conversion, source: str, example: str) -> str:
+    """Of the number or date that the words of `source` point out.
+
+    The `example` is one that it has read. How to read it is said only if that makes a difference.
+    """
+    program = conversion.program
+    (slot,) = program.slots
+    if isinstance(conversion, DateConversion):
+        words = [*_date_written(program, slot, source), *_date_read(program, slot, example)]
+        words.append(conversion.case and f"in {conversion.case}")
+    else:
+        comma = "read with a decimal comma" if program.notation.mark == "," else ""
+        words = [source, comma, *_number_written(program, slot)]
+    return ", ".join(filter(None, words))
+
+
+def _date_written(program: Program, slot: Slot, source: str) -> list[str]:
+    field, language = dates.FIELDS[slot.choices.field], program.names.language
+    if slot.choices.field >= dates.FIRST_CLOCK_FIELD:
+        return [f"the time of {source}", str(dates.ROUNDINGS[slot.choices.rounding]), f"as {field}"]
+    is_foreign = field in dates.NAMED_FIELDS and language != languages.ENGLISH
+    return [f"the {field} of {source}", f"written in {_named(language)}" if is_foreign else ""]
+
+
+def _date_read(program: Program, slot: Slot, example: str) -> list[str]:
+    style, field = program.date_style, dates.FIELDS[slot.choices.field]
+    words = [f"read as {style.digits}" if style.digits == moments.UNIX_TIME else ""]
+    if slot.choices.field >= dates.FIRST_CLOCK_FIELD:
+        return words
+    if style.language != languages.ENGLISH:
+        words.append(f"read in {_named(style.language)}")
+    if style.digits == moments.YEAR_FIRST:
+        words.append(f"read {style.digits}")
+    elif not style.digits and not moments.has_one_order(example) and "year" not in field:
+        words.append(f"read {dates.ORDERS[slot.choices.order]}")
+    moment = moments.read_in_any_order(example, style)
+    if moment and moment.has_short_year and field in ("year", "ISO date"):
+        words.append(f"in {program.first_year} to {program.first_year + 99}")
+    return words
+
+
+def _number_written(program: Program, slot: Slot) -> list[str]:
+    if slot.choices.mode != choices.NUMBER:
+        return []
+    chosen, marks = slot.choices, program.marks
+    decimals, width = numbers.DECIMALS[chosen.decimals], numbers.WIDTHS[chosen.width]
+    groups = "lakhs" if marks.lakhs else "thousands"
+    between = _SPACES.get(marks.group, f'"{marks.group}"')
+    return [
+        str(numbers.OPERATIONS[chosen.operation]),
+        f"with at least {decimals} decimal{'s' * (decimals > 1)}" if decimals else "",
+        f"padded to {width} digits" if width > 1 else "",
+        "written with a decimal comma" if marks.decimal == "," else "",
+        f"in {groups} parted by {between}" if chosen.grouping else "",
+        f'with "{slot.currency}" after any sign' if slot.currency else "",
+    ]
+
+
+def _named(language: str) -> str:
+    return languages.locale(language).english_name or language
