@@ -19,7 +19,7 @@ from lpn.domains.text.rounding.lookups import find_lookup
 from lpn.domains.text.rounding.rounder import Rounded, round_guesses, telling
 from lpn.domains.text.rounding.sketches import Guess
 from lpn.domains.text.rule.rules import Filled, NothingFits, fill_rows, rule_of
-from lpn.domains.text.rule.steps import run
+from lpn.domains.text.rule.steps import Rival, Steps, run
 from lpn.domains.text.settling.evidence import Column
 from lpn.domains.text.sources import find_sources, watched_columns
 from lpn.domains.text.symbols import (
@@ -33,6 +33,7 @@ from lpn.domains.text.symbols import (
 )
 
 _FIRST_ROWS, _FORMS, _SPREAD = 12, 48, 36  # Unfilled rows that serve as evidence.
+_MOST_KEYS = 1000  # Rows that show whether a column holds categories.
 _MOST_SURVEYED = 20_000  # Rows among which their forms are counted.
 _MOST_LEFT_OUT = 8  # With more examples, leaving each out in turn takes too long.
 _LEAST_LIKENESS = 0.6  # Of a mistyped value to the right one.
@@ -77,8 +78,8 @@ def fill(
     known = examples_in(map(text_of, values))
     if not known:
         raise lpn.InputError("no row is filled, so there is no example: fill two or three")
-    used = list(range(len(names))) if all_columns else _source_columns(table, known)
-    rows = rows_of(table, used)
+    searched = list(range(len(names))) if all_columns else _source_columns(table, known)
+    rows = rows_of(table, searched)
     if long := [n for n in known if max(len(rows[n]), len(known[n])) > LONGEST]:
         raise NothingFits(f"an example has over {LONGEST:,} characters, which is the limit", long)
     blank = [n for n in range(len(rows)) if n not in known]
@@ -95,18 +96,15 @@ def fill(
         ]
 
     ((answer, rounded),) = search([list(examples.values())])
-    steps, rivals = rounded.steps, rounded.rivals
-    if rounded.misfits:
-        used = [n for n in range(len(names)) if not _is_the_output(table, n, known)]
+    if rounded.misfits and (lookup := _lookup(table, known, usable)):
+        used, steps, rivals = lookup
+    else:
+        if rounded.misfits:
+            rounded = _without_one(examples, rounded, lambda some: [r for _, r in search(some)])
+        steps, rivals = rounded.steps, rounded.rivals
+        used = searched + watched_columns(table, searched, known, steps)
+    if used != searched:
         rows = rows_of(table, used)
-        shown = [(rows[n], text) for n, text in known.items()]
-        if not (
-            lookup := find_lookup(shown, [rows[n] for n in usable[:: 1 + len(usable) // 1000]])
-        ):
-            raise _nothing_fits(examples, rounded, lambda some: [each for _, each in search(some)])
-        steps, rivals = lookup
-    elif watched := watched_columns(table, used, known, steps):
-        rows = rows_of(table, used := [*used, *watched])
     shown = telling([(rows[n], text) for n, text in known.items()])
     rule = rule_of([names[n] for n in used], steps, rivals, shown)
     filled = fill_rows(rule, rows, values, on_rows, text_of)
@@ -133,6 +131,17 @@ def _guesses(
         rows, context = [*(row for row, _ in examples), *others], Context.of(examples, others)
         found.append((answer, point(decoder, context, np.asarray(answer.voters), rows)))
     return found
+
+
+def _lookup(
+    table: Sequence[Sequence[str]], known: dict[int, str], unfilled: Sequence[int]
+) -> tuple[list[int], Steps, list[Rival]] | None:
+    """The columns that it may read, since its key may be in any, and then as `find_lookup`."""
+    used = [n for n in range(len(table[0])) if not _is_the_output(table, n, known)]
+    shown = zip(rows_of((table[n] for n in known), used), known.values(), strict=True)
+    others = rows_of((table[n] for n in unfilled[:: 1 + len(unfilled) // _MOST_KEYS]), used)
+    found = find_lookup(list(shown), others)
+    return found and (used, *found)
 
 
 def _is_the_output(table: Sequence[Sequence[str]], column: int, known: dict[int, str]) -> bool:
@@ -167,23 +176,34 @@ def _sample(places: Sequence[int], rows: Sequence[str], examples: Sequence[Examp
     return sorted({*places[:_FIRST_ROWS], *common, *spread, *(places[n] for n in lacking)})
 
 
-def _nothing_fits(
+def _without_one(
     examples: Mapping[int, Example],
     rounded: Rounded,
     search: Callable[[Sequence[Sequence[Example]]], list[Rounded]],
-) -> NothingFits:
-    """The error, for `examples` by row, of which the `rounded` program misses some.
+) -> Rounded:
+    """Leaves out each in turn of a few `examples`, of which the `rounded` program misses some.
 
-    If there are few, each is left out in turn, to see which one the others fit without.
+    The others' program may fit them all. If none does, that shows which one is in the way.
     """
     places = list(examples)
     suspects = [([places[n] for n in rounded.misfits], rounded.steps)]
     if 2 < len(places) <= _MOST_LEFT_OUT:
         rests = [[each for n, each in examples.items() if n != left_out] for left_out in places]
-        found = zip(places, search(rests), strict=True)
-        suspects = [([n], rest.steps) for n, rest in found if not rest.misfits] or suspects
+        found = [each for each in zip(places, search(rests), strict=True) if not each[1].misfits]
+        for left_out, rest in found:
+            row, output = examples[left_out]
+            if run(rest.steps, row) == output:
+                return rest._replace(rivals=[r for r in rest.rivals if run(r.steps, row) == output])
+        suspects = [([n], rest.steps) for n, rest in found] or suspects
+    raise _nothing_fits(examples, suspects)
 
-    def likeness(suspect: tuple) -> float:
+
+def _nothing_fits(
+    examples: Mapping[int, Example], suspects: Sequence[tuple[list[int], Steps]]
+) -> NothingFits:
+    """Each of the `suspects` is some of the `examples`' rows, and steps that fit the others."""
+
+    def likeness(suspect: tuple[list[int], Steps]) -> float:
         rows, steps = suspect
         pairs = ((run(steps, examples[n][0]), examples[n][1]) for n in rows)
         return min(difflib.SequenceMatcher(None, *pair).ratio() for pair in pairs)
@@ -193,7 +213,7 @@ def _nothing_fits(
     message = (
         f'nothing reproduces the examples. "{output}" does not fit "{row.replace(CELL_END, " | ")}"'
     )
-    if len(rows) >= len(places) / 2:
+    if len(rows) >= len(examples) / 2:
         return NothingFits(f"{message}, and no rule fits most of the others: {_BEYOND}", rows)
     message += f': the other examples give "{run(steps, row)}"'
     if likeness(suspect) >= _LEAST_LIKENESS:

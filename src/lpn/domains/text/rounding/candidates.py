@@ -8,19 +8,20 @@ from itertools import combinations, pairwise, product
 
 from msgspec.structs import replace
 
-from lpn.domains.text.casing import CASES, Folded
+from lpn.domains.text.casing import Folded
 from lpn.domains.text.pieces import token_edges
 from lpn.domains.text.rounding.costs import cut_cost, place_cost
 from lpn.domains.text.rounding.cutting import Cutter, with_each_option
 from lpn.domains.text.rounding.sketches import Sketch, Stroke, Texts
 from lpn.domains.text.rule.conversions import Conversion, convert
 from lpn.domains.text.rule.places import BETWEEN, KINDS, Place, Span, Spans, Token, find
-from lpn.domains.text.rule.steps import Convert, Copy, Piece, written
+from lpn.domains.text.rule.steps import COPY_CASES, Convert, Copy, Piece, written
 from lpn.domains.text.symbols import CELL_END, Example, cell_span, form_of
 
 Candidates = dict[Texts, list[Piece]]
 
-_REPEATED = [Token(each) for each in KINDS if each not in ("mark", "wide gap", "word in capitals")]
+_SINGLE = ("mark", "wide gap", "word in capitals", "signed number")
+_REPEATED = [Token(each) for each in KINDS if each not in _SINGLE]
 _MOST_OCCURRENCES, _MOST_WINDOWS, _LONGEST_SEPARATOR = 4, 16, 5
 _MOST_ALIKE = 100  # Places that are kept, of those that are the same in all examples.
 
@@ -37,7 +38,7 @@ class Finder:
         self._rows, self._outputs = zip(*examples, strict=True)
         self._folded = [Folded(each).text for each in self._outputs]
         self._cutter, self._most_cuts = Cutter(self._rows, others), 3 if thorough else 2
-        self._most_anchors = 4 if thorough else 2
+        self._most_anchors = 8 if thorough else 2
         self._cells = range(max(row.count(CELL_END) for row in self._rows) + 1)
         self._copies, self._converts = cache(self._copies), cache(self._converts)
         self.candidates = cache(self._candidates)
@@ -65,7 +66,10 @@ class Finder:
         usable = [n for n, text in enumerate(texts) if text and text in self._outputs[n]]
         by_row = sorted(usable, key=lambda n: -len(form_of(self._rows[n])))
         by_text = sorted(by_row, key=lambda n: -len(form_of(texts[n])))
-        return list(dict.fromkeys([*by_text[:1], *by_row[:1], *by_row[::-1]]))[: self._most_anchors]
+        # Only a text that its row lacks shows what is replaced in it.
+        changed = [n for n in by_text if _folded(texts[n]) not in _folded(self._rows[n])]
+        first = [*(changed or by_text)[:1], *by_row[:1], *by_row[::-1]]
+        return list(dict.fromkeys(first))[: self._most_anchors]
 
     def _copies(
         self, anchor: int, text: str, case: str, separator: str | None
@@ -86,7 +90,7 @@ class Finder:
     def _styles(self, plain: Copy, spans: Sequence[Spans]) -> dict[Texts, Copy]:
         """In each case, with and without accents, if the outputs have what it then writes."""
         found = {}
-        for drops_accents, case in product((False, True), dict.fromkeys([plain.case, *CASES])):
+        for drops_accents, case in product((False, True), dict.fromkeys([plain.case, *COPY_CASES])):
             copy = replace(plain, case=case, drops_accents=drops_accents)
             texts = tuple(each.text for each in map(copy.write, self._rows, spans))
             if self._are_written(texts):
@@ -174,6 +178,9 @@ class Finder:
                     and _folded(text[spans[first][0] : spans[last][1]]) != wanted
                 ):
                     yield token, (spans[first][0], spans[last][1])
+        if between:  # The words of a part, which may end within a word.
+            spaced = r"\s+".join(map(re.escape, wanted.split(between)))
+            yield from ((Token("word"), span) for span in _where(spaced, text))
         for old in self._cutter.texts(text):
             mark = re.escape(_folded(old.text))
             parts = map(re.escape, wanted.split(between) if between else wanted)

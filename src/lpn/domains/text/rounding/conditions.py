@@ -73,6 +73,25 @@ def plain_exception(examples: Sequence[Example]) -> Steps | None:
     return next((each for each in plain if all(run(each, x) == y for x, y in examples)), None)
 
 
+def with_default(usual: Steps, odd: Sequence[Example]) -> Iterator[Steps]:
+    """With a constant in place of a piece that the `odd` examples' rows lack, as "Unknown" is."""
+    row, output = odd[0]
+    for number, piece in enumerate(usual):
+        if isinstance(piece, Constant) or any(written(piece, x).text for x, _ in odd):
+            continue
+        # The constants that went with the piece may go with its default too.
+        kept = tuple(
+            replace(each, needs=None)
+            if isinstance(each, Constant) and each.needs == piece and not each.unless
+            else each
+            for each in usual
+        )
+        for steps in (kept, usual):
+            head, tail = steps[: number + 1], steps[number + 1 :]
+            if text := output.removeprefix(run(head, row)).removesuffix(run(tail, row)):
+                yield (*head, Constant(text, piece, unless=True), *tail)
+
+
 def with_exception(
     usual: Steps, exception: Steps, rows: Sequence[str], odd: Sequence[bool], others: Sequence[str]
 ) -> list[Rival]:

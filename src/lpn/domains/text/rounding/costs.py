@@ -40,6 +40,7 @@ _PIECE, _CUT, _REPEAT, _CONDITION = 1.0, 0.6, 1.2, 1.0
 _KINDS = {
     "word": 0.5,
     "number": 0.8,
+    "signed number": 0.6,
     "wide gap": 0.2,
     "run of letters and digits": 1.4,
     "run of letters": 1.4,
@@ -55,6 +56,7 @@ _WEAK_MARKS = ("-", ".", "'", "_")  # They are often inside a name or a number.
 _ODDITY = 0.25  # What rows that break the examples' habits cost, by the log of their sum,
 _AVOIDABLE = 0.6  # and what they cost on top of that if another piece keeps them.
 _USUALLY_ODD = 2.0  # By their mean, so that it tells if most rows do.
+_RARELY_FOUND = 1.5  # A piece that few rows have is seldom in every example.
 _NEEDLESS = 1.1  # A needless conversion costs about as much as a copy.
 _AD_HOC = 2.0  # A word that only some examples have can excuse any of them.
 _TWICE = 10.0  # How odd it is to copy a text twice.
@@ -123,7 +125,7 @@ def _token_cost(token: Token) -> float:
     if token.kind not in (TEXT, BETWEEN):
         return _KINDS.get(token.kind, _RARE_KIND)
     if any(map(str.isalnum, token.text)):
-        return 0.5 if len(token.text) > 1 else 1.0
+        return 0.5 + 0.2 * (" " in token.text) if len(token.text) > 1 else 1.0
     if token.text.isspace():
         return 0.6 if len(token.text) == 1 else 2.0  # A wide gap is seldom of one width.
     return 0.4 if token.text in _WEAK_MARKS else 0.1 if len(token.text) == 1 else 0.05
@@ -191,6 +193,9 @@ class Scales:
             avoidable = max(sum(odd) - unavoidable, 0)
             cost += _ODDITY * math.log1p(sum(odd)) + _AVOIDABLE * math.log1p(avoidable)
             cost += _USUALLY_ODD * sum(odd) / max(len(odd), 1)
+            if all(texts):
+                found = 1 + sum(bool(each.text) for each in of_piece)
+                cost -= _RARELY_FOUND * math.log(found / (1 + len(of_piece)))
             yield Option(cost, piece)
 
     def _varied(self, pieces: Sequence[Piece]) -> list[Piece]:

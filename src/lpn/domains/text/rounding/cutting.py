@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -30,6 +31,7 @@ _KINDS = [
     Token(each)
     for each in (*_TAKEN, "word in capitals", "capital", "letter", "mark", "wide gap", "character")
 ]
+_SIGNED = Token("signed number")
 _FURTHEST = 12  # Nobody counts more tokens than these, unless they are characters.
 _REACH = 16
 _MOST_FIRST_CUTS = {2: 30, 3: 6}  # By how many cuts there may be in all.
@@ -54,6 +56,12 @@ class Cutter:
                 before, after = before * (not before.isalnum()), _MARKS.match(after)
                 after = after[0] if after else ""
                 found += map(str.strip, (word[0], before + word[0], word[0] + after))
+        for word, following in pairwise(_LETTERS.finditer(text)):
+            if (
+                text[word.end() : following.start()] == " "
+                and {word[0], following[0]} <= self._shared
+            ):
+                found.append(text[word.start() : following.end()])
         return [Token(TEXT, each) for each in dict.fromkeys(found) if each]
 
     def _to(self, text: str, span: Span, most: int) -> list[Cuts]:
@@ -99,6 +107,8 @@ class Cutter:
         own += [Token(WORD_WITH, each) for each in dict.fromkeys(taken) if each in "@#/=:$%_"]
         if (start := _START.match(taken)) and start[1] in self._shared:
             own.append(Token(WORD_WITH, start[0]))
+        if find(_SIGNED, taken) == ((0, len(taken)),):
+            own.append(_SIGNED)
         if taken.isdecimal():
             own.append(Token(LIKE, "0" * len(taken)))
         elif "9" in (form := likeness(taken)) and len(form) < 16:
@@ -124,9 +134,10 @@ def _cuts_at(token: Token, text: str, span: Span, *, exactly: bool = False) -> I
     """At each such `token`, to the side that has the `span`. `exactly` asks for those beside it."""
     found, (low, high) = find(token, text), span
     counts = token.kind == "character"
+    is_taken = token.kind in _TAKEN or token.text or token == _SIGNED
     for number, (start, stop) in enumerate(found):
         sides: list[Side] = []
-        if start <= low and high <= stop and (token.kind in _TAKEN or token.text):
+        if start <= low and high <= stop and is_taken:
             sides += ["only"] * (token.kind != TEXT)
         if token.kind not in (BETWEEN, WORD_WITH, LIKE):
             is_far = (exactly or counts) and not (start == low or stop == high)

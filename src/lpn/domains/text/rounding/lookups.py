@@ -9,6 +9,8 @@ from lpn.domains.text.symbols import CELL_END, Example, has_text
 
 _MOST_WORDS, _MOST_RIVALS = 12, 8
 _ENOUGH = 2  # Examples that repeat another's key, and so show that it decides.
+# A key that nearly all rows share with an example is worth another example, and no flag.
+_NEARLY_ALL, _WORTH_ASKING = 0.9, 2.5
 _ROWS_A_VALUE = 5  # A column with so many rows for each of its values holds categories.
 
 
@@ -40,7 +42,9 @@ def find_lookup(
     rivals = [Rival((each,), (cost - least) / 2) for cost, each in rest[:_MOST_RIVALS]]
     if best.place.cuts and _support(best.values, len(set(examples))) < _ENOUGH:
         by_row = Lookup(whole, tuple({whole.text(row): y for row, y in examples}.items()))
-        rivals.append(Rival((by_row,), 0.0, "the part that decides"))
+        known = sum(best.place.text(row) in best.values for row in others) / len(others)
+        margin = _WORTH_ASKING * (known >= _NEARLY_ALL)
+        rivals.append(Rival((by_row,), margin, "the part that decides"))
     return (best,), rivals
 
 

@@ -9,7 +9,12 @@ from msgspec.structs import replace
 
 from lpn.domains.text.program import Output, Program
 from lpn.domains.text.rounding.candidates import Finder
-from lpn.domains.text.rounding.conditions import Conditions, plain_exception, with_exception
+from lpn.domains.text.rounding.conditions import (
+    Conditions,
+    plain_exception,
+    with_default,
+    with_exception,
+)
 from lpn.domains.text.rounding.costs import WIDEST_MARGIN, Scales
 from lpn.domains.text.rounding.paths import Path, paths
 from lpn.domains.text.rounding.sketches import Guess, sketches_of
@@ -93,6 +98,9 @@ def _excepting(
     if len(odd) > len(examples) / 2:
         return None
     exception = plain_exception(odd)
+    for steps in with_default(usual.steps, odd) if exception is None else ():
+        if all(run(steps, row) == output for row, output in examples):
+            return Rounded(steps, (), [], usual.winner)
     if exception is None and len(set(odd)) > 1 and (found := on(usual.misfits[:_FIRST_EXAMPLES])):
         exception = found.steps
     if exception is None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from lpn.domains.text.rule.places import TEXT, Cut, Token
-from lpn.domains.text.rule.steps import Constant, Copy, Rival, Step, Steps, run, written
+from lpn.domains.text.rule.steps import Constant, Convert, Copy, Rival, Step, Steps, run, written
 from lpn.domains.text.symbols import Example
 
 _ENDS = {
@@ -20,7 +20,7 @@ _LEAST_SHARE = 0.08
 def tidied(steps: Steps, examples: Sequence[Example], others: Sequence[str]) -> Steps:
     """Where they make no difference to the `examples`, they are fitted to the `others`."""
     steps = _joined(steps)
-    for varied in (_not_doubling, _with_companions):
+    for varied in (_not_doubling, _with_one_sign, _with_companions):
         for number in range(len(steps)):
             other = steps if isinstance(steps[number], Constant) else varied(steps, number, others)
             if other != steps and all(run(other, row) == output for row, output in examples):
@@ -58,6 +58,18 @@ def _not_doubling(steps: Steps, number: int, rows: Sequence[str]) -> Steps:
     return (*steps[:number], piece, *steps[number + 1 :])
 
 
+def _with_one_sign(steps: Steps, number: int, rows: Sequence[str]) -> Steps:
+    """A "+" before a number is left out of the `rows` in which that has a minus."""
+    piece, before = steps[number], steps[number - 1] if number else None
+    if not (isinstance(piece, Convert) and before == Constant("+")):
+        return steps
+    minus = Cut("only", Token(TEXT, "-"))
+    needs = Copy(replace(piece.place, cuts=(*piece.place.cuts, minus)))
+    if any(written(piece, x).text.startswith("-") != bool(written(needs, x).text) for x in rows):
+        return steps
+    return (*steps[: number - 1], Constant("+", needs, unless=True), *steps[number:])
+
+
 def _with_companions(steps: Steps, number: int, rows: Sequence[str]) -> Steps:
     """A piece that some `rows` lack takes with it the constants that make no sense alone."""
     if all(written(steps[number], row).text for row in rows):
@@ -86,6 +98,6 @@ def affix_rivals(steps: Steps, examples: Sequence[str], others: Sequence[str]) -
                 if word not in shown and count >= max(3, _LEAST_SHARE * len(texts)):
                     cut = Cut(side, Token(TEXT, word), 0 if side == "after" else -1, optional=True)
                     other = replace(step, place=replace(step.place, cuts=(*step.place.cuts, cut)))
-                    # A word that is joined on by a mark is less likely a part of a name.
-                    margin = 2.5 if word.isalpha() else 1.0
+                    # A word that is joined on by a point is less likely a part of a name.
+                    margin = 1.0 if word.endswith(".") else 2.5
                     yield Rival((*steps[:number], other, *steps[number + 1 :]), margin, f'"{word}"')

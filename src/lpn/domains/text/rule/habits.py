@@ -1,7 +1,7 @@
 """What a piece has in common in all examples, and how odd it is in a row that breaks with that."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from enum import Enum
 from functools import lru_cache
 from itertools import pairwise
@@ -16,6 +16,7 @@ _NEXT_WORD, _FIRST_WORD = re.compile(r"[\W_]{1,3}([^\W\d_]+)"), re.compile(r"([^
 _WORDS = re.compile(r"[^\W\d_]+")
 _DANGLING = re.compile(r"[,;:|]$|^[\W_]+$")
 _MINUS = re.compile(r"[^Aa0 ]?[-\u2212]( |$)")  # Read backwards from a number among words.
+_ANY_SIGN = re.compile(r"^[+\u2212](?=0)")
 _SIGN = re.compile(r"[-(\u2212]")
 _STRONG_MARKS = ",;:|/?#([_"
 _BRACKETS = ("()", "[]", "{}")
@@ -23,6 +24,8 @@ _EDGE, _WITHIN = "", "within"  # What lies beyond a cell's end, and beyond a cut
 _AGAIN_MISSING = 0.6  # If only finding it could be odd, a place that is never found would win.
 _WITHOUT_THE_WORD = 0.3  # A word that the row lacks altogether may have been there by chance.
 _MOST_AT_AN_END = 1.2  # The facts about one end of a piece mostly change together.
+_MOST_FURTHER_OFF = 1.0  # Where only those beyond its neighbour do, that is no reason for a flag.
+_ONE_WITNESS = 0.35  # What only one example shows may be chance.
 _AT_AN_EDGE = 0.3  # A cell's end is a natural place to stop, whatever the examples stop at.
 
 
@@ -65,6 +68,7 @@ class Habit(Enum):
 _OF_WORDS = Habit.WORD_BEFORE, Habit.FIRST_WORD, Habit.WORD_AFTER
 _START = Habit.BEFORE, Habit.FURTHER_BEFORE, Habit.WORD_BEFORE, Habit.ALL_BEFORE
 _STOP = Habit.AFTER, Habit.FURTHER_AFTER, Habit.WORD_AFTER, Habit.ALL_AFTER
+_OWN = Habit.FIRST, Habit.FIRST_WORD, Habit.LAST, Habit.FORM, Habit.LAYOUT, Habit.LENGTH
 _BORDERS = Habit.BEFORE, Habit.AFTER, Habit.FURTHER_BEFORE, Habit.FURTHER_AFTER
 
 
@@ -91,8 +95,7 @@ class Habits:
         self.words = {str(word) for habit in _OF_WORDS for word in self._seen.get(habit, ())}
         # The more the examples vary in a fact, the less odd is a new value of it.
         self._weights = {
-            habit: habit.weight
-            * ((1 - (len(seen) - 1) / (len(found) - 1)) ** 2 if len(found) > 1 else 0.5)
+            habit: habit.weight * _steadiness(len(seen), _witnesses(habit, found))
             for habit, seen in self._seen.items()
         }
         taken = "".join(row[low:high] for row, each in found for low, high in each)
@@ -127,7 +130,8 @@ class Habits:
             }
         for side, other in ((_START, Habit.AFTER), (_STOP, Habit.BEFORE)):
             total = sum(broken.get(habit, 0) for habit in side)
-            scale = min(1, _MOST_AT_AN_END / total) if total else 1
+            most = _MOST_AT_AN_END if side[0] in broken else _MOST_FURTHER_OFF
+            scale = min(1, most / total) if total else 1
             if facts[side[0]] == _EDGE and not (other in broken and facts[other] == _EDGE):
                 scale = _AT_AN_EDGE
             broken |= {habit: broken[habit] * scale for habit in side if habit in broken}
@@ -139,6 +143,21 @@ class Habits:
         return broken
 
 
+def _witnesses(habit: Habit, found: Set[tuple[str, Spans]]) -> int:
+    """How many examples show a `habit` anew. Those that repeat the text that it is about do not."""
+    if habit in _OWN:
+        return len({row[spans[0][0] : spans[-1][1]] for row, spans in found})
+    if habit in _START[1:]:
+        return len({row[: spans[0][0]] or row for row, spans in found})
+    if habit in _STOP[1:]:
+        return len({row[spans[-1][1] :] or row for row, spans in found})
+    return len(found)
+
+
+def _steadiness(values: int, witnesses: int) -> float:
+    return (1 - (values - 1) / (witnesses - 1)) ** 2 if witnesses > 1 else _ONE_WITNESS
+
+
 @lru_cache(2**14)
 def _facts(converts: bool, row: str, spans: Spans) -> dict[Habit, object]:
     low, high = spans[0][0], spans[-1][1]
@@ -146,7 +165,7 @@ def _facts(converts: bool, row: str, spans: Spans) -> dict[Habit, object]:
     left, right = row[:low].rpartition(CELL_END)[2][::-1], row[high:].partition(CELL_END)[0]
     before, after = outline(left).rstrip(), outline(right).rstrip()
     text = "".join(row[start:stop] for start, stop in spans) or " "
-    own, word_before = outline(text), _word(_NEXT_WORD, left)
+    own, word_before = _ANY_SIGN.sub("-", outline(text)), _word(_NEXT_WORD, left)
     facts: dict[Habit, object] = {
         Habit.BEFORE: _neighbour(before, own[0]),
         Habit.AFTER: _neighbour(after, own[-1]),
@@ -187,7 +206,7 @@ def _word(pattern: re.Pattern[str], text: str) -> str | None:
 def _neighbour(beyond: str, end: str) -> str:
     """The class of what is next to a piece's `end`."""
     first = beyond[:1]
-    return _WITHIN if first + end in ("aa", "00", "aA", "AA") else first
+    return _WITHIN if first + end in ("aa", "00", "aA", "AA", "0a", "0A") else first
 
 
 def _next_solid(beyond: str) -> str:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from lpn.domains.text import amounts
 from lpn.domains.text.casing import unaccented
@@ -21,7 +21,7 @@ from lpn.domains.text.rule.steps import (
     cells_read,
     written,
 )
-from lpn.domains.text.symbols import ALPHANUMERIC, Example, cell_at, cell_span
+from lpn.domains.text.symbols import ALPHANUMERIC, Example, cell_at, cell_span, has_text
 
 Link = tuple[int, str]  # A cell, and a word of a constant that every example's cell suggests.
 
@@ -29,6 +29,12 @@ UNKNOWN = "no example has its input, so it is not filled"
 _MOST_UNUSED = 4  # Among more unused words, as in a log, none stands out.
 _SLIGHT = 2.8  # The margin of a doubt that is worth an example, and no flag.
 _USUAL_MARKS = [f'"{each}"' for each in "-.'\u2019"]  # These are seldom cleaned away.
+_FOOTER_ROWS = 3
+_TOTALS = (
+    "(?:grand |sub-? ?)?total(?:s|e|t|es| général| general| geral)?|sum|summ[ae]|gesamt(?:summe)?|"
+    "insgesamt|totaal|suma|razem|celkem|toplam|итого|всего|合計|合计|总计|합계"
+)
+_TOTAL = re.compile(rf"(?:^|\0)\s*(?:{_TOTALS})[\s:]*(?:$|\0)", re.IGNORECASE)
 _INNER_CAPITAL = re.compile("Aa+Aa")
 _MARKED_LETTER = re.compile(r"[\u00c0-\u024f]")
 
@@ -173,6 +179,14 @@ class Likeness:
 
 def links_of(steps: Steps, examples: Sequence[Example]) -> list[Link]:
     return Coincidences(examples).links(_telling_constants(steps))
+
+
+def summing_rows(rows: Sequence[str], examples: Sequence[str]) -> list[int]:
+    """Those of the last `rows` in which a cell says "Total", unless one of the `examples` does."""
+    if any(map(_TOTAL.search, examples)):
+        return []
+    last = islice((n for n in reversed(range(len(rows))) if has_text(rows[n])), _FOOTER_ROWS)
+    return [n for n in last if _TOTAL.search(rows[n])]
 
 
 def overlaps(steps: Steps, parts: Sequence[Written]) -> bool:

@@ -16,6 +16,7 @@ Spans = tuple[Span, ...]
 KINDS = {
     "word": r"[^\s\0]+",
     "number": r"0+",
+    "signed number": r"[-+\u2212]0+(?:\.0+)?",
     "run of letters": r"[Aa]+",
     "run of letters and digits": r"[Aa0]+",
     "word of camel case": r"A+(?!a)0*|A?a+0*|0+",

@@ -9,7 +9,7 @@ import msgspec
 
 import lpn
 from lpn.domains.text.rule.doubts import Advice, Judge
-from lpn.domains.text.rule.likeness import Link, links_of
+from lpn.domains.text.rule.likeness import Link, links_of, summing_rows
 from lpn.domains.text.rule.steps import Rival, Steps, cells_read
 from lpn.domains.text.rule.wording import describe, explain
 from lpn.domains.text.symbols import CELL_END, LONGEST, examples_in, has_text, joined, rows_of
@@ -218,5 +218,8 @@ def fill_rows(
                         unsure[n] = verdict.doubt
         if on_rows:
             on_rows(len(some))
+    for n in summing_rows(rows, [row for row, _ in examples]):
+        if n not in known:
+            unsure[n] = "it looks like a row of totals"
     sources = tuple(rule.columns[n] for n in cells_read(rule.steps)) or rule.columns
-    return Filled(values, unsure, advice.row, rule, sources, rows)
+    return Filled(values, dict(sorted(unsure.items())), advice.row, rule, sources, rows)

@@ -11,6 +11,9 @@ from lpn.domains.text.rule.conversions import Conversion, convert
 from lpn.domains.text.rule.places import Place, Spans, Value
 from lpn.domains.text.symbols import LONGEST
 
+# No latent chooses the last one: rounding finds it for several pieces together.
+COPY_CASES = CASES | {"sentence case": str.capitalize}
+
 
 class Written(NamedTuple):
     """What a step makes of one row.
@@ -30,7 +33,7 @@ NOTHING = Written("")
 
 
 class Copy(Value, frozen=True, tag="copy"):
-    """Copies the spans at a `place`, in one of the `CASES`, with a `separator` between them.
+    """Copies the spans at a `place`, in one of the `COPY_CASES`, with a `separator` between them.
 
     It pads them with zeros up to a `width`.
     """
@@ -42,11 +45,11 @@ class Copy(Value, frozen=True, tag="copy"):
     width: Annotated[int, msgspec.Meta(ge=0, le=LONGEST)] = 0
 
     def __post_init__(self) -> None:
-        if self.case not in CASES:
+        if self.case not in COPY_CASES:
             raise ValueError(f"no case is named '{self.case}'")
 
     def write(self, row: str, spans: Spans) -> Written:
-        case = CASES[self.case]
+        case = COPY_CASES[self.case]
         texts = [case(row[low:high]) for low, high in spans]
         text = self.separator.join(map(unaccented, texts) if self.drops_accents else texts)
         return Written(text and text.zfill(self.width), spans)
