@@ -245,3 +245,28 @@ def test_the_preview_tells_two_columns_of_one_name_apart(cli, tmp_path):
     (path := tmp_path / "t.csv").write_text("\n".join(["name,name,short", *rows]), "utf-8")
     shown = cli("fill", path, "--column", "short").out
     assert "name (column 2)" in shown and re.search("Emmy Noether .* E. Noether", shown)
+
+
+@pytest.mark.ci
+@pytest.mark.parametrize(
+    ("rows", "right"),
+    [
+        (["OVAL", "DISK", "FLASH", "", "", "CONE"], "Oval Disk Flash Unknown Unknown Cone"),
+        (["1.031", "0.875", "0.679", "2.5", "-0.072", "-3"], "+1.03 +0.88 +0.68 +2.50 -0.07 -3.00"),
+        (
+            ["+4230+0131", "+2518+5518", "+341+69", "+17-6148", "-848+1314", "-34-58"],
+            "+4230 +2518 +341 +17 -848 -34",
+        ),
+    ],
+    ids=["default", "plus", "signed"],
+)
+def test_rows_unlike_the_examples_get_what_a_person_would_write(rows, right):
+    rows = [[row, "NY"] for row in rows]
+    assert lpn.fill(rows, right.split()[:4]).values == right.split()
+
+
+@pytest.mark.ci
+def test_a_case_that_no_latent_holds_is_found_by_rounding():
+    rows = ["roll purge", "voter id rules", "early voting", "mail-in ballots", "drop/pick up"]
+    right = list(map(str.capitalize, rows))
+    assert lpn.fill(rows, right[:3]).values == right

@@ -9,11 +9,13 @@ from babel.dates import format_date
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lpn.domains.text import choices, dates, languages, moments, numbers, wording
+from lpn.domains.text import choices, dates, languages, moments, numbers
 from lpn.domains.text.casing import unaccented
 from lpn.domains.text.languages import Names
 from lpn.domains.text.moments import UNIX_TIME, USUAL, YEAR_FIRST, Style
 from lpn.domains.text.program import Program, Slot
+from lpn.domains.text.rule import wording
+from lpn.domains.text.rule.conversions import conversion_of
 
 quick = settings(max_examples=100, deadline=None, derandomize=True)
 
@@ -136,7 +138,7 @@ def test_a_piece_is_described_with_what_makes_a_difference():
     month = slot(choices.DATE, field=dates.FIELDS.index("month's name"), order=1)
     year, number = slot(choices.DATE), slot(choices.NUMBER, decimals=2, grouping=1)
     described = [
-        wording.describe(program, each, "it", example)
+        wording._conversion(conversion_of(program, each), "it", example)
         for each, example in (
             (month, "3/4/05"),
             (month, "2005-04-03"),

@@ -18,6 +18,7 @@ from lpn.domains.text.rounding.rounder import round_guesses
 from lpn.domains.text.rounding.sketches import Guess
 from lpn.domains.text.rule.doubts import Judge
 from lpn.domains.text.rule.places import BETWEEN, TEXT, Cut, Place, Token
+from lpn.domains.text.rule.rules import rule_of
 from lpn.domains.text.rule.steps import Copy, run
 from lpn.domains.text.rule.wording import describe
 from lpn.domains.text.settling.evidence import Column
@@ -149,3 +150,20 @@ def test_a_bad_rule_gets_one_message(cli, tmp_path, old, new, message):
     assert done.status == 2
     assert done.err.startswith(f"error: {rule}: ")
     assert message in done.err
+
+
+@pytest.mark.parametrize("label", ["Total", " GRAND TOTAL:", "Summe"])
+def test_a_last_row_of_totals_is_unsure(label):
+    rule = rule_of(["shop"], (Copy(Place(0), "upper case"),), (), [("Holt", "HOLT"), ("Al", "AL")])
+    filled = rule.fill(["Total", "Quay", "Verde", "Totalmix", label, ""])
+    assert filled.unsure == {4: "it looks like a row of totals"}
+
+
+def test_a_word_that_the_examples_repeat_by_chance_is_no_landmark():
+    examples = [(f"{n}:05 mira-1 job{n} ends", "mira-1") for n in range(3)]
+    hosts = ["mira-1", "Quay", "tom.b", "Verde"] * 5
+    others = [f"{n}:06 {host} task{n} starts" for n, host in enumerate(hosts)]
+    chosen = choices.Choices._make([0] * len(choices.COUNTS))._replace(mode=choices.SPAN)
+    guess = Guess(Program((Slot(0, "", chosen),)), [(((5, 11),),)] * 23)
+    found = round_guesses([guess], examples, others, Column([*dict(examples), *others]))
+    assert [run(found.steps, each) for each in others] == hosts

@@ -122,6 +122,15 @@ class Coincidences:
         ]
 
 
+def is_spare(constant: str, examples: Sequence[tuple[str, str]]) -> bool:
+    """Whether outputs have its one word more often than their rows, as "2012-01-01" has "01"."""
+    words = WORD.findall(constant)
+    return len(words) == 1 and all(
+        WORD.findall(output).count(words[0]) > WORD.findall(row).count(words[0]) > 0
+        for row, output in examples
+    )
+
+
 def broken(
     links: Sequence[tuple[int, str]], row: str, constants: Sequence[str]
 ) -> tuple[int, str] | None:

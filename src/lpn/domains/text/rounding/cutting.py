@@ -56,11 +56,9 @@ class Cutter:
                 before, after = before * (not before.isalnum()), _MARKS.match(after)
                 after = after[0] if after else ""
                 found += map(str.strip, (word[0], before + word[0], word[0] + after))
-        for word, following in pairwise(_LETTERS.finditer(text)):
-            if (
-                text[word.end() : following.start()] == " "
-                and {word[0], following[0]} <= self._shared
-            ):
+        shared = (each for each in _LETTERS.finditer(text) if each[0] in self._shared)
+        for word, following in pairwise(shared):
+            if text[word.end() : following.start()] == " ":
                 found.append(text[word.start() : following.end()])
         return [Token(TEXT, each) for each in dict.fromkeys(found) if each]
 
@@ -107,7 +105,8 @@ class Cutter:
         own += [Token(WORD_WITH, each) for each in dict.fromkeys(taken) if each in "@#/=:$%_"]
         if (start := _START.match(taken)) and start[1] in self._shared:
             own.append(Token(WORD_WITH, start[0]))
-        if find(_SIGNED, taken) == ((0, len(taken)),):
+        is_hyphen = taken[:1] == "-" and text[: span[0]][-1:].isalnum()
+        if find(_SIGNED, taken) == ((0, len(taken)),) and not is_hyphen:
             own.append(_SIGNED)
         if taken.isdecimal():
             own.append(Token(LIKE, "0" * len(taken)))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from lpn.domains.text.coincidences import is_spare
 from lpn.domains.text.rounding.candidates import Finder
 from lpn.domains.text.rounding.costs import Option, Scales, cost_of
 from lpn.domains.text.rounding.sketches import Sketch, Texts
@@ -56,6 +57,8 @@ def paths(
 
     def as_constant(place: int, texts: Texts) -> Option:
         constant = Constant(sketch[place].constant)
+        if is_spare(constant.text, examples):
+            return Option(0.0, constant)  # The row's own is written elsewhere.
         is_in_rows = constant.text.isalnum() and texts in finder.candidates(
             sketch[place : place + 1]
         )

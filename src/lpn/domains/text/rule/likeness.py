@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 
 from lpn.domains.text import amounts
 from lpn.domains.text.casing import unaccented
-from lpn.domains.text.coincidences import Coincidences, broken, words_of
+from lpn.domains.text.coincidences import Coincidences, broken, is_spare, words_of
 from lpn.domains.text.rule.conversions import DateConversion, NumberConversion
 from lpn.domains.text.rule.habits import Habit
 from lpn.domains.text.rule.places import likeness, outline
@@ -59,7 +59,8 @@ class Likeness:
         shown = [[written(step, row) for step in steps] for row in rows]
         telling, self._links = _telling_constants(steps), links
         is_one_value = len({output for _, output in examples}) == 1 and not _is_dated(steps)
-        self._is_category = is_one_value and bool(not self._read or (telling and len(rows) > 1))
+        is_named = len(rows) > 1 and not all(is_spare(each, examples) for each in telling)
+        self._is_category = is_one_value and (is_named or not self._read)
 
         unused = [set(self._unused_words(*each)) for each in zip(rows, shown, strict=True)]
         self._losing = {cell for each in unused for cell, _ in each}
