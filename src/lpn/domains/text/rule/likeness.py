@@ -57,10 +57,9 @@ class Likeness:
         self._rows = rows = [row for row, _ in examples]
         self._vocabulary = words_of(" ".join(rows))
         shown = [[written(step, row) for step in steps] for row in rows]
-        telling, self._links = _telling_constants(steps), links
+        telling, self._links = _telling_constants(steps, examples), links
         is_one_value = len({output for _, output in examples}) == 1 and not _is_dated(steps)
-        is_named = len(rows) > 1 and not all(is_spare(each, examples) for each in telling)
-        self._is_category = is_one_value and (is_named or not self._read)
+        self._is_category = is_one_value and bool(not self._read or (telling and len(rows) > 1))
 
         unused = [set(self._unused_words(*each)) for each in zip(rows, shown, strict=True)]
         self._losing = {cell for each in unused for cell, _ in each}
@@ -179,7 +178,7 @@ class Likeness:
 
 
 def links_of(steps: Steps, examples: Sequence[Example]) -> list[Link]:
-    return Coincidences(examples).links(_telling_constants(steps))
+    return Coincidences(examples).links(_telling_constants(steps, examples))
 
 
 def summing_rows(rows: Sequence[str], examples: Sequence[str]) -> list[int]:
@@ -201,9 +200,10 @@ def _cell(row: str, cell: int) -> str:
     return row[slice(*cell_span(row, cell))]
 
 
-def _telling_constants(steps: Steps) -> list[str]:
+def _telling_constants(steps: Steps, examples: Sequence[Example]) -> list[str]:
     """Those that say something, unlike a separator."""
-    texts = (step.text for step in steps if isinstance(step, Constant))
+    constants = (step.text for step in steps if isinstance(step, Constant))
+    texts = (text for text in constants if not is_spare(text, examples))
     return [text for text in texts if any(c.isalnum() or amounts.is_currency(c) for c in text)]
 
 
