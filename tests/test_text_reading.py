@@ -13,7 +13,6 @@ from lpn.domains.text import amounts, choices, features, languages, moments, num
 from lpn.domains.text.casing import title
 from lpn.domains.text.constants import find_constants
 from lpn.domains.text.data.generator import draw_pairs
-from lpn.domains.text.data.untidiness import untidied
 from lpn.domains.text.pieces import find_pieces, styles_in
 from lpn.domains.text.program import Program, Slot
 
@@ -102,12 +101,6 @@ def test_a_word_of_one_output_is_no_constant():
     assert not [each for each in texts if "Smi" in each]
 
 
-def test_an_untidy_field_gains_marks_but_none_that_parts_the_fields():
-    draw = untidied("last_name", lambda: "Lee", ", ", random.Random(0))
-    marks = set(re.findall(r"\W", "".join(draw() for _ in range(500))))
-    assert {"-", "'"} <= marks and not {",", " "} & marks
-
-
 def conventions(mode, row, output):
     """All that a lattice allows for, in the order of a Program's fields."""
     if mode == choices.NUMBER:
@@ -126,7 +119,7 @@ def places(bits):
 def test_every_option_of_every_piece_writes_its_part_of_the_output(seed):
     r, modes = random.Random(seed), set()
     for _ in range(40):
-        pairs = draw_pairs(r, 3, 32, untidy=seed > 1)
+        pairs = draw_pairs(r, 3, 32)
         constants, (row, output) = [each.text for each in find_constants(pairs)], pairs[0]
         for piece in find_pieces(row, output, constants):
             allowed = (

@@ -5,7 +5,6 @@ import re
 from typing import NamedTuple
 
 from lpn.domains.text.data.fields import Draw, field
-from lpn.domains.text.data.untidiness import UNTIDY_THINGS, untidied
 from lpn.domains.text.symbols import CELL_END
 
 # Each {field} is drawn for every row, and only some rows have what is «marked».
@@ -118,7 +117,6 @@ _WEIGHTS = {
     "date": 0.7,
     "": 5,
 }
-_UNTIDY_WEIGHTS = _WEIGHTS | {"path": 4, "log": 5}
 # A random template's fields, the text between two of them, and the text between two things.
 _ANY = (
     "first_name last_name word Word words words city capitals digits digits count count code "
@@ -149,15 +147,11 @@ class Part(NamedTuple):
 
 
 class Columns:
-    """The parts of a random table's rows, with as many `things`, one of which is of that `kind`.
+    """The parts of a random table's rows, with as many `things`, one of which is of that `kind`."""
 
-    An `untidy` table has more kinds of thing, and words with marks in them.
-    """
-
-    def __init__(self, r: random.Random, things: int, kind: str = "", untidy: bool = False) -> None:
-        self.r, self.parts, self.chances, self.untidy = r, [], [1.0], untidy
-        weights = _UNTIDY_WEIGHTS if untidy else _WEIGHTS
-        kinds = r.choices(list(weights), list(weights.values()), k=things)
+    def __init__(self, r: random.Random, things: int, kind: str = "") -> None:
+        self.r, self.parts, self.chances = r, [], [1.0]
+        kinds = r.choices(list(_WEIGHTS), list(_WEIGHTS.values()), k=things)
         if kind:
             kinds[r.randrange(things)] = kind
         usual = r.choice(_BETWEEN)
@@ -166,18 +160,12 @@ class Columns:
             if thing:
                 space = "« »" if r.random() < 0.05 else ""
                 self._add(space + r.choice([usual, usual, r.choice(_BETWEEN)]), -1)
-            self._add(self._template(each) if each else self._any_template(), thing)
+            self._add(r.choice(_THINGS[each]) if each else self._any_template(), thing)
         if not kind:
             self._add(
                 r.choice([""] * 30 + ["«{spaces}»", "«.»", "«]»", "«)»", ".", ";", "« {words}»"]),
                 -1,
             )
-        if untidy:
-            between = "".join(part.draw() for part in self.parts if not part.name)
-            self.parts = [
-                part._replace(draw=untidied(part.name, part.draw, between, r))
-                for part in self.parts
-            ]
 
     def row(self) -> list[str]:
         """Each part's text."""
@@ -191,10 +179,6 @@ class Columns:
             return draw
         usual = draw()
         return lambda: usual if r.random() < 0.75 else draw()
-
-    def _template(self, kind: str) -> str:
-        more = UNTIDY_THINGS.get(kind, ()) if self.untidy else ()
-        return self.r.choice(_THINGS.get(kind, ()) + 2 * more)
 
     def _any_template(self) -> str:
         r, usual, template = self.r, self.r.choice(_GAPS), ""

@@ -1,7 +1,6 @@
 """Random values of the kinds that people keep in tables. Faker makes the names and places."""
 
 import random
-import re
 import string
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -33,7 +32,6 @@ _WORDS = {
     "unit": "kg g ml lb oz cm mm km GB MB ms pcs miles",
     "currency": "$ $ $ € £ ¥",
     "level": "INFO WARN ERROR DEBUG",
-    "verb": "GET GET POST PUT DELETE",
 }
 _DATES = (
     "{m}/{d}/{Y}|{m:02}/{d:02}/{Y}|{d}/{m}/{Y}|{d:02}/{m:02}/{Y}|{Y}-{m:02}-{d:02}|{Y}-{m:02}-{d:02}"
@@ -45,13 +43,6 @@ _TIMES = (
     "{H:02}:{M:02}:{S:02}|{H:02}:{M:02}:{S:02}|{H}:{M:02}:{S:02}|{H}:{M:02}|{H:02}:{M:02}"
     "|{H}{M:02}|{I}:{M:02} {p}|{I}:{M:02}{p}|{I}:{M:02}:{S:02} {p}|{I}{p}"
 ).split("|")
-_STAMPS = (
-    "{Y}-{m:02}-{d:02} {clock}|{Y}-{m:02}-{d:02}T{clock}Z|{Y}-{m:02}-{d:02}T{clock}.{f:03}+01:00"
-    "|{Y}-{m:02}-{d:02} {clock},{f:03}|{b} {d:2} {clock}|{a} {b} {d:02} {clock} {Y}"
-    "|{d:02}/{b}/{Y}:{clock} -0500|{a}, {d:02} {b} {Y} {clock} GMT|{m:02}/{d:02}/{y:02} {clock}"
-).split("|")
-# What free text is made of, between its words.
-_ASIDES = "{count}|{count}|({words})|{word}:|{word},|{word}={count}|/{folders}|{ip}|[{code}]|-"
 
 
 @cache
@@ -137,31 +128,9 @@ def field(name: str, r: random.Random) -> Draw:
             return characters(" ", 1, r.choice([2, 4, 12]))
         case "amount":
             return _amounts(r)
-        case "year":
-            return lambda: str(r.randint(1900, 2030))
-        case "coordinate":
-            return lambda: f"{r.uniform(-120, 120):.{r.randint(2, 6)}f}"
-        case "hex":
-            return characters("0123456789abcdef", size + 2, size + 2)
-        case "ip":
-            return several(lambda: str(int(2 ** r.uniform(0, 8))), ".", 4, 4)
-        case "host":
-            names, ending = several(field("domain_word", r), ".", 1, 2), field("tld", r)
-            return lambda: f"{r.choice(['', '', 'www.'])}{names()}.{ending()}"
-        case "package":
-            return several(word, ".", 1, 4)
-        case "query":
-            value = field(r.choice(["word", "count", "code"]), r)
-            return several(lambda: f"{word()}={value()}", "&", 1, 2)
-        case "message":
-            return several(lambda: word() if r.random() < 0.65 else _aside(r), " ", 1, 6)
-        case "date" | "time" | "moment" | "stamp":
+        case "date" | "time" | "moment":
             return _moments(name, r)
     raise KeyError(name)
-
-
-def _aside(r: random.Random) -> str:
-    return re.sub(r"{(\w+)}", lambda name: field(name[1], r)(), r.choice(_ASIDES.split("|")))
 
 
 def _amounts(r: random.Random) -> Draw:
@@ -180,17 +149,13 @@ def _amounts(r: random.Random) -> Draw:
 def _moments(name: str, r: random.Random) -> Draw:
     days = r.sample(_DATES, r.choice([1] * 3 + [4]))
     time, between = r.choice(_TIMES), r.choice([" "] * 6 + [", ", " at "])
-    if name == "stamp":
-        forms = [r.choice(_STAMPS)]
-    else:
-        forms = {"date": days, "time": [time], "moment": [d + between + time for d in days]}[name]
+    forms = {"date": days, "time": [time], "moment": [day + between + time for day in days]}[name]
     first, years = r.choice([(1950, 80), (2015, 12), (2024, 1), (2023, 0.3), (1750, 500)])
 
     def draw() -> str:
         t = datetime(first, 1, 1) + timedelta(seconds=int(r.uniform(0, years * 365 * 86400)))
         numbers = {"Y": t.year, "y": t.year % 100, "m": t.month, "d": t.day, "I": t.hour % 12 or 12}
-        words = dict(zip([*"bBap", "clock"], f"{t:%b %B %a %p %H:%M:%S}".split(), strict=True))
-        numbers["f"] = r.randrange(1000) if name == "stamp" else 0
+        words = dict(zip("bBap", f"{t:%b %B %a %p}".split(), strict=True))
         return r.choice(forms).format(H=t.hour, M=t.minute, S=t.second, **numbers, **words)
 
     return draw

@@ -26,13 +26,11 @@ class TextPrograms(lpn.Generator, frozen=True):
 
     Attributes:
         echoes: how many times training uses each batch, which is slow to prepare.
-        untidy: the share of tasks whose columns have logs, free text and marks within words.
     """
 
     domain: ClassVar[str | None] = "text"
 
     echoes: Annotated[int, msgspec.Meta(ge=1)] = 1
-    untidy: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
 
     def source(self, domain: lpn.Domain, seed: int, steps: int) -> lpn.Source:
         return _Echoed(super().source(domain, seed, steps), self.echoes)
@@ -40,8 +38,7 @@ class TextPrograms(lpn.Generator, frozen=True):
     def draw(
         self, domain: lpn.Domain, rng: np.random.Generator, pairs: int
     ) -> Sequence[tuple[Cells, str]]:
-        r, size = random.Random(rng.bytes(8)), int(rng.choice(_SIZES, p=_SHARES))
-        drawn = draw_pairs(r, pairs, size, self._is_untidy(r))
+        drawn = draw_pairs(random.Random(rng.bytes(8)), pairs, int(rng.choice(_SIZES, p=_SHARES)))
         return [(row.split(CELL_END) if CELL_END in row else row, output) for row, output in drawn]
 
     def draw_batch(self, domain: lpn.Domain, rng: np.random.Generator, tasks: int) -> lpn.Batch:
@@ -51,12 +48,7 @@ class TextPrograms(lpn.Generator, frozen=True):
             r.choice([self.pairs] * 4 + [r.randint(2, max(2, self.pairs - 1))])
             for _ in range(tasks)
         ]
-        drawn = [draw_pairs(r, count, size, self._is_untidy(r)) for count in counts]
-        return batch_of(drawn, self.pairs, size)
-
-    def _is_untidy(self, r: random.Random) -> bool:
-        """At 0 it draws nothing, so a seed gives the tasks that the first model trained on."""
-        return bool(self.untidy) and r.random() < self.untidy
+        return batch_of([draw_pairs(r, count, size) for count in counts], self.pairs, size)
 
 
 class _Echoed(lpn.Source):
@@ -73,17 +65,13 @@ class _Echoed(lpn.Source):
         return self.fresh.validation()
 
 
-def draw_pairs(
-    r: random.Random, count: int, size: int, untidy: bool = False
-) -> list[tuple[str, str]]:
+def draw_pairs(r: random.Random, count: int, size: int) -> list[tuple[str, str]]:
     """As many (row, output) as `count`, whose rows are shorter than `size`."""
     kind = ""
     if r.random() < _READ_SHARE[size]:
         kind = r.choice(["number", "number", "date", "date", "date"])
     while True:
-        things = 1 if kind and size == _SIZES[0] else r.choice(_THINGS[size])
-        # An untidy thing is about twice as long.
-        columns = Columns(r, (things + 1) // 2 if untidy else things, kind, untidy)
+        columns = Columns(r, 1 if kind and size == _SIZES[0] else r.choice(_THINGS[size]), kind)
         drawn = [columns.row() for _ in range(count + 1 + count // 4)]
         rows = [row for row in drawn if sum(map(len, row)) < size]
         if len(rows) < count:

@@ -247,7 +247,7 @@ class _Drawer:
         return written(operation)
 
     def moment(self) -> Program:
-        r, part = self.r, self._part("date", "time", "moment", "stamp")
+        r, part = self.r, self._part("date", "time", "moment")
         name = self.parts[part].name
         day_first = r.random() < 0.4  # If the column has the other order, the caller draws again.
 
@@ -262,7 +262,7 @@ class _Drawer:
             return run
 
         steps = []
-        if name == "date" or (name != "time" and r.random() < 0.65):
+        if name == "date" or (name == "moment" and r.random() < 0.65):
             template = r.choice(_DAYS)
             if r.random() < 0.35:
                 chosen = r.sample(dates.FIELDS[: dates.FIRST_CLOCK_FIELD], r.randint(1, 3))
