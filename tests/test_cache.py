@@ -1,3 +1,5 @@
+"""Keeping compiled programs, on disk and in memory."""
+
 import os
 import subprocess
 import sys
@@ -35,3 +37,19 @@ def test_the_least_recently_used_entries_go_when_the_cache_is_too_large(tmp_path
     monkeypatch.setattr(cache, "_MOST_BYTES", 250)
     cache.trim(tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a-cache", "c-cache", "notes"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the limit is Linux's")
+def test_programs_are_let_go_before_the_process_runs_out_of_mappings():
+    code = """
+import jax.numpy as jnp, lpn._support.compiling as compiling
+from lpn.networks.layers import normalise as program
+def maps_after(sizes):
+    for size in sizes:
+        compiling.compile_program(program, (jnp.ones(size),))
+    return len(open("/proc/self/maps").readlines())
+first, many = maps_after([2]), maps_after(range(3, 23))
+compiling._MOST_MAPS = many - 1
+assert maps_after([23]) - first < (many - first) / 2
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
