@@ -17,7 +17,9 @@ import jax.numpy as jnp
 import numpy as np
 from learned_interpreter import (
     CODES,
+    DIGITS,
     IDLE,
+    LENGTH,
     SKIP,
     SLOTS,
     Interpreter,
@@ -81,10 +83,10 @@ class Continuous(LearnedInterpreter, frozen=True):
         "optimizer": {"learning_rate": 0.03, "decay": 0.5},
     }
 
-    def build(self, key: jax.Array) -> tuple[lpn.Encoder, lpn.Decoder]:
+    def build(self, key: jax.Array) -> tuple[lpn.Encoder, Interpreter]:
         first, second = jax.random.split(key)
-        guesser, interpreter = super().build(first)
-        network = eqx.nn.Linear(guesser.network.in_features, 2 * CODES, key=second)
+        _, interpreter = super().build(first)
+        network = eqx.nn.Linear(LENGTH**2 + DIGITS**2, 2 * CODES, key=second)
         decoder = ContinuousInterpreter(interpreter.embeddings, interpreter.network)
         return GaussianGuesser(network, self.slots), decoder
 
@@ -145,8 +147,9 @@ def build(name: str, options: dict[str, float]) -> lpn.Strategy:
 def shortest_programs(model: lpn.Model) -> jax.Array:
     """A budget's worth, from the codes that the encoder uses for single primitives."""
     pairs = [task.demonstrations[0] for task in Programs().tasks(256, seed=1000)]
-    logits = jax.vmap(model.encoder)(*map(np.stack, zip(*pairs, strict=True))).logits
-    counts = np.bincount(logits[:, 0].argmax(-1))
+    guesses = jax.vmap(model.encoder)(*map(np.stack, zip(*pairs, strict=True)))
+    assert isinstance(guesses, lpn.Categorical)
+    counts = np.bincount(guesses.logits[:, 0].argmax(-1))
     codes = np.flatnonzero(counts > 2)
     programs = (
         program + (SKIP,) * (SLOTS - length)
@@ -160,7 +163,9 @@ def accuracy(model: lpn.Model, strategy: lpn.Strategy, tasks: list[lpn.Task]) ->
     # From the encoder's sure guess a softmax has no gradient, so all codes start equally likely.
     start = None if isinstance(model.architecture, Continuous) else np.zeros((SLOTS, CODES))
     strategy = lpn.get_strategy("early-stopping", strategy=strategy)
-    return lpn.score_answers(tasks, lpn.solve(model, tasks, strategy, BUDGET, start=start)).top1
+    top1 = lpn.score_answers(tasks, lpn.solve(model, tasks, strategy, BUDGET, start=start)).top1
+    assert top1 is not None  # Every task has its solution.
+    return top1
 
 
 def tuned(model: lpn.Model, name: str, ranges: dict[str, tuple[float, float]]) -> dict[str, float]:

@@ -181,6 +181,7 @@ def loss(model: lpn.Model, task: lpn.Spec, step: lpn.TrainingStep, key: jax.Arra
     """
     terms, metrics = lpn.paper_loss(model, task, step, key)
     error = jax.lax.stop_gradient(terms["reconstruction"].mean())
+    assert isinstance(task.posterior, lpn.Categorical)
     neglect = -jax.nn.log_softmax(task.posterior.logits).mean()
     return terms | {"exploration": error * neglect}, metrics
 
@@ -201,7 +202,7 @@ class LearnedInterpreter(lpn.Architecture, frozen=True):
     width: int = 64
     temperature: lpn.Schedule = lpn.Schedule(2.0, 0.5, "geometric")
 
-    def build(self, key: jax.Array) -> tuple[lpn.Encoder, lpn.Decoder]:
+    def build(self, key: jax.Array) -> tuple[lpn.Encoder, Interpreter]:
         keys, size = jax.random.split(key, 3), LENGTH**2 + DIGITS**2
         guesser = Guesser(eqx.nn.Linear(size, CODES, key=keys[0]), self.temperature, self.slots)
         network = eqx.nn.Linear(self.width, size + LENGTH, use_bias=False, key=keys[1])
