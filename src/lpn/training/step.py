@@ -15,7 +15,7 @@ from jax.sharding import Mesh
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, PyTree, UInt32
 
 from lpn._support.compiling import queued_jit
-from lpn._support.devices import TASKS, on_each_device, pad_tasks, shard
+from lpn._support.devices import TASKS, backend, on_each_device, pad_tasks, shard
 from lpn._support.errors import InputError
 from lpn.core.batches import UNNAMED, Batch
 from lpn.core.model import Model
@@ -172,9 +172,16 @@ def _sum_over_parts(function: Callable[[Placed], PyTree], batch: Placed, parts: 
     function = jax.jit(function)  # Traced once, for both the shapes and the loop.
     split = jax.tree.map(lambda leaf: leaf.reshape(parts, -1, *leaf.shape[1:]), batch)
     shapes = jax.eval_shape(function, jax.tree.map(lambda leaf: leaf[0], split))
-    total, _ = jax.lax.scan(
-        lambda total, part: (jax.tree.map(jnp.add, total, function(part)), None),
-        jax.tree.map(jnp.zeros_like, shapes),
-        split,
-    )
+
+    def add(total: PyTree, part: Placed) -> PyTree:
+        return jax.tree.map(jnp.add, total, function(part))
+
+    def step(total: PyTree, part: Placed) -> tuple[PyTree, None]:
+        if backend() != "cpu":
+            return add(total, part), None
+        # This skips padding. It also keeps XLA from moving constants out of the loop, after which
+        # it would not see the work that a loss repeats, such as a score and then its gradient.
+        return jax.lax.cond(part.weights.any(), add, lambda total, _: total, total, part), None
+
+    total, _ = jax.lax.scan(step, jax.tree.map(jnp.zeros_like, shapes), split)
     return jax.lax.psum(total, TASKS)

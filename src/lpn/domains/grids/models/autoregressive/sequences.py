@@ -11,7 +11,7 @@ from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.models.base import Canvas, Shape, shape_of
 from lpn.domains.grids.models.config import AttentionModelConfig
 from lpn.domains.grids.values import COLOURS
-from lpn.networks.attention import Positions
+from lpn.networks.attention import Positions, raster_positions
 from lpn.networks.config import Precision
 from lpn.networks.layers import compute_dtype, lookup, table
 
@@ -55,9 +55,7 @@ class GridEmbedding(eqx.Module):
         self.precision = config.precision
 
     def grid(self, canvas: Canvas, channel: int) -> Sequence:
-        # Not a constant: in a loop, XLA would not see that two passes over one grid are the same.
-        positions = jnp.indices(canvas.shape).reshape(2, -1).T
-        cells = self.cells(canvas.ravel(), positions, channel)
+        cells = self.cells(canvas.ravel(), raster_positions(len(canvas)), channel)
         return join(self.shape(shape_of(canvas), channel), cells)
 
     def shape(self, shape: Shape, channel: int) -> Sequence:
