@@ -1,7 +1,11 @@
 """What the command line tells JAX about several hosts. Nothing here connects to one."""
 
 import os
+import platform
 import socket
+import subprocess
+import sys
+from importlib.util import find_spec
 
 import jax
 import pytest
@@ -70,3 +74,28 @@ def test_slurm_tasks_that_share_a_node_take_a_gpu_each(told, environment, device
 def test_hosts_use_a_compilation_cache_only_if_given_one(told):
     assert told("head:1")["jax_enable_compilation_cache"] is False
     assert "jax_enable_compilation_cache" not in told("head:1", JAX_COMPILATION_CACHE_DIR="shared")
+
+
+_FAULTS_IN_A_THREAD = """
+import resource, threading
+from lpn.cli.runtime import keep_freed_memory
+
+def reuse():
+    bytearray(100_000_000)
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    bytearray(100_000_000)
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
+
+keep_freed_memory()
+threading.Thread(target=reuse).start()
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the settings are glibc's")
+@pytest.mark.skipif(any(map(find_spec, ("jax_plugins", "libtpu"))), reason="it is for a CPU alone")
+def test_freed_memory_is_reused_unless_the_user_has_set_malloc():
+    def page_faults(**settings):
+        command = [sys.executable, "-c", _FAULTS_IN_A_THREAD]
+        return int(subprocess.check_output(command, env=os.environ | settings))
+
+    assert page_faults() < 20 < page_faults(MALLOC_ARENA_MAX="4")

@@ -10,7 +10,7 @@ from lpn._support.errors import InputError
 from lpn.cli import options
 from lpn.cli.defaults import choices
 from lpn.cli.plugins import Plugins, run_plugins, runs_own_code
-from lpn.cli.runtime import start_jax
+from lpn.cli.runtime import keep_freed_memory, start_jax
 from lpn.cli.terminal import plain, print_json, stderr, stdout
 from lpn.evaluation.tables import TextTable
 
@@ -84,6 +84,7 @@ def command(
 
 
 def _against_papers_code(checkout: Path, tasks: int, repeats: int, *, as_json: bool) -> None:
+    keep_freed_memory()  # As `lpn train` does. It serves both programs.
     start_jax(device_per_core=True, cache=False)
 
     from lpn.experiments.versus import versus

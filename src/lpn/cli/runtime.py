@@ -1,13 +1,16 @@
 """JAX's process-wide settings. The library changes none of them; the command line does."""
 
 import contextlib
+import ctypes
 import gc
 import ipaddress
 import os
+import platform
 import socket
 import sys
 import warnings
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +20,7 @@ from lpn._support.errors import InputError
 from lpn.cli.cache import cache_folder, trim
 
 _MOST_CPU_DEVICES = 8
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # From malloc.h.
 
 Coordinator = Annotated[
     str | None,
@@ -35,6 +39,19 @@ def progress_file(output: Path | None, fingerprint: str) -> Path:
 def discard(progress: Path) -> None:
     with contextlib.suppress(OSError):  # It may never have been written.
         progress.unlink()
+
+
+def keep_freed_memory() -> None:
+    """Has glibc reuse a training step's memory, where it would ask the system for it each step.
+
+    That needs a single arena, for which the threads that compile must queue. So it is not done
+    beside an accelerator, whose memory is its own, nor against the user's settings.
+    """
+    is_set = any(name.startswith(("MALLOC_", "GLIBC_TUNABLES")) for name in os.environ)
+    has_accelerator = any(map(find_spec, ("jax_plugins", "libtpu")))
+    if platform.libc_ver()[0] == "glibc" and not is_set and not has_accelerator:
+        for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, -1)):
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def start_jax(

@@ -13,7 +13,7 @@ from lpn._support.expressions import parse_assignments
 from lpn.cli.outputs import claimed
 from lpn.cli.plugins import Plugins, run_plugins
 from lpn.cli.progress import doing
-from lpn.cli.runtime import Coordinator, Processes, ProcessId, start_jax
+from lpn.cli.runtime import Coordinator, Processes, ProcessId, keep_freed_memory, start_jax
 from lpn.cli.terminal import plain, stderr, stdout
 
 
@@ -52,6 +52,7 @@ def command(
         raise InputError(f"--minutes must be above 0, not {minutes}")
     if minutes and coordinator:
         raise InputError("--minutes is for one host: several must agree on --steps")
+    keep_freed_memory()
     start_jax(coordinator, processes, process_id)
 
     from lpn._support.devices import is_main_process
