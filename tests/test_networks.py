@@ -15,7 +15,7 @@ import lpn
 from lpn._support.flops import count_flops
 from lpn.domains.grids.canvas import OUTSIDE, to_canvases
 from lpn.domains.grids.models import clues
-from lpn.networks.attention import attend, rotate
+from lpn.networks.attention import attend, attend_partly, rotate
 
 Z = jnp.array([0.5, -1.0, 2.0, 0.1])
 MODELS = {name: scrambled(config) for name, config in CONFIGS.items()}
@@ -239,3 +239,20 @@ def test_flops_leave_out_what_is_computed_again_and_if_asked_what_is_unread():
     a, b, product = jnp.ones((2, 3)), jnp.ones((3, 3)), 2 * 2 * 3 * 3
     assert count_flops(jax.grad(jax.checkpoint(loss)), a, b) == 4 * product
     assert count_flops(lambda a, b: [a @ b, a @ b][0], a, b, needed_only=True) == product
+
+
+@quick
+@given(st.lists(st.booleans(), min_size=1, max_size=3), st.integers(0, 99))
+def test_attention_completed_with_more_keys_equals_that_over_all(seen, seed):
+    q, k, v = jnp.asarray(np.random.default_rng(seed).normal(size=(3, 2, 4 + len(seen), 4)) * 3)
+    mask = jnp.array([[True] * 4 + seen])
+    partly = attend_partly(q, k[:, :4], v[:, :4], mask[:, :4])
+    completed = partly.completed(k[:, 4:], v[:, 4:], mask[:, 4:])
+    np.testing.assert_allclose(completed, attend(q, k, v, mask, False), atol=1e-4)
+
+
+def test_a_blocks_summary_is_its_result_for_the_first_token():
+    block = MODELS["paper"].encoder.blocks[-1]
+    tokens = jnp.asarray(np.random.default_rng(0).normal(size=(5, block.config.width)))
+    arguments = tokens, jnp.zeros((5, 2), int), jnp.arange(5) != 3
+    np.testing.assert_allclose(block.summary(*arguments), block(*arguments)[:1], atol=1e-4)

@@ -40,16 +40,17 @@ class PartlyAttended(NamedTuple):
 
     queries: Heads
     attended: Heads
-    log_total: Float[Array, "heads _tokens 1"]
+    log_total: Float[Array, "heads _tokens"]
 
     def completed(self, keys: Heads, values: Heads, mask: Mask) -> Heads:
         """The attention over those keys and these, at the cost of these alone."""
-        logits = _logits(self.queries, keys, mask)
-        top = jax.lax.stop_gradient(jnp.maximum(self.log_total, logits.max(-1, keepdims=True)))
-        old, new = jnp.exp(self.log_total - top), jnp.exp(logits - top)
-        total = old + new.sum(-1, keepdims=True)
-        old, new = (old / total).astype(values.dtype), (new / total).astype(values.dtype)
-        return old * self.attended + jnp.matmul(new, values, precision=precision_of(values))
+        if keys.shape[1] == 1:  # Its weight is 1, so it needs no softmax and no matrix product.
+            scaled = keys.astype(jnp.float32) * keys.shape[-1] ** -0.5
+            attended, log_total = values, (self.queries * scaled).sum(-1) + _bias(mask[:, 0])
+        else:
+            _, attended, log_total = attend_partly(self.queries, keys, values, mask)
+        share = jax.nn.sigmoid(log_total - self.log_total)[..., None].astype(values.dtype)
+        return self.attended + share * (attended - self.attended)
 
 
 def attend_partly(queries: Heads, keys: Heads, values: Heads, mask: Mask) -> PartlyAttended:
@@ -59,7 +60,8 @@ def attend_partly(queries: Heads, keys: Heads, values: Heads, mask: Mask) -> Par
     total = weights.sum(-1, keepdims=True)
     # Dividing after the product touches a row of values, not a row of weights.
     attended = jnp.matmul(weights.astype(values.dtype), values, precision=precision_of(values))
-    return PartlyAttended(queries, attended / total.astype(values.dtype), top + jnp.log(total))
+    log_total = top[..., 0] + jnp.log(total[..., 0])
+    return PartlyAttended(queries, attended / total.astype(values.dtype), log_total)
 
 
 def _logits(queries: Heads, keys: Heads, mask: Mask) -> Float[Array, "heads queries keys"]:
@@ -67,7 +69,11 @@ def _logits(queries: Heads, keys: Heads, mask: Mask) -> Float[Array, "heads quer
     logits = jnp.einsum(
         "hqd,hkd->hqk", scaled, keys, precision=precision, preferred_element_type=jnp.float32
     )
-    return logits + jnp.where(mask, 0.0, -1e30)
+    return logits + _bias(mask)
+
+
+def _bias(seen: Bool[Array, "*shape"]) -> Float[Array, "*shape"]:
+    return jnp.where(seen, 0.0, -1e30)
 
 
 def raster_positions(side: int, before: int = 0) -> Integer[Array, "tokens 2"]:

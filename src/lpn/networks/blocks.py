@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from lpn.networks.attention import Heads, Positions, attend, rotate
 from lpn.networks.config import SharedSettings, TransformerConfig
-from lpn.networks.layers import gated_silu, linear, matrix, normal, normalise, zeros
+from lpn.networks.layers import contract, gated_silu, linear, matrix, normal, normalise, zeros
 from lpn.search import Latent
 
 T = TypeVar("T")
@@ -83,6 +83,23 @@ class Block(eqx.Module):
             return self.finish(tokens[:first], attended, modulation, present), (keys, values)
 
         return self.checkpointed(apply)(tokens, self.modulation(z))
+
+    def summary(
+        self, tokens: Tokens, positions: Positions, present: Bool[Array, " tokens"]
+    ) -> Tokens:
+        """The first token's result alone, for which no other token needs a key or a value.
+
+        Its query is taken back through the keys' weights, and attends to the tokens themselves.
+        """
+        if self.config.rope:  # A key's turn depends on its token, so it cannot be moved.
+            return self(tokens, positions, present, first=1)
+        normed, heads = normalise(tokens), self.config.heads
+        to_query, to_key, to_value = self.qkv.reshape(len(self.qkv), 3, heads, -1).swapaxes(0, 1)
+        query = contract("whd,w->hd", to_query, normed[0])
+        # `attend` divides by the root of the width, where a head's size is wanted.
+        probes = contract("whd,hd->hw", to_key, query)[None] * heads**0.5
+        (mixed,) = attend(probes, normed[None], normed[None], present[None], fused=False)
+        return self.finish(tokens[:1], contract("whd,hw->hd", to_value, mixed)[:, None], None)
 
     def checkpointed(self, function: Callable[..., T]) -> Callable[..., T]:
         return eqx.filter_checkpoint(function) if self.rematerialise else function

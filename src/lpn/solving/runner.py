@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 
 import jax
 import numpy as np
@@ -95,8 +95,9 @@ class Runner:
             together = 1 if self.evaluations else _CHUNKS_UNSEARCHED
             for first in range(0, len(chunks), together):
                 some = chunks[first : first + together]
-                found = (self.chunker.call(search_chunk, self.search, rows, c) for c in some)
-                yield [p for c in some for p in c.places], list(chain.from_iterable(found))
+                begun = [self.chunker.begin(search_chunk, self.search, rows, c) for c in some]
+                found = [each for results in begun for each in results()]
+                yield [place for chunk in some for place in chunk.places], found
             return
         for first in range(0, len(chunks), _CHUNKS_PAUSED):
             paused = chunks[first : first + _CHUNKS_PAUSED]

@@ -72,9 +72,8 @@ class SequenceEncoder(Encoder):
             self.embedding.grid(y, channel=1),
         )
         for block in self.blocks:
-            # Of the last block's outputs only the summary is read.
-            first = 1 if block is self.blocks[-1] else None
-            tokens = block(tokens, positions, present, first=first)
+            apply = block.summary if block is self.blocks[-1] else block
+            tokens = apply(tokens, positions, present)
         summary = normalise(tokens[0]).astype(jnp.float32)
         mean, log_variance = jnp.split(linear(summary, self.head), 2)
         return Posterior(mean, log_variance)

@@ -13,7 +13,7 @@ from lpn.domains.grids.models.config import AttentionModelConfig
 from lpn.domains.grids.values import COLOURS
 from lpn.networks.attention import Positions, raster_positions
 from lpn.networks.config import Precision
-from lpn.networks.layers import compute_dtype, lookup, table
+from lpn.networks.layers import compute_dtype, linear, lookup, one_hot, table
 
 
 class Sequence(NamedTuple):
@@ -65,12 +65,18 @@ class GridEmbedding(eqx.Module):
     def cells(
         self, colours: Integer[Array, " tokens"], positions: Positions, channel: int
     ) -> Sequence:
-        tokens = lookup(self.colours, colours) + self.channels[channel]
+        tables, indices = [self.colours], [colours]
         if self.places is not None:
-            rows, columns = positions.T
-            tokens += lookup(self.places[0], rows) + lookup(self.places[1], columns)
+            tables, indices = [*tables, *self.places], [*indices, *positions.T]
+        tokens = _sum_of_entries(tables, indices) + self.channels[channel]
         return Sequence(tokens.astype(compute_dtype(self.precision)), positions, colours != OUTSIDE)
 
     def placeless(self, tokens: Float[Array, "tokens width"]) -> Sequence:
         tokens = tokens.astype(compute_dtype(self.precision))
         return Sequence(tokens, jnp.zeros((len(tokens), 2), int), jnp.ones(len(tokens), bool))
+
+
+def _sum_of_entries(tables: list[Array], indices: list[Array]) -> Float[Array, "tokens width"]:
+    """An entry of each table, looked up in one product."""
+    chosen = [one_hot(index, len(each)) for each, index in zip(tables, indices, strict=True)]
+    return linear(jnp.concatenate(chosen, -1), jnp.concatenate(tables))
