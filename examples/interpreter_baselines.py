@@ -49,6 +49,10 @@ CONTINUOUS_RANGES = {
     "gradient": RANGES["gradient"],
 }
 
+Start = np.ndarray | None
+# From the encoder's sure guess a softmax has no gradient, so most start with all codes alike.
+UNIFORM, ENCODER = np.zeros((SLOTS, CODES)), None
+
 
 class ContinuousInterpreter(Interpreter):
     """A row of z chooses no code: one number says how much to skip, and the rest what to do."""
@@ -159,30 +163,29 @@ def shortest_programs(model: lpn.Model) -> jax.Array:
     return jnp.array(list(itertools.islice(programs, BUDGET)))
 
 
-def accuracy(model: lpn.Model, strategy: lpn.Strategy, tasks: list[lpn.Task]) -> float:
-    # From the encoder's sure guess a softmax has no gradient, so all codes start equally likely.
-    start = None if isinstance(model.architecture, Continuous) else np.zeros((SLOTS, CODES))
+def accuracy(model: lpn.Model, start: Start, strategy: lpn.Strategy, tasks: list) -> float:
     strategy = lpn.get_strategy("early-stopping", strategy=strategy)
     top1 = lpn.score_answers(tasks, lpn.solve(model, tasks, strategy, BUDGET, start=start)).top1
     assert top1 is not None  # Every task has its solution.
     return top1
 
 
-def tuned(model: lpn.Model, name: str, ranges: dict[str, tuple[float, float]]) -> dict[str, float]:
-    """The best of its defaults and some random options."""
+def print_row(label: str, model: lpn.Model, start: Start, strategy: lpn.Strategy) -> None:
+    task_sets = (Programs(steps=(length,)).tasks(TASKS, seed=length) for length in LENGTHS)
+    cells = (f"{100 * accuracy(model, start, strategy, tasks):5.0f}" for tasks in task_sets)
+    print(*cells, "", label, flush=True)
+
+
+def print_tuned(label: str, model: lpn.Model, start: Start, name: str, ranges: dict) -> None:
+    """The row for the best of the strategy's defaults and some random options."""
     rng, tasks = np.random.default_rng(0), Programs(steps=(2, 3, 4, 5)).tasks(48, seed=1000)
 
     def trial() -> dict[str, float]:
         return {key: float(f"{np.exp(rng.uniform(*np.log(ranges[key]))):.2g}") for key in ranges}
 
     trials = [{}, *(trial() for _ in range(TRIALS - 1))]
-    return max(trials, key=lambda options: accuracy(model, build(name, options), tasks))
-
-
-def print_row(label: str, model: lpn.Model, strategy: lpn.Strategy) -> None:
-    task_sets = (Programs(steps=(length,)).tasks(TASKS, seed=length) for length in LENGTHS)
-    cells = (f"{100 * accuracy(model, strategy, tasks):5.0f}" for tasks in task_sets)
-    print(*cells, "", label, flush=True)
+    best = max(trials, key=lambda options: accuracy(model, start, build(name, options), tasks))
+    print_row(f"{label} {best}", model, start, build(name, best))
 
 
 lpn.register("continuous-interpreter", Continuous)
@@ -190,11 +193,10 @@ lpn.register("continuous-interpreter", Continuous)
 if __name__ == "__main__":
     print(*(f"{length:5}" for length in LENGTHS), " steps: top-1 in %")
     model = trained(Path(sys.argv[1], "Comp-I-0"), "interpreter", "all", 0)
-    print_row("enumeration", model, Enumeration(shortest_programs(model)))
+    print_row("enumeration", model, UNIFORM, Enumeration(shortest_programs(model)))
     for name, ranges in RANGES.items():
-        options = tuned(model, name, ranges)
-        print_row(f"{name} {options}", model, build(name, options))
+        print_tuned(name, model, UNIFORM, name, ranges)
+    print_tuned("cmaes from the encoder", model, ENCODER, "cmaes", RANGES["cmaes"])
     model = trained(Path(sys.argv[1], "continuous-0"), "continuous-interpreter", "all", 0)
     for name, ranges in CONTINUOUS_RANGES.items():
-        options = tuned(model, name, ranges)
-        print_row(f"continuous, {name} {options}", model, build(name, options))
+        print_tuned(f"continuous, {name}", model, ENCODER, name, ranges)
