@@ -217,7 +217,7 @@ def _apply(
         def without_outputs(x: Array) -> Array:
             return jnp.concatenate([x[:, : outputs.start], x[:, outputs.stop :]], 1)
 
-        seen = map(without_outputs, (keys, values, present[None]))
-        of_input = attend(queries[:, outputs.stop :], *seen, block.fused)
+        keys, values, mask = map(without_outputs, (keys, values, present[None]))
+        of_input = attend(queries[:, outputs.stop :], keys, values, mask, block.fused)
         attended = jnp.concatenate([attended, of_input], 1)
     return block.finish(tokens[:first], attended, modulation)

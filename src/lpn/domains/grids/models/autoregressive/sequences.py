@@ -59,7 +59,8 @@ class GridEmbedding(eqx.Module):
         return join(self.shape(shape_of(canvas), channel), cells)
 
     def shape(self, shape: Shape, channel: int) -> Sequence:
-        sizes = jnp.stack([lookup(self.sizes[axis], shape[axis] - 1) for axis in range(2)])
+        _, max_side, width = self.sizes.shape
+        sizes = lookup(self.sizes.reshape(-1, width), shape - 1 + jnp.arange(2) * max_side)
         return self.placeless(sizes + self.channels[channel])
 
     def cells(
