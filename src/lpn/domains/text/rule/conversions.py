@@ -157,7 +157,7 @@ def conversion_of(program: Program, slot: Slot) -> Conversion | None:
     return NumberConversion(program.notation) if slot.copies_number else None
 
 
-@lru_cache(2**16)
+@lru_cache(2**18)  # A century of days, for the rule and a few rivals.
 def convert(conversion: Conversion, text: str, index: int) -> Converted | None:
     """What it makes of the date or number with that `index` in a `text`, if there is one."""
     return conversion.convert(text, index)

@@ -60,13 +60,16 @@ class _Plan(NamedTuple):
 
     Attributes:
         spans: of each of the rule's steps.
-        rivals: those that may differ there, each with its margin in such a row, and its spans.
+        further: the rivals' steps that do something else, with their spans.
+        rivals: those that may differ there, each with its margin in such a row, and the places of
+            its steps among the rule's and then the `further` ones.
         margin: as in a Verdict, for how unlike the examples such a row is.
         doubt: in what way.
     """
 
     spans: list[Spans]
-    rivals: list[tuple[float, Rival, list[Spans]]]
+    further: list[tuple[Step, Spans]]
+    rivals: list[tuple[float, Rival, list[int]]]
     margin: float
     doubt: str
 
@@ -112,16 +115,16 @@ class Judge:
         parts = [
             step.write(row, spans) for step, spans in zip(self._steps, plan.spans, strict=True)
         ]
-        value = "".join([part.text for part in parts])
+        value = "".join(texts := [part.text for part in parts])
         margin, doubt = plan.margin, plan.doubt
         if own := self._likeness.doubt_of_value(row, parts):
             if own == UNKNOWN:
                 return Verdict(None, 0.0, own, (own, self._keys(row)))
             margin, doubt = self._likeness.resemblance(row), own
-        for cost, rival, spans in plan.rivals:
-            other = "".join(
-                [step.write(row, at).text for step, at in zip(rival.steps, spans, strict=True)]
-            )
+        if plan.further:
+            texts += [step.write(row, spans).text for step, spans in plan.further]
+        for cost, rival, places in plan.rivals:
+            other = "".join([texts[n] for n in places])
             # A lookup that lacks this row says nothing against its value.
             if other != value and (other or rival.what or not self._looks_up):
                 if cost <= margin:
@@ -146,7 +149,7 @@ class Judge:
 
         spans, broken = read(self._steps)
         oddity, rivals = _total(broken), []
-        seen = {_reading(self._steps, spans)}
+        seen, distinct = {reading := _reading(self._steps, spans)}, list(reading)
         for rival in self._rivals:
             own, also_broken = read(rival.steps)
             if any(Habit.SIGN in each for each in also_broken):
@@ -155,13 +158,15 @@ class Judge:
             margin = rival.margin + (0 if rival.what else _total(also_broken) - oddity)
             if margin < _WORTH_ASKING and (reading := _reading(rival.steps, own)) not in seen:
                 seen.add(reading)
-                rivals.append((margin, rival, own))
+                distinct += [each for each in dict.fromkeys(reading) if each not in distinct]
+                rivals.append((margin, rival, list(map(distinct.index, reading))))
         rivals.sort(key=lambda each: each[0])
         worst = max(broken, key=lambda each: sum(each.values()), default={})
         margin, doubt = self._likeness.doubt_of_outline(row)
         if (own := UNSURE + _ODD - sum(worst.values())) < min(margin, UNSURE + _ODD - _NOTICEABLE):
             margin, doubt = own, max(worst, key=worst.__getitem__).doubt
-        return _Plan(spans, rivals, margin, doubt)
+        further = [(step, at) for at, step in distinct[len(spans) :]]
+        return _Plan(spans, further, rivals, margin, doubt)
 
     def _broken(self, step: Step, row: str, spans: Spans) -> dict[Habit, float]:
         if step not in self._habits:
