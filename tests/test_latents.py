@@ -295,7 +295,8 @@ def test_weights_are_searched_on_a_model_that_deliberates():
     assert answer.error is None and answer.score > answer.initial_score
 
 
-def test_views_share_the_weights_and_each_has_its_own_latent(power, monkeypatch):
+@pytest.mark.parametrize("noise", [0, pytest.param(0.02, marks=pytest.mark.ci)])
+def test_views_share_the_weights_and_each_has_its_own_latent(power, monkeypatch, noise):
     # In the second view x is doubled and y halved, so the slopes differ and the exponent does not.
     def readings(self, task, views, budget):
         x, y = np.float32(task.demonstrations).T
@@ -307,7 +308,7 @@ def test_views_share_the_weights_and_each_has_its_own_latent(power, monkeypatch)
 
     monkeypatch.setattr(type(power.domain), "readings", readings)
     squares = lpn.Task("", (lpn.Pair(0.5, 0.5), lpn.Pair(1.0, 2.0)), (1.5,))
-    strategy = lpn.get_strategy("shared-weights", weight_rate=0.03, to_prior=0)
+    strategy = lpn.get_strategy("shared-weights", weight_rate=0.03, to_prior=0, noise=noise)
     (answer,) = lpn.solve(power, [squares], strategy, 300)
     assert answer.attempts[0] == pytest.approx([4.5, 4.5], abs=0.1)
     assert answer.evaluations == 600 and answer.trace.shape == (301,)

@@ -307,3 +307,17 @@ def test_a_variant_can_override_the_step():
 
     assert Walking().pausable
     np.testing.assert_array_equal(search(Walking(), 5).z, [2, 0, 0])
+
+
+def test_smoothed_leaves_a_narrow_optimum_for_a_wide_one_that_gradient_never_finds():
+    class TwoPeaks(lpn.Decoder):
+        def log_prob(self, x, y, z):
+            return jnp.logaddexp(-((z[0] / 0.02) ** 2), -0.1 - (z[0] - 2) ** 2)
+
+    def answer(name):
+        arguments = TwoPeaks(), jnp.array([0.03]), lpn.Spec(jnp.zeros(1)), lpn.Budget(200, KEY)
+        return jax.jit(lambda: lpn.get_strategy(name).search(*arguments).z[0])()
+
+    assert answer("gradient(learning_rate=0.003)") == pytest.approx(0, abs=0.01)
+    assert answer("smoothed(learning_rate=0.03, to_prior=0, noise=0)") == pytest.approx(0, abs=0.01)
+    assert answer("smoothed(learning_rate=0.03, to_prior=0)") == pytest.approx(2, abs=0.1)

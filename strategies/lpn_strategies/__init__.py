@@ -20,6 +20,7 @@ from lpn_strategies.pycma import PyCMA
 from lpn_strategies.sampling import EncoderSampling, PriorSampling
 from lpn_strategies.selection import Earliest, EarlyStopping, HeldOut
 from lpn_strategies.shared_weights import SharedWeights
+from lpn_strategies.smoothed import Smoothed
 from lpn_strategies.subspace import Subspace
 from lpn_strategies.ttt import TestTimeTraining
 from lpn_strategies.turbo import TuRBO
@@ -50,6 +51,7 @@ __all__ = [
     "PyCMA",
     "SepCMAES",
     "SharedWeights",
+    "Smoothed",
     "Subspace",
     "TestTimeTraining",
     "TuRBO",

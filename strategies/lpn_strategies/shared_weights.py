@@ -11,9 +11,9 @@ from jaxtyping import PyTree
 import lpn
 from lpn import Budget, Objective, State
 from lpn_strategies.annotations import Index, Latent, Score
+from lpn_strategies.smoothed import LATENT_ADAM, direction, noisy_copy
 from lpn_strategies.ttt import propose_last
 
-_LATENT_ADAM = optax.scale_by_adam(b1=0.6, b2=0.9)
 _WEIGHT_ADAM = optax.chain(optax.clip_by_global_norm(1.0), optax.scale_by_adam(b1=0.8, b2=0.95))
 
 
@@ -27,6 +27,7 @@ class SharedWeights(lpn.WeightSearch):
     Attributes:
         learning_rate: of the latents.
         weight_rate: of the weights.
+        noise: what `smoothed` adds to a latent before it is scored.
         to_prior: the strength of each latent's pull towards the prior's mean.
         names: which weights, by their paths in the decoder, as in "blocks.*" or "*.up|*.down".
     """
@@ -36,6 +37,7 @@ class SharedWeights(lpn.WeightSearch):
 
     learning_rate: lpn.Hyperparameter = lpn.hyperparameter(0.1)
     weight_rate: lpn.Hyperparameter = lpn.hyperparameter(1e-3)
+    noise: lpn.Hyperparameter = lpn.hyperparameter(0.0, zero_allowed=True)
     to_prior: lpn.Hyperparameter = lpn.hyperparameter(0.2, zero_allowed=True)
     names: str = eqx.field(static=True, default="*")
 
@@ -47,7 +49,7 @@ class SharedWeights(lpn.WeightSearch):
         (latents, change), pairs = adapted.extend(z0, lpn.Spec(x, y, spec.mask[0]))
         centre = jax.tree.map(lambda leaf: leaf[0, 0], posterior).prior.moments().mean
         start = _Turn(jnp.zeros(()), latents, change)
-        strategy = _TakingTurns(self.learning_rate, self.weight_rate, self.to_prior, centre)
+        strategy = _TakingTurns(self, centre)
         return lpn.Posed(strategy, _InOneView(adapted), start, pairs)
 
 
@@ -89,15 +91,13 @@ class _Memory(NamedTuple):
 
 
 class _TakingTurns(lpn.Stepwise[_Memory]):
-    learning_rate: lpn.Hyperparameter
-    weight_rate: lpn.Hyperparameter
-    to_prior: lpn.Hyperparameter
+    options: SharedWeights
     centre: PyTree
 
     def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, _Memory]:
         state, grad = objective.grad_at_best(state)
         turn = objective.layout.unflatten(state.z)
-        moments = jax.vmap(_LATENT_ADAM.init)(turn.latents), _WEIGHT_ADAM.init(turn.change)
+        moments = jax.vmap(LATENT_ADAM.init)(turn.latents), _WEIGHT_ADAM.init(turn.change)
         return state, _Memory(state.z, objective.best_score(state), grad, *moments)
 
     def step(
@@ -105,23 +105,25 @@ class _TakingTurns(lpn.Stepwise[_Memory]):
     ) -> tuple[State, _Memory]:
         turn, grad = map(objective.layout.unflatten, (memory.z, memory.grad))
         views, annealing = len(jax.tree.leaves(turn.latents)[0]), 1 - index / budget.evaluations
-        view = index % views
+        options, view = self.options, index % views
         latent, slope, own = _of_view((turn.latents, grad.latents, memory.latent_moments), view)
-        slope = optax.tree.scale(1 / (optax.tree.norm(slope) + 1e-20), slope)
-        uphill, own = _LATENT_ADAM.update(slope, own)
         away = optax.tree.sub(latent, self.centre)
-        move = optax.tree.add_scale(uphill, -self.to_prior * annealing, away)
-        latent = optax.tree.add_scale(latent, self.learning_rate * annealing, move)
+        move, own = direction(slope, own, away, options.to_prior * annealing)
+        latent = optax.tree.add_scale(latent, options.learning_rate * annealing, move)
         latents, latent_moments = jax.tree.map(
             lambda every, one: every.at[view].set(one),
             (turn.latents, memory.latent_moments),
             (latent, own),
         )
         uphill, weight_moments = _WEIGHT_ADAM.update(grad.change, memory.weight_moments)
-        change = optax.tree.add_scale(turn.change, self.weight_rate * annealing, uphill)
+        change = optax.tree.add_scale(turn.change, options.weight_rate * annealing, uphill)
         following = ((index + 1) % views).astype(turn.view.dtype)
         z = jnp.asarray(objective.layout.flatten(_Turn(following, latents, change)))
-        state, score, grad = objective.score_and_grad(state, z)
+        of_latents = _Turn(
+            jnp.zeros(()), optax.tree.ones_like(latents), optax.tree.zeros_like(change)
+        )
+        noise = options.noise * objective.layout.flatten(of_latents)
+        state, score, grad = objective.score_and_grad(state, noisy_copy(z, noise, budget, index))
         return state, _Memory(z, score, grad, latent_moments, weight_moments)
 
     def finish(self, objective: Objective, state: State, memory: _Memory, budget: Budget) -> State:

@@ -33,6 +33,7 @@ _BUILT_IN = {
     "levenberg-marquardt": "lpn_strategies:LevenbergMarquardt",
     "particles": "lpn_strategies:Particles",
     "langevin": "lpn_strategies:Langevin",
+    "smoothed": "lpn_strategies:Smoothed",
     "halving": "lpn_strategies:Halving",
     "gumbel": "lpn_strategies:Gumbel",
     "penalised": "lpn_strategies:Penalised",

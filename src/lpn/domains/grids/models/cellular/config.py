@@ -17,6 +17,11 @@ from lpn.networks.randomness import numpy_rng
 class CellularConfig(CellularSettings, frozen=True, tag="cellular"):
     """Predicts every cell at once, from its neighbours, its lines and the cells of its colour."""
 
+    @property
+    def default_strategy(self) -> str:  # pyright: ignore[reportIncompatibleVariableOverride]
+        """With direct numbers the latent can fit almost any demonstrations, and so overfits."""
+        return "smoothed" if self.direct_steering else "auto"
+
     def build(self, key: PRNGKeyArray) -> tuple[CellularEncoder, CellularDecoder]:
         rng = numpy_rng(key)
         decoder, size = with_direct_steering(
