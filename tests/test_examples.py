@@ -93,6 +93,15 @@ def test_search_or_ttt_starts_at_the_encoder_and_lowers_its_loss(last_number, tm
     assert last_number("search_or_ttt.py", tmp_path / "t.json", *options) == untuned > 0
 
 
+@pytest.mark.slow
+def test_arc_curve_counts_no_task_that_rules_solves_too(last_number, tmp_path):
+    recolouring = [task for task in arc_tasks(1, "training") if task.id == "b1948b0a"]
+    lpn.write_tasks(tmp_path / "t.json", recolouring)
+    assert lpn.evaluate(lpn.load("arc"), recolouring).top2 == 1
+    assert last_number("arc_curve.py", tmp_path / "t.json", tmp_path / "curve.png") == 0
+    assert (tmp_path / "curve.png").stat().st_size > 10_000
+
+
 @pytest.mark.ci
 def test_text_benchmarks_keeps_the_reserved_tasks_apart(last_number, tmp_path):
     names = ["Ada Lovelace", "Alan Turing", "Grace Hopper", "Emmy Noether"]
