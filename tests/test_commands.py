@@ -7,7 +7,8 @@ import time
 import pytest
 import typer
 
-from lpn.cli import build_app, progress
+from lpn.cli import build_app, progress, terminal
+from lpn.evaluation.tables import TextTable
 
 
 def test_help_lists_every_command_under_a_job(cli):
@@ -43,3 +44,10 @@ def test_silent_work_says_how_far_it_is_and_other_work_does_not(capsys, monkeypa
     printed, said = capsys.readouterr()
     assert not printed
     assert re.match(r"After 0:00:\d\d: 1/3 tasks, about 0:01:01 left\n", said)
+
+
+def test_a_piped_table_keeps_a_long_name_on_one_line(capsys):
+    table, name = TextTable("Strategy", "Score"), "a_file_with_a_long_name.py:" + "Long" * 16
+    table.add_row(name, "-0.123")
+    terminal.stdout.print(table)
+    assert capsys.readouterr().out.splitlines()[1].split() == [name, "-0.123"]

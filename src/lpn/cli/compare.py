@@ -61,7 +61,10 @@ def command(
     merge: suites.Merge = None,
     no_reference: suites.NoReference = False,
 ) -> None:
-    """Compare strategies on the same tasks and starts. With no TASKS, on Pattern from the prior.
+    """Compare strategies on the same tasks and starts.
+
+    With no TASKS, they are like those that --model was trained on. The default is Pattern, which
+    is searched from the prior.
 
     With --suite, they are tuned, tested and ranked among the built-in ones on many problems, and
     --model and TASKS add one of your own.

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from lpn._support.errors import Argument
 from lpn._support.text import printable
+from lpn.evaluation.tables import TextTable
 
 
 class _Console(Console):
@@ -19,6 +20,9 @@ class _Console(Console):
 
     def print(self, *objects: Any, **options: Any) -> None:
         self.printed_at = time.monotonic()
+        if not self.is_terminal and any(isinstance(each, TextTable) for each in objects):
+            # A pipe has no width, so a name need not be folded to fit 80 columns.
+            objects, options = tuple(map(str, objects)), options | {"soft_wrap": True}
         super().print(*objects, **options)
 
 
