@@ -57,6 +57,22 @@ def test_the_source_columns_are_found_along_with_their_equals():
     assert find_sources([(row[:4], f"{row[3]}0 for {row[1]}") for row in rows]) == [1, 3]
 
 
+def test_a_half_filled_column_is_a_source_only_if_it_is_needed():
+    rows = [
+        [name, short, f"x{n}7q"] for n, (name, short) in enumerate(zip(NAMES, SHORT, strict=True))
+    ]
+    assert find_sources(list(zip(rows, SHORT, strict=True)), half_filled={1, 2}) == [0]
+    assert find_sources([(row, row[2]) for row in rows], half_filled={1, 2}) == [2]
+
+
+def test_a_row_of_totals_is_unsure_whichever_columns_are_read(cli, tmp_path):
+    rows = [f"A{n},${n}.25,{f'{n}.25' * (n < 4)}" for n in range(1, 21)]
+    (path := tmp_path / "t.csv").write_text("\n".join(["id,paid,net", *rows, "TOTAL,$215.00,"]))
+    done = cli("fill", path, "--column", "net", "--from", "paid")
+    assert '1 unsure\n  row 22, "215.00": it looks like a row of totals' in done.out
+    assert "... 8 more row(s)" in done.out
+
+
 def test_the_command_fills_the_column_and_nothing_else(cli, tmp_path):
     (path := tmp_path / "t.csv").write_bytes(
         (people(3, ";", "\r\n") + ";;;\r\n7;Al =1+1;;\r\n").encode("cp1252")

@@ -211,6 +211,15 @@ CUTS = {
         *[(["33 C Way", "", "Bern"], "33 C Way, Bern"), (["5 E St", "", "Linz"], "5 E St, Linz")],
         (["4 D St", "Apt 2", "Graz"], Open("4 D St, Apt 2, Graz")),
     ],
+    "a stray word in one example": [
+        *[("Maria Keller", "Keller, M."), ("Mark Hill Jr.", "Hill, M.")],
+        *[("Tom Baker", "Baker, T."), ("Chen Wei", "Wei, C.")],
+        *[("Piet van Dijk", Hard("Dijk, P.")), ("Jill Ann Moss", Hard("Moss, J."))],
+    ],
+    "a comma that no example has": [
+        *[("Maria Keller", "Keller, M."), ("Tom Baker", "Baker, T."), ("Chen Wei", "Wei, C.")],
+        *[("Liam Foster", "Foster, L."), ("Grant, Lucy", Open("Grant, L."))],
+    ],
     "a count of letters": [
         (name, name[:3].upper()) for name in ("Albania", "Chad", "Peru", "Costa Rica")
     ],
@@ -237,6 +246,7 @@ CUTS = {
         ("Tromsø", Hard("Tromso")),
     ],
 }
+SOLD = {"Keller": "19", "Baker": "12", "Nair": "21", "Wei": "09", "Vogt": "07"}.items()
 DATES = {
     "one century": [
         (f"{day:%d-%m-%y}", str(day))
@@ -248,6 +258,18 @@ DATES = {
     "an open century": [
         *[("21-04-86", "1986-04-21"), ("15-10-93", "1993-10-15"), ("28-06-80", "1980-06-28")],
         ("17-02-30", Open("1930-02-17")),
+    ],
+    "the century of the full years": [
+        *((f"{day:%d/%m/%Y}", str(day)) for day in days(date(2024, 3, 19), 17, 5)),
+        *[("9/3/24", "2024-03-09"), ("30/12/23", "2023-12-30"), ("1/2/55", Open("1955-02-01"))],
+    ],
+    "padded beside other digits": [
+        *(([name, f"{day}/03/2024"], f"{name.upper()}-2403{day}") for name, day in SOLD),
+        (["Sato", "9/3/24"], "SATO-240309"),
+    ],
+    "nothing shows the padding": [
+        *((str(day), f"{day:%d %b %Y}") for day in days(date(2023, 11, 14), 35, 3)),
+        *[("2024-06-25", "25 Jun 2024"), ("2024-07-04", Open("4 Jul 2024"))],
     ],
     "the column shows the order": [
         *[("01/01/2024", "Jan 2024"), ("02/02/2024", "Feb 2024"), ("03/03/2024", "Mar 2024")],
@@ -331,6 +353,22 @@ def test_a_column_that_only_a_late_example_uses_is_a_source(model):
     suffixes = [""] * 11 + ["MD", "", "Jr", "", "PhD", "III"]
     rows = [[f"An{'na' * n}", f"Le{'e' * (n % 5)}", each] for n, each in enumerate(suffixes)]
     check(model, *((cells, " ".join(cells).strip()) for cells in rows), shown=14)
+
+
+@pytest.mark.ci
+def test_an_empty_example_excuses_only_cells_like_it(model):
+    cells = ["19/03/2024", "12/04/2024", "21/05/2023", "TBC", "20/03/2024"]
+    rule = lpn.fill(cells, ["2024-03-19", "2024-04-12", "2023-05-21", "<empty>"], model=model).rule
+    filled = rule.fill(["tbd", "45390", "31/04/2024", "30/04/22"])
+    assert (filled.values, list(filled.unsure)) == (["", "", "", "2022-04-30"], [1, 2])
+
+
+@pytest.mark.ci
+def test_a_complete_column_is_read_in_place_of_a_half_filled_one(model):
+    some = days(date(2023, 3, 19), 41, 9)
+    rows = [[f"{day:%d/%m/%Y}", str(day) * (n < 3)] for n, day in enumerate(some)]
+    filled = check(model, *zip(rows, (f"{day:%Y-%m}" for day in some), strict=True))
+    assert filled.sources == ("cell 1",)
 
 
 @pytest.mark.ci

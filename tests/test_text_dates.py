@@ -158,3 +158,10 @@ def test_a_program_is_imported_without_slow_libraries():
     code = "import sys, lpn.domains.text.program; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert not {b"babel", b"jax", b"numpy"} & set(modules.split())
+
+
+@pytest.mark.parametrize(("name", "has_case"), [("two-digit month", False), ("weekday", True)])
+def test_only_a_field_with_letters_is_said_to_have_a_case(name, has_case):
+    plain = Slot(0, "", choices.Choices._make([0] * len(choices.COUNTS)))
+    slot = plain.choosing(mode=choices.DATE, field=dates.FIELDS.index(name), case=1)
+    assert bool(conversion_of(Program((slot,)), slot).case) == has_case

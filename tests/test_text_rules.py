@@ -157,6 +157,8 @@ def test_a_last_row_of_totals_is_unsure(label):
     rule = rule_of(["shop"], (Copy(Place(0), "upper case"),), (), [("Holt", "HOLT"), ("Al", "AL")])
     filled = rule.fill(["Total", "Quay", "Verde", "Totalmix", label, ""])
     assert filled.unsure == {4: "it looks like a row of totals"}
+    frame = pd.DataFrame({"id": ["1", "2", label], "shop": ["Quay", "Verde", "Both"]})
+    assert rule.fill(frame).unsure == {2: "it looks like a row of totals"}
 
 
 def test_a_word_that_the_examples_repeat_by_chance_is_no_landmark():

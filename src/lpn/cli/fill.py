@@ -24,7 +24,6 @@ from lpn.cli.plugins import runs_own_code
 from lpn.cli.progress import progress
 from lpn.cli.runtime import start_jax
 from lpn.cli.terminal import plain, stderr, stdout
-from lpn.domains.text.symbols import rows_of
 from lpn.domains.text.tables.table import Table, key
 
 if TYPE_CHECKING:
@@ -169,7 +168,7 @@ def _by_rule(table: Table, inputs: dict[str, int], rule: "FillRule") -> _Fill:
     from lpn.domains.text.rule.rules import fill_rows
 
     places = [inputs[name] if name in inputs else table.place_of(name) for name in rule.columns]
-    return partial(fill_rows, rule, rows_of(table.rows, places))
+    return partial(fill_rows, rule, table.rows, places)
 
 
 def _read(path: Path) -> tuple[str, bytes]:

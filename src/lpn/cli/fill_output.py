@@ -35,7 +35,10 @@ class Column(NamedTuple):
 def show_column(console: Console, table: Table, column: Column, *, explain: bool) -> None:
     """Its first rows beside their sources, and a summary."""
     given = [n for n, row in enumerate(table.rows) if row[column.place].strip()]
-    console.print(_first_rows(table, column, given), "")
+    console.print(grid := _first_rows(table, column, given))
+    if more := len(table.rows) - grid.row_count:
+        console.print(plain(f"... {more:,} more row(s)", "dim"))
+    console.print()
     if explain:
         console.print(plain(f"The rule for {table.names[column.place]} writes, in turn:", "bold"))
         for line in str(column.filled.rule).splitlines():
@@ -97,6 +100,8 @@ def _summary(table: Table, column: Column, given: list[int]) -> list[str]:
 
 def as_written(table: Table, written: Table, place: int, filled: "Filled") -> Column:
     """The cells that the `written` table can take of those that were `filled`, and the doubts."""
+    from lpn.domains.text.rule.likeness import TOTALS, summing_rows
+
     examples = [each.output for each in filled.rule.examples if each.output]
     doubts, cells = dict(filled.unsure), {}
     for n, value in enumerate(filled.values):
@@ -106,6 +111,9 @@ def as_written(table: Table, written: Table, place: int, filled: "Filled") -> Co
             doubts[n] = f"{obstacle}, so it is not filled"
         else:
             cells[n] = as_text(value, examples) if written.is_text else value
+    # With --from, the rule has not seen the column that says so.
+    shown = (row for row in table.rows if row[place].strip())
+    doubts |= {n: TOTALS for n in summing_rows(table.rows, shown) if n in cells}
     if count := sum(cell != filled.values[n] for n, cell in cells.items()):
         warning = f"{count:,} value(s) begin with an apostrophe, so as not to be formulas"
         report(stderr, "warning", warning)

@@ -55,6 +55,7 @@ _TEMPLATES = [
 FIELDS = (*_DAY_FIELDS, *_CLOCK_FIELDS)
 FIRST_CLOCK_FIELD = len(_DAY_FIELDS)
 NAMED_FIELDS = ("month's name", "month's short name", "weekday", "short weekday")
+LETTERED_FIELDS = (*NAMED_FIELDS, "ordinal day", *(each for each in _CLOCK_FIELDS if "p" in each))
 _WRITERS = [(frozenset(needs.split()), written) for needs, written in _DAY_FIELDS.values()]
 
 

@@ -72,7 +72,7 @@ def fill(
         on_rows: called with the number of rows, each time that so many more are filled.
     """
     model = model or lpn.load("text")
-    if not isinstance(model.decoder, TextDecoder):
+    if not isinstance(decoder := model.decoder, TextDecoder):
         raise lpn.InputError("filling a column needs a model of text, such as the bundled text")
     table, names, values = read_columns(inputs, outputs, columns)
     known = examples_in(map(text_of, values))
@@ -90,7 +90,7 @@ def fill(
     solve = partial(lpn.solve, model, strategy=strategy, budget=budget, init=init, seed=seed)
 
     def search(some: Sequence[Sequence[Example]]) -> list[tuple[lpn.Answer, Rounded]]:
-        found = zip(_guesses(model.decoder, solve, some, others), some, strict=True)
+        found = zip(_guesses(decoder, solve, some, others), some, strict=True)
         return [
             (answer, round_guesses(each, shown, others, column)) for (answer, each), shown in found
         ]
@@ -103,11 +103,11 @@ def fill(
             rounded = _without_one(examples, rounded, lambda some: [r for _, r in search(some)])
         steps, rivals = rounded.steps, rounded.rivals
         used = searched + watched_columns(table, searched, known, steps)
-    if used != searched:
-        rows = rows_of(table, used)
-    shown = telling([(rows[n], text) for n, text in known.items()])
+    shown = telling(
+        list(zip(rows_of((table[n] for n in known), used), known.values(), strict=True))
+    )
     rule = rule_of([names[n] for n in used], steps, rivals, shown)
-    filled = fill_rows(rule, rows, values, on_rows, text_of)
+    filled = fill_rows(rule, table, used, values, on_rows, text_of)
     return dataclasses.replace(
         filled,
         values=column_like(filled.values, inputs, outputs),
@@ -157,7 +157,24 @@ def _source_columns(table: Sequence[Sequence[str]], known: dict[int, str]) -> li
     if len(candidates) == 1:
         return candidates
     shown = [([table[n][column] for column in candidates], text) for n, text in known.items()]
-    return [candidates[place] for place in find_sources(shown, rows_of(table, candidates))]
+    half_filled = _half_filled(table, candidates, known)
+    found = find_sources(shown, rows_of(table, candidates), half_filled)
+    return [candidates[place] for place in found]
+
+
+def _half_filled(
+    table: Sequence[Sequence[str]], columns: Sequence[int], known: dict[int, str]
+) -> set[int]:
+    """The places of the `columns` that most examples have, and most rows to fill lack."""
+    unfilled = [row for n, row in enumerate(table) if n not in known]
+    some = unfilled[:: 1 + len(unfilled) // _MOST_KEYS]
+    counts = [sum(has_text(row[column]) for row in some) for column in columns]
+    return {
+        place
+        for place, column in enumerate(columns)
+        if 2 * counts[place] < max(counts)
+        and 2 * sum(has_text(table[n][column]) for n in known) > len(known)
+    }
 
 
 def _task(name: str, examples: Sequence[Example], queries: Sequence[str]) -> lpn.Task:

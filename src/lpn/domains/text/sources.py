@@ -1,6 +1,6 @@
 """Which of a table's columns the examples' outputs come from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from lpn.domains.text.coincidences import Coincidences, words_of
 from lpn.domains.text.constants import find_constants
@@ -12,16 +12,20 @@ from lpn.domains.text.symbols import LONGEST, form_of, joined
 
 _MOST_EXAMPLES, _MOST_COLUMNS = 8, 8
 _UNEXPLAINED = 3.0  # The cost of a character that nothing writes.
+_PROHIBITIVE = 1e4  # At that cost instead, only such characters count.
 _NOTICEABLE = 0.2  # A difference in the cost of an example.
 
 
 def find_sources(
-    examples: Sequence[tuple[Sequence[str], str]], rows: Sequence[str] = ()
+    examples: Sequence[tuple[Sequence[str], str]],
+    rows: Sequence[str] = (),
+    half_filled: Container[int] = (),
 ) -> list[int]:
     """The fewest columns that explain (cells, output) `examples`, and any that would do as well.
 
     Those stay in, so that searches can disagree on the rows where they differ. The `rows`
-    are all of the table's, joined: they show which constants are none.
+    are all of the table's, joined: they show which constants are none. The `half_filled` columns
+    are read only if the others leave more of the outputs unexplained.
     """
     shared = Coincidences([(joined(cells), output) for cells, output in examples])
     copied, examples = shared.copied(rows, shared.telling_cells()), _telling(examples)
@@ -31,21 +35,22 @@ def find_sources(
         [find_pieces(cell[:LONGEST], output, texts) for cell in cells] for cells, output in examples
     ]
     # The edges that need no column.
-    others = [
-        [*find_uses(output, constants, len(examples))]
-        + [Piece(at, at + 1, _UNEXPLAINED, 0, 0, 0, 0) for at in range(len(output))]
-        for _, output in examples
-    ]
+    others = [list(find_uses(output, constants, len(examples))) for _, output in examples]
 
-    def cost(chosen: Sequence[int]) -> float:
+    def cost(chosen: Sequence[int], unexplained: float = _UNEXPLAINED) -> float:
         """The mean cost of the cheapest way to write an output from these columns."""
         costs = []
         for (_, output), by_column, other in zip(examples, pieces, others, strict=True):
             edges = [*other, *(edge for n in chosen for edge in by_column[n])]
+            edges += [Piece(at, at + 1, unexplained, 0, 0, 0, 0) for at in range(len(output))]
             from_start, _ = cheapest_costs(edges, len(output))
             costs.append(from_start[-1])
         return sum(costs) / len(costs)
 
+    complete = [n for n in columns if n not in half_filled]
+    if len(complete) < len(columns):
+        lost = (cost(complete, _PROHIBITIVE) - cost(columns, _PROHIBITIVE)) / _PROHIBITIVE
+        columns = complete if round(lost * len(examples)) == 0 else columns
     chosen: list[int] = []
     while len(chosen) < _MOST_COLUMNS:
         best = min(columns, key=lambda n: cost([*chosen, n]))

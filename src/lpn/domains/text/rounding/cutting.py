@@ -136,12 +136,14 @@ def _cuts_at(token: Token, text: str, span: Span, *, exactly: bool = False) -> I
     is_taken = token.kind in _TAKEN or token.text or token == _SIGNED
     for number, (start, stop) in enumerate(found):
         sides: list[Side] = []
-        if start <= low and high <= stop and is_taken:
-            sides += ["only"] * (token.kind != TEXT)
+        if start <= low and high <= stop and is_taken and token.kind != TEXT:
+            sides.append("only")
         if token.kind not in (BETWEEN, WORD_WITH, LIKE):
             is_far = (exactly or counts) and not (start == low or stop == high)
-            sides += ["from"] * (start <= low and not is_far and (start == low or not exactly))
-            sides += ["through"] * (stop >= high and not is_far and (stop == high or not exactly))
+            if start <= low and not is_far and (start == low or not exactly):
+                sides.append("from")
+            if stop >= high and not is_far and (stop == high or not exactly):
+                sides.append("through")
             if stop <= low and not ((exactly or counts) and text[stop:low].strip()):
                 sides.append("after")
             if start >= high and not ((exactly or counts) and text[high:start].strip()):

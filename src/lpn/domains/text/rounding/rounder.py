@@ -18,7 +18,7 @@ from lpn.domains.text.rounding.conditions import (
 from lpn.domains.text.rounding.costs import WIDEST_MARGIN, Scales
 from lpn.domains.text.rounding.paths import Path, paths
 from lpn.domains.text.rounding.sketches import Guess, sketches_of
-from lpn.domains.text.rounding.tidying import affix_rivals, tidied
+from lpn.domains.text.rounding.tidying import affix_rivals, stray_rivals, tidied
 from lpn.domains.text.rule.steps import Constant, Rival, Step, Steps, run, written
 from lpn.domains.text.settling.evidence import Column, Evidence
 from lpn.domains.text.settling.programs import rivals_of, settle
@@ -178,6 +178,7 @@ class _Rounder:
         ]
         rivals += [replace(each, margin=each.margin - ranked[0].margin) for each in ranked]
         rivals += affix_rivals(ranked[0].steps, self._rows, self._others)
+        rivals += stray_rivals(ranked[0].steps, self._rows)
         tidy = partial(tidied, examples=self._examples, others=self._others)
         rivals = [replace(each, steps=tidy(each.steps)) for each in rivals]
         return tidy(ranked[0].steps), rivals, settled.guess

@@ -6,15 +6,16 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from lpn.domains.text.rule.places import TEXT, Cut, Token
+from lpn.domains.text.rule.places import TEXT, Cut, Place, Token
 from lpn.domains.text.rule.steps import Constant, Convert, Copy, Rival, Step, Steps, run, written
-from lpn.domains.text.symbols import Example
+from lpn.domains.text.symbols import Example, cell_span
 
 _ENDS = {
-    "after": re.compile(r"^[^\W\d_]{2,}(?=\W+\w)\S?"),
-    "before": re.compile(r"(?<=\w\W)[^\W\d_]{2,}\W?$"),
+    0: re.compile(r"^[^\W\d_]{2,}(?=\W+\w)\S?"),
+    -1: re.compile(r"(?<=\w\W)[^\W\d_]{2,}\W?$"),
 }
 _LEAST_SHARE = 0.08
+_MOST_STRAYS, _STRAY_MARGIN = 2, 1.0
 
 
 def tidied(steps: Steps, examples: Sequence[Example], others: Sequence[str]) -> Steps:
@@ -38,9 +39,15 @@ def _joined(steps: Steps) -> Steps:
             and isinstance(last, Constant)
             and step == replace(last, text=step.text)
         ):
-            step = replace(step, text=joined.pop().text + step.text)
-        joined.append(step)
+            joined[-1] = replace(step, text=last.text + step.text)
+        else:
+            joined.append(step)
     return tuple(joined)
+
+
+def _dropping(text: str, index: int) -> Cut:
+    """It drops that `text`, if it is there, from the start (0) or the end (-1)."""
+    return Cut("before" if index else "after", Token(TEXT, text), index, optional=True)
 
 
 def _not_doubling(steps: Steps, number: int, rows: Sequence[str]) -> Steps:
@@ -48,12 +55,12 @@ def _not_doubling(steps: Steps, number: int, rows: Sequence[str]) -> Steps:
     if not isinstance(piece := steps[number], Copy):
         return steps
     texts = [written(piece, row).text for row in rows]
-    ends = (number - 1, "after", 0, str.startswith), (number + 1, "before", -1, str.endswith)
-    for beside, side, index, is_at_the_end in ends:
+    ends = (number - 1, 0, str.startswith), (number + 1, -1, str.endswith)
+    for beside, index, is_at_the_end in ends:
         if 0 <= beside < len(steps) and isinstance(constant := steps[beside], Constant):
             having = [text for text in texts if constant.text in text]
             if having and all(is_at_the_end(text, constant.text) for text in having):
-                cut = Cut(side, Token(TEXT, constant.text), index, optional=True)
+                cut = _dropping(constant.text, index)
                 piece = replace(piece, place=replace(piece.place, cuts=(*piece.place.cuts, cut)))
     return (*steps[:number], piece, *steps[number + 1 :])
 
@@ -85,6 +92,30 @@ def _with_companions(steps: Steps, number: int, rows: Sequence[str]) -> Steps:
     )
 
 
+def stray_rivals(steps: Steps, examples: Sequence[str]) -> Iterator[Rival]:
+    """The 2nd word of "Ann Lee" and "Mark Hill Jr." may be the last one that is not "Jr."."""
+    for number, step in enumerate(steps):
+        if isinstance(step, Copy) and step.place.cuts and not step.place.further_cells:
+            for place in _from_the_other_end(step.place, examples):
+                other = replace(step, place=place)
+                yield Rival((*steps[:number], other, *steps[number + 1 :]), _STRAY_MARGIN)
+
+
+def _from_the_other_end(place: Place, rows: Sequence[str]) -> Iterator[Place]:
+    """If its first cut reaches that end in most `rows`, and leaves a stray word in the rest."""
+    first, *later = place.cuts
+    cells = [row[slice(*cell_span(row, place.cell))] for row in rows]
+    kept = [(cell, span) for cell in cells if (span := first.of(cell))]
+    counts_forward = first.index >= 0
+    beyond = [(cell[high:] if counts_forward else cell[:low]).strip() for cell, (low, high) in kept]
+    strays = [each for each in beyond if each]
+    if first.keeps != "only" or not 0 < len(strays) <= min(_MOST_STRAYS, len(beyond) / 2):
+        return
+    index = -1 if counts_forward else 0
+    drops = [_dropping(each, index) for each in strays]
+    yield replace(place, cuts=(*drops, replace(first, index=index), *later))
+
+
 def affix_rivals(steps: Steps, examples: Sequence[str], others: Sequence[str]) -> Iterator[Rival]:
     """As "www." is, where the `examples`' hosts lack it and those of many `others` have it."""
     for number, step in enumerate(steps):
@@ -92,11 +123,11 @@ def affix_rivals(steps: Steps, examples: Sequence[str], others: Sequence[str]) -
             continue
         shown = "\0".join(map(step.place.text, examples))
         texts = set(map(step.place.text, others))
-        for side, pattern in _ENDS.items():
+        for index, pattern in _ENDS.items():
             counts = Counter(found[0] for text in texts if (found := pattern.search(text)))
             for word, count in counts.most_common(1):
                 if word not in shown and count >= max(3, _LEAST_SHARE * len(texts)):
-                    cut = Cut(side, Token(TEXT, word), 0 if side == "after" else -1, optional=True)
+                    cut = _dropping(word, index)
                     other = replace(step, place=replace(step.place, cuts=(*step.place.cuts, cut)))
                     # A word that is joined on by a point is less likely a part of a name.
                     margin = 1.0 if word.endswith(".") else 2.5

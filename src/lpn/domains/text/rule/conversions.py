@@ -134,11 +134,12 @@ def conversion_of(program: Program, slot: Slot) -> Conversion | None:
     """That of a `program`'s `slot`, or None if it reads no date or number."""
     chosen = slot.choices
     if chosen.mode == choices.DATE:
+        field = dates.FIELDS[chosen.field]
         return DateConversion(
-            dates.FIELDS[chosen.field],
+            field,
             dates.ORDERS[chosen.order],
             dates.ROUNDINGS[chosen.rounding],
-            list(CASES)[chosen.case],
+            list(CASES)[chosen.case] if field in dates.LETTERED_FIELDS else "",
             program.first_year,
             program.drops_accents,
             program.date_style,

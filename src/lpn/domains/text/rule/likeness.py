@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise
 
 from lpn.domains.text import amounts
@@ -21,10 +21,11 @@ from lpn.domains.text.rule.steps import (
     cells_read,
     written,
 )
-from lpn.domains.text.symbols import ALPHANUMERIC, Example, cell_at, cell_span, has_text
+from lpn.domains.text.symbols import ALPHANUMERIC, Example, cell_at, cell_span, has_text, joined
 
 Link = tuple[int, str]  # A cell, and a word of a constant that every example's cell suggests.
 
+TOTALS = "it looks like a row of totals"
 UNKNOWN = "no example has its input, so it is not filled"
 _MOST_UNUSED = 4  # Among more unused words, as in a log, none stands out.
 _SLIGHT = 2.8  # The margin of a doubt that is worth an example, and no flag.
@@ -73,11 +74,17 @@ class Likeness:
 
         unread = (n for n in range(len(columns)) if n not in self._read)
         self._empty = [n for n in unread if not any(_cell(row, n) for row in rows)]
-        self._is_whole = len(steps) == 1 and isinstance(steps[0], Copy) and not steps[0].place.cuts
-        self._is_idle = self._is_whole and all(steps[0].place.text(x) == y for x, y in examples)
+        only = steps[0].place if len(steps) == 1 and isinstance(steps[0], Copy) else None
+        self._is_whole = only is not None and not only.cuts
+        self._is_idle = only is not None and all(only.text(x) == y for x, y in examples)
         self._marks = set().union(*map(self._marks_of, rows))
         self._forms = {likeness(each) for each in map(self._input, rows)}
-        self._is_alone = len(set(examples)) == 1 and not any(isinstance(s, Convert) for s in steps)
+        self._left_empty = {self._input(row) for row, output in examples if not output}
+        self._forms_left_empty = set(map(likeness, self._left_empty))
+        self._converts = any(isinstance(step, Convert) for step in steps)
+        by_words = {s.place.cell for s in steps if isinstance(s, Copy) and _counts_words(s)}
+        self._without_commas = [n for n in by_words if not any("," in _cell(x, n) for x in rows)]
+        self._is_alone = len(set(examples)) == 1 and not self._converts
         self._loses_capitals = any(map(self._loses_a_capital, rows, shown))
         self._overlaps = any(overlaps(steps, each) for each in shown)
         self._checked = [
@@ -112,6 +119,8 @@ class Likeness:
             return "it takes one part twice, unlike the examples"
         if not self._loses_capitals and self._loses_a_capital(row, parts):
             return "it loses a capital within a word, which no example does"
+        if any(_passes_a_comma(row, cell, parts) for cell in self._without_commas):
+            return "it has a comma, which no example has, so its words may be in another order"
         if self._is_alone and likeness(self._input(row)) not in self._forms:
             return "there is only one distinct example, and its input has another form"
         return ""
@@ -136,6 +145,16 @@ class Likeness:
                 return "its day and month are in another order than the examples'"
             elif isinstance(step, Copy) and _MARKED_LETTER.search(part.text):
                 return "it has a letter whose accent cannot be dropped"
+        if self._left_empty and not any(part.text for part in parts):
+            return self._doubt_of_nothing(self._input(row))
+        return ""
+
+    def _doubt_of_nothing(self, text: str) -> str:
+        """An example that leaves "TBC" empty says nothing of "45390"."""
+        is_unread = self._converts and any(map(str.isdigit, text))
+        is_like = likeness(text) in self._forms_left_empty or not has_text(text)
+        if not is_like and (is_unread or len(self._left_empty) == 1):
+            return "it is left empty, though it is unlike the examples that are"
         return ""
 
     def resemblance(self, row: str) -> float:
@@ -181,12 +200,11 @@ def links_of(steps: Steps, examples: Sequence[Example]) -> list[Link]:
     return Coincidences(examples).links(_telling_constants(steps, examples))
 
 
-def summing_rows(rows: Sequence[str], examples: Sequence[str]) -> list[int]:
-    """Those of the last `rows` in which a cell says "Total", unless one of the `examples` does."""
-    if any(map(_TOTAL.search, examples)):
-        return []
-    last = islice((n for n in reversed(range(len(rows))) if has_text(rows[n])), _FOOTER_ROWS)
-    return [n for n in last if _TOTAL.search(rows[n])]
+def summing_rows(table: Sequence[Sequence[str]], examples: Iterable[Sequence[str]]) -> list[int]:
+    """A `table`'s last rows in which a cell says "Total", unless one of the `examples` does."""
+    used = (n for n in reversed(range(len(table))) if has_text(joined(table[n])))
+    found = [n for n in islice(used, _FOOTER_ROWS) if _TOTAL.search(joined(table[n]))]
+    return [] if found and any(_TOTAL.search(joined(each)) for each in examples) else found
 
 
 def overlaps(steps: Steps, parts: Sequence[Written]) -> bool:
@@ -198,6 +216,17 @@ def overlaps(steps: Steps, parts: Sequence[Written]) -> bool:
 
 def _cell(row: str, cell: int) -> str:
     return row[slice(*cell_span(row, cell))]
+
+
+def _counts_words(step: Copy) -> bool:
+    return any(cut.token.kind == "word" for cut in step.place.cuts[:1])
+
+
+def _passes_a_comma(row: str, cell: int, parts: Sequence[Written]) -> bool:
+    """Whether one of the `parts` comes after a comma between words of a `cell`: "Grant, Lucy"."""
+    low, high = cell_span(row, cell)
+    comma = outline(row).replace("A", "a").find("a, a", low, high)
+    return comma >= 0 and any(comma < start < high for part in parts for start, _ in part.spans)
 
 
 def _telling_constants(steps: Steps, examples: Sequence[Example]) -> list[str]:

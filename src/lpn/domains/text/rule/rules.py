@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import msgspec
 
 import lpn
 from lpn.domains.text.rule.doubts import Advice, Judge
-from lpn.domains.text.rule.likeness import Link, links_of, summing_rows
+from lpn.domains.text.rule.likeness import TOTALS, Link, links_of, summing_rows
 from lpn.domains.text.rule.steps import Rival, Steps, cells_read
 from lpn.domains.text.rule.wording import describe, explain
 from lpn.domains.text.symbols import CELL_END, LONGEST, examples_in, has_text, joined, rows_of
@@ -120,7 +121,7 @@ class FillRule(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=Tru
             places = range(len(names))
         else:
             raise lpn.InputError(f"the rule reads a column '{missing[0]}', which the inputs lack")
-        filled = fill_rows(self, rows_of(table, places), values, text_of=text_of)
+        filled = fill_rows(self, table, places, values, text_of=text_of)
         return dataclasses.replace(filled, values=column_like(filled.values, inputs, outputs))
 
     def __str__(self) -> str:
@@ -188,13 +189,14 @@ class Filled:
 
 def fill_rows(
     rule: FillRule,
-    rows: Sequence[str],
+    table: Sequence[Sequence[str]],
+    places: Sequence[int],
     given: Sequence[Any],
     on_rows: Callable[[int], None] | None = None,
     text_of: Callable[[Any], str] = str,
 ) -> Filled:
-    """Fills the gaps of a `given` column, from `rows` of the `rule`'s columns."""
-    known = examples_in(map(text_of, given))
+    """Fills the gaps of a `given` column, from a `table` with the rule's columns at `places`."""
+    rows, known = rows_of(table, places), examples_in(map(text_of, given))
     values = ["" if known.get(n) == "" else value for n, value in enumerate(given)]
     examples = [(joined(each.input), each.output) for each in rule.examples]
     judge, advice, unsure = (
@@ -218,8 +220,9 @@ def fill_rows(
                         unsure[n] = verdict.doubt
         if on_rows:
             on_rows(len(some))
-    for n in summing_rows(rows, [row for row, _ in examples]):
-        if n not in known:
-            unsure[n] = "it looks like a row of totals"
+    shown = chain((each.input for each in rule.examples), (table[n] for n in known))
+    for n in summing_rows(table, shown):
+        if n not in known and has_text(rows[n]):
+            unsure[n] = TOTALS
     sources = tuple(rule.columns[n] for n in cells_read(rule.steps)) or rule.columns
     return Filled(values, dict(sorted(unsure.items())), advice.row, rule, sources, rows)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import product, takewhile
+from statistics import median_low
 from typing import NamedTuple
 
 from lpn.domains.text import choices, dates, languages, moments
@@ -12,10 +13,11 @@ from lpn.domains.text.casing import CASES
 from lpn.domains.text.dates import FIELDS, FIRST_CLOCK_FIELD, NAMED_FIELDS
 from lpn.domains.text.languages import ENGLISH, Names
 from lpn.domains.text.pieces import moments_in
-from lpn.domains.text.program import Program
+from lpn.domains.text.program import Output, Program
 from lpn.domains.text.settling.evidence import Evidence, Rival, is_open
 
 _CENTURIES = (1900, 2000, 1800)
+_NEAR = 10  # A year that is no further from those written in full is of their time.
 _CENTURY = re.compile(r"(?:18|19|20)$")
 _PLAIN_FIELDS = {
     "year": ("year", "two-digit year"),
@@ -27,6 +29,13 @@ _PART_OF = {field: part for part, fields in _PLAIN_FIELDS.items() for field in f
 _RARE_FIELDS = ("quarter", "week of the month", "ISO week", "two-digit ISO week", "day of the year")
 _LABELS = {"quarter": r"\b(?:q|qtr|quarter)\b", "ISO week": r"\b(?:w|wk|cw|kw|week)\b"}
 _LONE_DIGIT = re.compile(r"(?<!\d)\d(?!\d)")
+_PADDED = {
+    field: padded
+    for field in FIELDS
+    if (padded := field[0] + field if field[0] in "Hh" else f"two-digit {field}") in FIELDS
+    and field != "year"
+}
+_OTHER_PADDING = _PADDED | {padded: field for field, padded in _PADDED.items()}
 _HALF = re.compile(r"\d\s?[ap]\.?m\b", re.IGNORECASE)
 _MONTH_FIELDS = [FIELDS.index(each) for each in NAMED_FIELDS if "month" in each]
 
@@ -39,7 +48,7 @@ def settle_dates(program: Program, evidence: Evidence) -> Program:
         orders = sorted(range(len(dates.ORDERS)), key=lambda order: -shown[order])
         read = (_read_in(order, program, places, cell, evidence) for order in orders)
         program = evidence.first_fitting(filter(None, read), program)
-    years = first_years(program, evidence)
+    years = [*_centred_on(_full_years(program, evidence)), *first_years(program, evidence)]
     return evidence.first_fitting((program._replace(first_year=each) for each in years), program)
 
 
@@ -76,7 +85,13 @@ def date_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
             for field in _rival_fields(program, place, evidence):
                 other = program.replacing(place, slot.choosing(field=FIELDS.index(field)))
                 yield Rival(other, "which part of the date is meant")
-    for year in _open_first_years(_short_years(program, evidence)):
+            field = _OTHER_PADDING.get(FIELDS[slot.choices.field])
+            if field and _shown_padding(program, place, cell, evidence) is None:
+                other = program.replacing(place, slot.choosing(field=FIELDS.index(field)))
+                yield Rival(other, "a leading zero")
+    short, full = _short_years(program, evidence), _full_years(program, evidence)
+    is_centred = short and program.first_year in _centred_on(full)
+    for year in _reaching(full) if is_centred else _open_first_years(short):
         yield Rival(program._replace(first_year=year), "the century")
 
 
@@ -85,10 +100,32 @@ def first_years(program: Program, evidence: Evidence) -> list[int]:
     return _first_years(_short_years(program, evidence))
 
 
-def _short_years(program: Program, evidence: Evidence) -> set[int]:
+def _dated_cells(program: Program, evidence: Evidence) -> set[int]:
     dated = (n for n, slot in enumerate(program.slots) if slot.choices.mode == choices.DATE)
-    cells = {evidence.cell(program, place) for place in dated} - {None}
+    return {cell for place in dated if (cell := evidence.cell(program, place)) is not None}
+
+
+def _short_years(program: Program, evidence: Evidence) -> set[int]:
+    cells = _dated_cells(program, evidence)
     return set().union(*(evidence.column.short_years(cell, program.date_style) for cell in cells))
+
+
+def _full_years(program: Program, evidence: Evidence) -> set[int]:
+    """Without those that stand for no date, as 0001 and 9999 do."""
+    cells = _dated_cells(program, evidence)
+    years = (evidence.column.full_years(cell, program.date_style) for cell in cells)
+    return {year for some in years for year in some if 1000 < year < 3000}
+
+
+def _centred_on(full_years: set[int]) -> list[int]:
+    """The first of the hundred years around these, if there are any."""
+    return [median_low(full_years) - 50] if full_years else []
+
+
+def _reaching(full_years: set[int]) -> list[int]:
+    """The first of the earliest and of the latest hundred years that have all those near these."""
+    earliest, latest = max(full_years) + _NEAR - 99, min(full_years) - _NEAR
+    return [year for year in (earliest, latest) if year <= max(_CENTURIES)]
 
 
 def _gaps(years: set[int]) -> dict[int, int]:
@@ -98,16 +135,16 @@ def _gaps(years: set[int]) -> dict[int, int]:
 
 
 def _first_years(years: set[int]) -> list[int]:
-    """A column's years lie close together, so they begin after its longest gap."""
+    """A column's years lie close together, so the hundred begin amid its longest gap."""
     gaps = _gaps(years)
     starts = sorted(gaps, key=lambda year: -gaps[year])
-    return [century + start for start in starts for century in _CENTURIES]
+    return [century + start - gaps[start] // 2 for start in starts for century in _CENTURIES]
 
 
 def _open_first_years(years: set[int]) -> list[int]:
-    """Those after a gap that is nearly as long, or that keep all the years in one century."""
+    """Those amid a gap that is nearly as long, or that keep all the years in one century."""
     gaps = _gaps(years)
-    starts = [year for year, gap in gaps.items() if 2 * gap >= max(gaps.values())]
+    starts = [year - gap // 2 for year, gap in gaps.items() if 2 * gap >= max(gaps.values())]
     if years and gaps[min(years)] > 2:
         starts.append(0)
     return [century + start for start in starts for century in _CENTURIES]
@@ -204,7 +241,8 @@ def _rank(varied: Program, program: Program, place: int, cell: int, evidence: Ev
     )
     is_clock = FIELDS.index(field) >= FIRST_CLOCK_FIELD
     is_padded = field[:2] in ("HH", "hh", "mm", "ss") if is_clock else "two-digit" in field
-    pads = _pads(is_clock, evidence.written, evidence.column.dates(cell, program.date_style))
+    if (pads := _shown_padding(varied, place, cell, evidence)) is None:
+        pads = _is_padded(cell, program, evidence)
     return _Rank(
         is_unlabelled=not _is_labelled(field, varied, place),
         is_rare=field in _RARE_FIELDS,
@@ -214,14 +252,31 @@ def _rank(varied: Program, program: Program, place: int, cell: int, evidence: Ev
     )
 
 
-def _pads(is_clock: bool, outputs: str, column: set[str]) -> bool:
-    """Whether to pad a field whose examples are all over 9: as other fields, or as the column."""
-    outputs = outputs if is_clock else re.sub(r"\d+(?::\d\d)+", "", outputs)
+def _shown_padding(program: Program, place: int, cell: int, evidence: Evidence) -> bool | None:
+    """Whether to pad a field whose examples are all over 9, or None if nothing shows it."""
+    if any(_touches_a_digit(output, place) for output in evidence.outputs(program)):
+        return True
+    is_clock = program.slots[place].choices.field >= FIRST_CLOCK_FIELD
+    outputs = evidence.written if is_clock else re.sub(r"\d+(?::\d\d)+", "", evidence.written)
     if _LONE_DIGIT.search(outputs):
         return False
     if re.search(r"^\d{4}|(?<![\d:])0\d", outputs):  # After a year, all is padded.
         return True
-    return not any(map(_LONE_DIGIT.search, column))
+    # A clock of 24 hours is usually padded, where a day beside a month's name often is not.
+    is_of_24_hours = FIELDS[program.slots[place].choices.field][0] == "H"
+    return True if is_of_24_hours and _is_padded(cell, program, evidence) else None
+
+
+def _is_padded(cell: int, program: Program, evidence: Evidence) -> bool:
+    return not any(map(_LONE_DIGIT.search, evidence.column.dates(cell, program.date_style)))
+
+
+def _touches_a_digit(output: Output, place: int) -> bool:
+    """Fields that are run together, as in "240319", can be told apart only by their widths."""
+    pairs = zip(output.constants, output.pieces, strict=True)
+    texts = [text for constant, piece in pairs for text in (constant, piece.text)]
+    before, after = "".join(texts[: 2 * place + 1]), "".join(texts[2 * place + 2 :])
+    return before[-1:].isdigit() or after[:1].isdigit()
 
 
 def _is_labelled(field: str, program: Program, place: int) -> bool:

@@ -29,13 +29,14 @@ class Column:
         dates: for a cell's number and a style, the distinct dates.
         orders: likewise, how many of those can be read in only one of the `dates.ORDERS`.
         short_years: likewise, the years that are written with two digits.
+        full_years: likewise, those that are written with four.
     """
 
     def __init__(self, rows: Sequence[str]) -> None:
         self._rows = rows
         self.marks, self.orders = cache(self._marks), cache(self._orders)
         self.short_years, self.dates = cache(self._short_years), cache(self._dates)
-        self.languages = cache(self._languages)
+        self.languages, self.full_years = cache(self._languages), cache(self._full_years)
 
     def _values(self, cell: int) -> set[str]:
         return {row[slice(*cell_span(row, cell))] for row in self._rows}
@@ -63,6 +64,10 @@ class Column:
     def _short_years(self, cell: int, style: moments.Style) -> set[int]:
         found = (moments.read_in_any_order(text, style) for text in self.dates(cell, style))
         return {each.day.year % 100 for each in found if each and each.has_short_year}
+
+    def _full_years(self, cell: int, style: moments.Style) -> set[int]:
+        found = (moments.read_in_any_order(text, style) for text in self.dates(cell, style))
+        return {each.day.year for each in found if each and "century" in each.known}
 
 
 def is_open(option: object, shown: Counter) -> bool:
