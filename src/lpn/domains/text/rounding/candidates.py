@@ -30,6 +30,7 @@ class Finder:
     """Finds pieces in a few of the `examples`, and keeps those that hold in all.
 
     If it is `thorough`, it starts from more examples, and allows a third cut.
+    Once its cutter is spent, it looks for no more copies that stand for several strokes.
     """
 
     def __init__(
@@ -49,7 +50,7 @@ class Finder:
         pieces = [each for each in strokes if not each.constant]
         found: dict[Piece, Texts] = {}
         for anchor in self._anchors(texts):
-            if all(each.copies for each in strokes):
+            if all(each.copies for each in strokes) and not (strokes[1:] and self._cutter.is_spent):
                 case = pieces[0].case if pieces else ""
                 for separator in (None, *_separators(strokes)):
                     found |= self._copies(anchor, texts[anchor], case, separator)
@@ -182,6 +183,9 @@ class Finder:
             spaced = r"\s+".join(map(re.escape, wanted.split(between)))
             yield from ((Token("word"), span) for span in _where(spaced, text))
         for old in self._cutter.texts(text):
+            # This spares most patterns, and all that could match a run of marks in many ways.
+            if wanted not in _folded(text).replace(_folded(old.text), between):
+                continue
             mark = re.escape(_folded(old.text))
             parts = map(re.escape, wanted.split(between) if between else wanted)
             for low, high in _where((mark if between else f"(?:{mark})*").join(parts), text):

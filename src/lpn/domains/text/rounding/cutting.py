@@ -35,6 +35,8 @@ _SIGNED = Token("signed number")
 _FURTHEST = 12  # Nobody counts more tokens than these, unless they are characters.
 _REACH = 16
 _MOST_FIRST_CUTS = {2: 30, 3: 6}  # By how many cuts there may be in all.
+# Characters. Long rows have very many cuts, and no development job needs more than these.
+_MOST_SCANNED = 2**16
 
 
 class Cutter:
@@ -43,7 +45,12 @@ class Cutter:
     def __init__(self, rows: Sequence[str], others: Sequence[str] = ()) -> None:
         self._shared = _common(rows, 2) | _common(others, max(2, len(others) // 8))
         self.texts, self.to = cache(self._texts), cache(self._to)
-        self.around = cache(self._around)
+        self.around, self._scanned = cache(self._around), 0
+
+    @property
+    def is_spent(self) -> bool:
+        """From then on, it finds only the ways that take one cut."""
+        return self._scanned > _MOST_SCANNED
 
     def _texts(self, text: str) -> list[Token]:
         """The marks and shared words of a `text`, alone and with their neighbours."""
@@ -68,8 +75,11 @@ class Cutter:
         if span == (0, len(text)):
             return [()]
         found: list[Cuts] = [(cut,) for cut in self._exactly(text, span)]
+        self._scanned += len(text)
         tried = Counter[bool]()
-        for first, (start, stop) in self.around(text, span) if most > 1 else ():
+        for first, (start, stop) in (
+            self.around(text, span) if most > 1 and not self.is_spent else ()
+        ):
             reaches = (start == low > 0) or (stop == high < len(text))
             tried[reaches] += 1
             if (start, stop) == span or tried[reaches] > _MOST_FIRST_CUTS[most]:
