@@ -56,6 +56,14 @@ def test_there_are_cuts_to_any_span_and_all_of_them_lead_there(text, low, length
         assert {Place(0, cuts).spans(text) for cuts in found} == {((low, high),)}
 
 
+def test_the_search_for_cuts_is_bounded(monkeypatch):
+    monkeypatch.setattr("lpn.domains.text.rounding.cutting._MOST_SCANNED", 100)
+    text = "ab, cd-ef (gh) ij: kl/mn op"
+    assert max(map(len, (cutter := Cutter([text])).to(text, (4, 6), 2))) == 2
+    assert cutter.is_spent
+    assert {(len(cuts), cut(text, *cuts)) for cuts in cutter.to(text, (11, 13), 3)} == {(1, "gh")}
+
+
 def rounded(examples, others, ends):
     """From a latent that copies each row up to its place among the `ends`."""
     chosen = choices.Choices._make([0] * len(choices.COUNTS))._replace(mode=choices.SPAN)
