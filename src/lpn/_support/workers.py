@@ -2,6 +2,7 @@
 
 A worker is a new interpreter with pipes of its own. Unlike those of `multiprocessing`, it never
 runs the user's script again, and holds no shared lock on which its death would hang the others.
+Unlike loky's, its death does not break the pool, and it does not outlive a parent that is killed.
 """
 
 import collections
