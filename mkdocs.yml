@@ -28,6 +28,7 @@ nav:
   - Applications:
       - Solve your files: solving.md
       - File formats: files.md
+      - The arc model: arc.md
       - The rules model: rules.md
       - Fill a table: text.md
       - The text model: text-model.md
