@@ -52,6 +52,10 @@ def plot(flops: list[float], top2: list[float], unsearched: float) -> Figure:
     return figure
 
 
+def percent_solved(found: lpn.Evaluation) -> float:
+    return 100 * float(np.mean([row.top2 for row in found.rows]))
+
+
 def solved(found: lpn.Evaluation) -> set[str]:
     return {row.task_id for row in found.rows if row.top2 == 1}
 
@@ -65,9 +69,11 @@ def main() -> None:
     check_picture_path(options.picture)
 
     model, tasks = lpn.load(options.model), lpn.read_tasks(options.tasks)
+    if any(task.solutions is None for task in tasks):
+        parser.error(f"{options.tasks} has tasks without solutions")
     found, flops = zip(*(measure(model, tasks, *search) for search in SEARCHES), strict=True)
     unsearched, _ = measure(model, tasks, 0, 1)
-    figure = plot(list(flops), [100 * each.top2 for each in found], 100 * unsearched.top2)
+    figure = plot(list(flops), list(map(percent_solved, found)), percent_solved(unsearched))
     save_figure(figure, options.picture)
     ours, by_rules = solved(found[0]), solved(lpn.evaluate(lpn.load("rules"), tasks))
     print(f"Tasks solved: {len(ours)}. Of those, rules misses {len(ours - by_rules)}")

@@ -122,7 +122,7 @@ class _TakingTurns(lpn.Stepwise[_Memory]):
         of_latents = _Turn(
             jnp.zeros(()), optax.tree.ones_like(latents), optax.tree.zeros_like(change)
         )
-        noise = options.noise * objective.layout.flatten(of_latents)
+        noise = options.noise * jnp.asarray(objective.layout.flatten(of_latents))
         state, score, grad = objective.score_and_grad(state, noisy_copy(z, noise, budget, index))
         return state, _Memory(z, score, grad, latent_moments, weight_moments)
 
