@@ -42,7 +42,7 @@ def _build(name: str, population: int, size: int, dtype: Any) -> tuple[Any, Any]
         algorithm = make(population_size=population, solution=jnp.zeros(size, dtype))
     # As one program, since each of its fifty operations would be compiled alone. It is compiled
     # ahead of time, so that it gives numbers even while a search is being traced.
-    with jax.default_matmul_precision("highest"):
+    with jax.default_matmul_precision("highest"), jax.disable_jit(False):
         program: Any = eqx.filter_jit(lambda: _parameters(name, algorithm))
         return algorithm, program.lower().compile()()
 
