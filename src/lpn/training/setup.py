@@ -141,8 +141,9 @@ def code_of(config: TrainConfig, model: Model, source: Source | None = None) -> 
         objects["the optimizer"] = config.optimizer
     if model.card.config is None:
         objects["the networks' structure"] = model.encoder, model.decoder
-    losses = [phase_loss(config, phase, model) for phase in config.phases]
-    provenance = Provenance.of(config, model, _domain(model), type(source), losses)
+    # A loss of the user's is in the config. Ours would bring in any type checker that wraps it.
+    strategies = [phase_loss(config, phase, model).step.strategy for phase in config.phases]
+    provenance = Provenance.of(config, model, _domain(model), type(source), strategies)
     return Code(provenance, {name: fingerprint(each)[:12] for name, each in objects.items()})
 
 
