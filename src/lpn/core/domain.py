@@ -26,6 +26,8 @@ if TYPE_CHECKING:  # Commands that only read files do not wait for these.
     from lpn.search import Decoder, Latent
 
 
+# A value that may be an Input, an Output or None is typed Any: on Python 3.13, beartype fails on
+# a union that has such a type variable.
 class Domain(msgspec.Struct, Generic[Input, Output], frozen=True):
     """A kind of data: how its values become arrays, are judged, stored and shown.
 
@@ -119,7 +121,7 @@ class Domain(msgspec.Struct, Generic[Input, Output], frozen=True):
         """The name of the measure in `Scores` by which reports rank answers to these `tasks`."""
         return "top1"
 
-    def check(self, value: Input | Output) -> None:
+    def check(self, value: Any) -> None:
         """Raises ValueError for a `value` that is not of this domain."""
 
     # Solving.
@@ -164,7 +166,7 @@ class Domain(msgspec.Struct, Generic[Input, Output], frozen=True):
 
     # Files.
 
-    def to_json(self, value: Input | Output) -> object:
+    def to_json(self, value: Any) -> object:
         """A `value` as plain lists, numbers and strings."""
         return json.loads(json.dumps(value, default=lambda array: array.tolist()))
 
@@ -195,34 +197,34 @@ class Domain(msgspec.Struct, Generic[Input, Output], frozen=True):
         """Sets that are read by name. Each takes how many tasks are wanted, or None."""
         return {}
 
-    def describe(self, values: Sequence[Input | Output]) -> dict[str, object]:
+    def describe(self, values: Sequence[Any]) -> dict[str, object]:
         """Facts about all the `values` of a set, by name, for `lpn data describe`."""
         return {}
 
     # Pictures.
 
-    def to_text(self, value: Input | Output) -> str:
+    def to_text(self, value: Any) -> str:
         """A `value` in a few words, which the other pictures show by default."""
         if isinstance(value, np.ndarray | np.number | float):
             return np.array2string(np.asarray(value), precision=3, threshold=60, max_line_width=60)
         return textwrap.shorten(str(value), 120)
 
-    def to_terminal(self, value: Input | Output, console: Console) -> list[Text]:
+    def to_terminal(self, value: Any, console: Console) -> list[Text]:
         """The lines that show a `value` on a Rich `console`."""
         return [Text(printable(line)) for line in self.to_text(value).split("\n")]
 
-    def to_html(self, value: Input | Output) -> str:
+    def to_html(self, value: Any) -> str:
         """A `value` for a notebook."""
         return f"<pre>{escape(self.to_text(value))}</pre>"
 
-    def to_axes(self, value: Input | Output, axes: "Axes", solution: Output | None = None) -> None:
+    def to_axes(self, value: Any, axes: "Axes", solution: Any = None) -> None:
         """Draws a `value` on matplotlib `axes`, marking where it differs from any `solution`."""
         lines = (textwrap.fill(printable(line), 20) for line in self.to_text(value).split("\n"))
         style = {"family": "monospace", "fontsize": 8, "parse_math": False}
         axes.text(0.5, 0.95, "\n".join(lines), ha="center", va="top", **style)
 
     def answer_to_axes(
-        self, query: Input, output: Output, axes: "Axes", solution: Output | None = None
+        self, query: Input, output: Output, axes: "Axes", solution: Any = None
     ) -> None:
         """Draws an `output` for a `query` on `axes`. By default, as `to_axes` with `solution`."""
         self.to_axes(output, axes, solution)

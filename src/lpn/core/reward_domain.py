@@ -1,7 +1,7 @@
 """`lpn.RewardDomain`: problems whose answers are measured, and not compared with a right one."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class RewardDomain(Domain[Input, Output], frozen=True):
         """A new instance from `rng`, for training and for random tasks."""
         raise InputError(f"{type(self).__name__} has no draw_instance method")
 
-    def reference(self, instance: Input) -> Output | None:
+    def reference(self, instance: Input) -> Any:
         """The solution of a random task with this `instance`, as from an exact solver; or None."""
 
     def output_to_axes(self, instance: Input, output: Output, axes: "Axes") -> None:
@@ -47,7 +47,7 @@ class RewardDomain(Domain[Input, Output], frozen=True):
         self.to_axes(output, axes)
 
     def answer_to_axes(
-        self, query: Input, output: Output, axes: "Axes", solution: Output | None = None
+        self, query: Input, output: Output, axes: "Axes", solution: Any = None
     ) -> None:
         """`output_to_axes` of the `query`, `output` and `axes`, whatever the `solution`."""
         self.output_to_axes(query, output, axes)
