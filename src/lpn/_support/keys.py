@@ -3,7 +3,8 @@
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jaxtyping import PyTree
+import numpy as np
+from jaxtyping import PRNGKeyArray, PyTree
 
 
 class _KeyData(eqx.Module):
@@ -12,6 +13,15 @@ class _KeyData(eqx.Module):
 
 def is_key(leaf: object) -> bool:
     return isinstance(leaf, jax.Array) and jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key)
+
+
+def seeded_key(seed: int) -> PRNGKeyArray:
+    """`jax.random.key(seed)`. That compiles, which is a noticeable part of a small command."""
+    options = jax.config.values
+    if options["jax_default_prng_impl"] != "threefry2x32" or options["jax_random_seed_offset"]:
+        return jax.random.key(seed)
+    words = divmod(seed % 2 ** (64 if options["jax_enable_x64"] else 32), 2**32)
+    return jax.random.wrap_key_data(jax.device_put(np.array(words, np.uint32)))
 
 
 def without_keys(tree: PyTree) -> PyTree:

@@ -127,7 +127,9 @@ def _shapes(card: Card, file: TensorFile) -> Model:
         )
     if len(file.arrays) < card.config.least_arrays:
         raise InputError(f"{file.path}: holds too few weights for the architecture on its card")
+    build = card.config.build
     try:
-        return Model(*eqx.filter_eval_shape(card.config.build, jax.random.key(0)))
+        # With the key made inside, nothing is compiled.
+        return Model(*eqx.filter_eval_shape(lambda: build(jax.random.key(0))))
     except (OverflowError, MemoryError):
         raise InputError(f"{file.path}: the architecture on its card is too large") from None

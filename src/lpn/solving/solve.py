@@ -14,6 +14,7 @@ from jaxtyping import PyTree
 from lpn._support.errors import Argument, InputError, unknown_name, whole, wrong_type
 from lpn._support.fingerprints import fingerprint
 from lpn._support.journal import Journal
+from lpn._support.keys import seeded_key
 from lpn.core.checks import check_values, require_list
 from lpn.core.encoder import encoded, latent_shapes
 from lpn.core.model import Model, require_model, stored_search
@@ -123,7 +124,7 @@ class Solver:
         given = budget.evaluations if isinstance(budget, Budget) else budget
         evaluations = whole("budget", given, most=MOST_EVALUATIONS)
         if not isinstance(budget, Budget):
-            budget = Budget(evaluations, jax.random.key(whole("seed", seed, -(2**63), 2**63 - 1)))
+            budget = Budget(evaluations, seeded_key(whole("seed", seed, -(2**63), 2**63 - 1)))
         elif seed:
             raise InputError("give a seed or a Budget with its own key, not both")
         joined = joins_views(strategy)
@@ -175,11 +176,7 @@ class Solver:
     def _answers(
         self, tasks: list[Task], starts: list, journal: Journal
     ) -> Iterator[tuple[int, Answer]]:
-        settings = self.fingerprint() if journal.path else ""
-        keys = {
-            index: fingerprint(settings, task.demonstrations, task.queries, starts[index])
-            for index, task in enumerate(tasks)
-        }
+        keys = dict(enumerate(self._keys(tasks, starts) if journal.path else [""] * len(tasks)))
         things = self.model, self.domain, self.runner.search
         saved = journal.begin(dict.fromkeys(keys.values(), things))
         for index, task in enumerate(tasks):
@@ -197,6 +194,14 @@ class Solver:
                 seconds = time.perf_counter() - began - self.runner.compile_seconds
                 self._seconds_left = seconds * (len(keys) / done - 1)
             yield index, answer
+
+    def _keys(self, tasks: list[Task], starts: list) -> list[str]:
+        """What a journal knows each task's answer by."""
+        settings = self.fingerprint()
+        return [
+            fingerprint(settings, task.demonstrations, task.queries, start)
+            for task, start in zip(tasks, starts, strict=True)
+        ]
 
     def _latent_shapes(self, task: Task) -> PyTree:
         reading = first_reading(task, self.domain)
