@@ -18,7 +18,7 @@ def test_a_truncated_entry_is_replaced_and_then_used(tmp_path):
         command = [sys.executable, "-m", "lpn", "search", "pattern", "--budget=0", "--limit=1"]
         done = subprocess.run(command, env=environment, text=True, capture_output=True, check=True)
         assert "warning" not in done.stderr
-        entries = {path: path.read_bytes() for path in (tmp_path / "lpn" / "xla").iterdir()}
+        entries = {path: path.read_bytes() for path in tmp_path.glob("lpn/*/*")}
         return done.stdout.splitlines()[:-1], entries
 
     printed, whole = run()
@@ -28,15 +28,18 @@ def test_a_truncated_entry_is_replaced_and_then_used(tmp_path):
     assert again == printed and replaced.keys() == whole.keys()
     assert min(map(len, replaced.values())) > 20
     assert run() == (printed, replaced)
+    assert any(path.parent.name == "programs" for path in replaced)
 
 
 def test_the_least_recently_used_entries_go_when_the_cache_is_too_large(tmp_path, monkeypatch):
-    for name, used in {"a-cache": 3, "b-cache": 1, "c-cache": 4, "d-cache": 2, "notes": 0}.items():
+    uses = {"x/a-cache": 3, "x/b-cache": 1, "y/c-cache": 4, "y/d-cache": 2, "x/notes": 0}
+    for name, used in uses.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(bytes(100))
         os.utime(tmp_path / name, (used, 0))
     monkeypatch.setattr(cache, "_MOST_BYTES", 250)
     cache.trim(tmp_path)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["a-cache", "c-cache", "notes"]
+    assert sorted(path.name for path in tmp_path.glob("*/*")) == ["a-cache", "c-cache", "notes"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the limit is Linux's")

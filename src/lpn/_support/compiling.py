@@ -2,6 +2,7 @@
 
 import functools
 import sys
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,19 +13,31 @@ import jax
 from jaxtyping import PyTree
 
 from lpn._support.devices import backend
+from lpn._support.program_cache import ProgramCache, open_cache
 
 _MOST_MAPS = 40_000
 
 F = TypeVar("F", bound=Callable)
 
 
+_cache: ProgramCache | None = None
+# Programs in memory. One that is known by its trace goes when JAX lets go of that.
+_by_call: dict[object, Callable] = {}
+_by_trace = weakref.WeakKeyDictionary[object, dict[object, Callable]]()
+
+
 @jax.tree_util.register_static
 @dataclass(frozen=True)
-class _Constants:
-    """All of a pytree but its arrays."""
+class _Constant:
+    """A leaf that is no array."""
 
-    structure: Any
-    leaves: tuple
+    value: Any
+
+
+def keep_programs_in(folder: Path) -> None:
+    """From now on, and for later processes. Only for one in which no user's code can run unseen."""
+    global _cache
+    _cache = open_cache(folder)
 
 
 def compile_program(
@@ -38,40 +51,70 @@ def compile_program(
     If `vectorised`, a CPU compiles for longer, and runs elementwise loops several times as fast.
     From JAX 0.11 on it always does.
     """
-    # A compiled program takes hundreds of memory mappings, and Linux by default allows 65,530.
-    if sys.platform == "linux" and Path("/proc/self/maps").read_bytes().count(b"\n") > _MOST_MAPS:
-        jax.clear_caches()
-    return _jitted(function, serial, vectorised).lower(*arguments).compile()
+    jitted, packed = _jitted(function, serial, vectorised), _packed(arguments)
+    if _cache and (key := _cache.key(function, (serial, vectorised), packed)):
+        known, make = _by_call, functools.partial(_cache.compiled, key, jitted, packed)
+    else:
+        traced = jitted.trace(*packed)
+        key = jitted, *(getattr(each, "sharding", None) for each in jax.tree.leaves(packed))
+        known, make = _by_trace.setdefault(traced.jaxpr, {}), lambda: traced.lower().compile()
+    if key not in known:
+        _make_room()
+        known[key] = make()
+    program = known[key]
+    return lambda *given: _unpacked(program(*_packed(given)))
 
 
 def queued_jit(function: F) -> F:
     """Like `eqx.filter_jit`, but with asynchronous dispatch: it does not wait for the result."""
+    compiled = jax.jit(_on_packed(function))
+    return cast(F, lambda *given: _unpacked(compiled(*_packed(given))))
 
-    def packed(tree: PyTree) -> tuple[list, _Constants]:
-        leaves, structure = jax.tree.flatten(tree)
-        arrays, others = eqx.partition(leaves, eqx.is_array)
-        return arrays, _Constants(structure, tuple(others))
 
-    def unpacked(arrays: list, constants: _Constants) -> PyTree:
-        return jax.tree.unflatten(constants.structure, eqx.combine(arrays, list(constants.leaves)))
+def _make_room() -> None:
+    """A compiled program takes hundreds of memory mappings, and Linux by default allows 65,530."""
+    if sys.platform == "linux" and Path("/proc/self/maps").read_bytes().count(b"\n") > _MOST_MAPS:
+        _by_call.clear()
+        _by_trace.clear()
+        jax.clear_caches()
 
-    compiled = jax.jit(lambda given: packed(function(*unpacked(*given))))
-    return cast(F, lambda *given: unpacked(*compiled(packed(given))))
+
+def _packed(tree: PyTree) -> PyTree:
+    return jax.tree.map(lambda leaf: leaf if eqx.is_array(leaf) else _Constant(leaf), tree)
+
+
+def _unpacked(tree: PyTree) -> PyTree:
+    def is_constant(part: object) -> bool:
+        return isinstance(part, _Constant)
+
+    return jax.tree.map(
+        lambda leaf: leaf.value if is_constant(leaf) else leaf, tree, is_leaf=is_constant
+    )
+
+
+def _on_packed(function: Callable) -> Callable:
+    def packed(*given: PyTree) -> PyTree:
+        return _packed(function(*_unpacked(given)))
+
+    packed.__name__ = getattr(function, "__name__", "program")  # It names the compiled program.
+    return packed
 
 
 @functools.cache
 def _jitted(function: Callable, serial: bool, vectorised: bool) -> Any:
     options = _cpu_options(serial, vectorised) if backend() == "cpu" else None
-    return eqx.filter_jit(function, compiler_options=options)  # pyright: ignore[reportCallIssue]
+    # With every argument kept, a program's text says which one it reads where.
+    return jax.jit(_on_packed(function), keep_unused=True, compiler_options=options)
 
 
 def _cpu_options(serial: bool, vectorised: bool) -> dict[str, int | bool | str]:
     # LLVM's higher levels double the time to compile a search, and gain nothing.
     options: dict[str, int | bool | str] = {"xla_backend_optimization_level": 1}
     # The older emitters, since removed, take a third less.
-    if jax.__version_info__ < (0, 11) and not vectorised:
+    has_older_emitters = jax.__version_info__ < (0, 11)
+    if has_older_emitters and not vectorised:
         options["xla_cpu_use_fusion_emitters"] = False
-    if vectorised:
+    if vectorised or not (has_older_emitters or serial):
         options["xla_cpu_prefer_vector_width"] = 512  # Where the CPU has it. The default is 256.
     if serial:
         options["xla_cpu_multi_thread_eigen"] = False

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-import equinox as eqx
 import jax
 import numpy as np
 from jaxtyping import Array, Float, UInt8
 
+import lpn
 from lpn.domains.text import choices
 from lpn.domains.text.choices import Choices
 from lpn.domains.text.context import Context, size_for
@@ -18,7 +18,7 @@ from lpn.domains.text.rounding.sketches import Guess
 
 Latents = Float[np.ndarray, "latents latent"]
 
-_ROWS_AT_ONCE = 32
+_ROWS_AT_ONCE, _LEAST_LATENTS = 32, 8  # Fewer are padded, so that one shape is compiled.
 
 
 def point(
@@ -31,13 +31,16 @@ def point(
         alike[size_for([row])][shape_of(row, context.landmarks)].append(place)
     plans: list[Plans] = []
     pointers: list[list[Pointers]] = [[] for _ in rows]
+    padded = np.resize(latents, (max(len(latents), _LEAST_LATENTS), latents.shape[1]))
     for size, by_shape in alike.items():
         shapes = list(by_shape)
         for first in range(0, len(shapes), _ROWS_AT_ONCE):
             some = shapes[first : first + _ROWS_AT_ONCE]
             gaps = gap_features(some, size)
-            gaps = np.resize(gaps, (_ROWS_AT_ONCE, *gaps.shape[1:]))  # One shape is compiled.
-            arrays = jax.device_get(_plans(decoder, gaps, latents))
+            gaps = np.resize(gaps, (_ROWS_AT_ONCE, *gaps.shape[1:]))
+            given = decoder, gaps, padded
+            arrays = jax.device_get(lpn.compile_program(_plans, given)(*given))
+            arrays = [each[: len(latents)] for each in arrays]
             plans = [Plans(Plan(*plan), context.texts) for plan in zip(*arrays, strict=True)]
             for number, shape in enumerate(some):
                 shared = [each.pointers(number) for each in plans]
@@ -46,7 +49,6 @@ def point(
     return [Guess(each.program, [row[n] for row in pointers]) for n, each in enumerate(plans)]
 
 
-@eqx.filter_jit
 def _plans(
     decoder: TextDecoder,
     gaps: UInt8[Array | np.ndarray, "rows gaps facts"],
