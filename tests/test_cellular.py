@@ -124,27 +124,30 @@ def test_the_shape_with_most_weight_wins():
     assert likeliest_under_all(logits, [1.0, 0.4, 0.4]).shape == (1, 1)
 
 
-def outcome(view, reading, score, wrong_cell):
-    """A view that is sure of the right grid, or has one cell wrong."""
+def outcome(view, reading, guess_score, score, wrong_cell):
+    """A view that starts at the right grid, and ends sure of that or with one cell wrong."""
     grid = RIGHT.copy()
     if wrong_cell is not None:
         grid.flat[wrong_cell] = 9
     seen, z, score = view.apply(grid), jnp.zeros(1), jnp.float32(score)
     decoded = Decoded(seen, seen, np.array(seen.shape), 5 * np.eye(10)[seen])
     counts = dict.fromkeys(["gradients", "revisits", "non_finite"], jnp.array(0))
-    result = lpn.Result(z, score, score, z[None], score[None], evaluations=jnp.array(1), **counts)
-    outputs = iter([Outputs(grid, [grid], decoded)])
+    scores = score, jnp.float32(guess_score)
+    result = lpn.Result(z, *scores, z[None], score[None], evaluations=jnp.array(1), **counts)
+    outputs = iter([Outputs(RIGHT, [grid], decoded)])
     return lpn.Outcome(jax.device_get(result), reading.mask, outputs, np.zeros(1))
 
 
-def answer(scores, wrong_cells, budget=5):
+def answer(scores, wrong_cells, budget=5, guess_score=-99):
     rounds = deliberate(Grids(), TASK, len(scores), budget, True)
     replies = zip(first_views(len(scores)), scores, wrong_cells, strict=True)
     outcomes = None
     try:
         while True:
             asked = zip(rounds.send(outcomes), replies, strict=False)
-            outcomes = [outcome(view, each.reading, *rest) for each, (view, *rest) in asked]
+            outcomes = [
+                outcome(view, each.reading, guess_score, *rest) for each, (view, *rest) in asked
+            ]
     except StopIteration as stop:
         return stop.value
 
@@ -170,3 +173,17 @@ def test_further_views_are_searched_only_while_the_answer_is_open(
     scouts, wrong_cells, budget, searched
 ):
     assert answer([*scouts, 0, 0], [*wrong_cells, None, None], budget).evaluations == searched
+
+
+@pytest.mark.parametrize(("dissenting", "searched"), [(2, 8), (3, 14), (4, 20)])
+def test_rounds_of_views_end_once_three_quarters_agree(dissenting, searched):
+    wrong_cells = [*range(dissenting), *[None] * (20 - dissenting)]
+    assert answer([0] * 20, wrong_cells).evaluations == searched
+
+
+@pytest.mark.parametrize(
+    ("guess_score", "right"), [(-99, [False, False]), (-0.5, [False, True]), (0, [True, False])]
+)
+def test_the_better_the_encoders_guess_fits_the_earlier_it_is_attempted(guess_score, right):
+    (attempts,) = answer([0, 0], [1, 1], guess_score=guess_score).attempts
+    assert [np.array_equal(each, RIGHT) for each in attempts] == right

@@ -85,7 +85,6 @@ class _InOneView(lpn.Decoder):
 class _Memory(NamedTuple):
     z: Latent
     score: Score
-    grad: Latent
     latent_moments: optax.OptState
     weight_moments: optax.OptState
 
@@ -95,17 +94,21 @@ class _TakingTurns(lpn.Stepwise[_Memory]):
     centre: PyTree
 
     def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, _Memory]:
-        state, grad = objective.grad_at_best(state)
         turn = objective.layout.unflatten(state.z)
         moments = jax.vmap(LATENT_ADAM.init)(turn.latents), _WEIGHT_ADAM.init(turn.change)
-        return state, _Memory(state.z, objective.best_score(state), grad, *moments)
+        return state, _Memory(state.z, objective.best_score(state), *moments)
 
     def step(
         self, objective: Objective, state: State, memory: _Memory, budget: Budget, index: Index
     ) -> tuple[State, _Memory]:
-        turn, grad = map(objective.layout.unflatten, (memory.z, memory.grad))
+        options, layout = self.options, objective.layout
+        turn = layout.unflatten(memory.z)
         views, annealing = len(jax.tree.leaves(turn.latents)[0]), 1 - index / budget.evaluations
-        options, view = self.options, index % views
+        view = index % views
+        noisy = noisy_copy(turn.latents, options.noise, budget, index)
+        scored = _Turn(view.astype(turn.view.dtype), noisy, turn.change)
+        state, score, grad = objective.score_and_grad(state, jnp.asarray(layout.flatten(scored)))
+        grad = layout.unflatten(grad)
         latent, slope, own = _of_view((turn.latents, grad.latents, memory.latent_moments), view)
         away = optax.tree.sub(latent, self.centre)
         move, own = direction(slope, own, away, options.to_prior * annealing)
@@ -117,14 +120,8 @@ class _TakingTurns(lpn.Stepwise[_Memory]):
         )
         uphill, weight_moments = _WEIGHT_ADAM.update(grad.change, memory.weight_moments)
         change = optax.tree.add_scale(turn.change, options.weight_rate * annealing, uphill)
-        following = ((index + 1) % views).astype(turn.view.dtype)
-        z = jnp.asarray(objective.layout.flatten(_Turn(following, latents, change)))
-        of_latents = _Turn(
-            jnp.zeros(()), optax.tree.ones_like(latents), optax.tree.zeros_like(change)
-        )
-        noise = options.noise * jnp.asarray(objective.layout.flatten(of_latents))
-        state, score, grad = objective.score_and_grad(state, noisy_copy(z, noise, budget, index))
-        return state, _Memory(z, score, grad, latent_moments, weight_moments)
+        z = jnp.asarray(layout.flatten(_Turn(turn.view, latents, change)))
+        return state, _Memory(z, score, latent_moments, weight_moments)
 
     def finish(self, objective: Objective, state: State, memory: _Memory, budget: Budget) -> State:
         return propose_last(objective, state, memory.z, memory.score)

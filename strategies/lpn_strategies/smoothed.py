@@ -16,7 +16,6 @@ LATENT_ADAM = optax.scale_by_adam(b1=0.6, b2=0.9)
 
 class _Memory(NamedTuple):
     z: Latent
-    grad: Latent
     moments: optax.OptState
 
 
@@ -41,28 +40,28 @@ class Smoothed(lpn.Stepwise[_Memory]):
         return True
 
     def start(self, objective: Objective, state: State, budget: Budget) -> tuple[State, _Memory]:
-        state, grad = objective.grad_at_best(state)
-        return state, _Memory(state.z, grad, LATENT_ADAM.init(state.z))
+        return state, _Memory(state.z, LATENT_ADAM.init(state.z))
 
     def step(
         self, objective: Objective, state: State, memory: _Memory, budget: Budget, index: Index
     ) -> tuple[State, _Memory]:
+        copy = noisy_copy(memory.z, self.noise, budget, index)
+        state, _, grad = objective.score_and_grad(state, copy)
         annealing = 1 - index / budget.evaluations
         away = memory.z - objective.prior.moments().mean
-        move, moments = direction(memory.grad, memory.moments, away, self.to_prior * annealing)
+        move, moments = direction(grad, memory.moments, away, self.to_prior * annealing)
         z = objective.clipped(memory.z + self.learning_rate * annealing * move)
-        state, _, grad = objective.score_and_grad(state, noisy_copy(z, self.noise, budget, index))
-        return state, _Memory(z, grad, moments)
+        return state, _Memory(z, moments)
 
     def finish(self, objective: Objective, state: State, memory: _Memory, budget: Budget) -> State:
         scores, last = objective.history_scores(state), state.evaluations
         return objective.select(state, jnp.where(jnp.isfinite(scores[last]), last, scores.argmax()))
 
 
-def noisy_copy(z: Latent, noise: lpn.Hyperparameter, budget: Budget, index: Index) -> Latent:
+def noisy_copy(z: PyTree, noise: lpn.Hyperparameter, budget: Budget, index: Index) -> PyTree:
     """What the step of this `index` scores in place of `z`. For the last step it is `z` itself."""
-    draw = jax.random.normal(jax.random.fold_in(budget.key, index), z.shape, z.dtype)
-    return jnp.where(index + 1 < budget.evaluations, z + noise * draw, z)
+    draw = optax.tree.random_like(jax.random.fold_in(budget.key, index), z)
+    return optax.tree.add_scale(z, noise * (index + 1 < budget.evaluations), draw)
 
 
 def direction(

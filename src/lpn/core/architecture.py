@@ -28,6 +28,8 @@ class Architecture(Settings, frozen=True, tag_field="kind"):
         default_strategy: what "auto" stands for with this kind of model. With None it is auto, and
             solving from the encoder searches only when it is given a strategy or a budget.
         readable: whether its answers have `explanations`.
+        deliberates_on_latents: False if its `deliberation` only asks for searches, and reads only
+            their scores and outputs. A search that changes weights then uses it too.
     """
 
     domain: ClassVar[str | None] = None
@@ -35,6 +37,7 @@ class Architecture(Settings, frozen=True, tag_field="kind"):
     free_settings: ClassVar[frozenset[str]] = frozenset()
     default_strategy: ClassVar[str | None] = "auto"
     readable: ClassVar[bool] = False
+    deliberates_on_latents: ClassVar[bool] = True
 
     def build(self, key: "PRNGKeyArray") -> tuple["Encoder", "Decoder"]:
         """An untrained Encoder and Decoder, from a JAX random `key`.

@@ -25,13 +25,13 @@ class WeightSearch(Strategy):
     """Poses a search in which weights are part of the latent. Subclass it and write `pose`.
 
     It needs the whole model, so it runs in `lpn.solve`, and cannot be part of another strategy.
-    A task's readings then vote as usual, whatever the model's `deliberation`.
+    A task's readings then vote as usual, in place of a `deliberation` that reads latents.
 
     Attributes:
         takes_a_start: a class attribute. If False, solving refuses any start but the encoder's.
         joins_views: a class attribute. If True, one search with all their budgets serves all of a
-            task's readings. The arrays that `pose` is given have a first axis of readings, and so
-            has the latent that its decoder's `applied` returns.
+            task's readings, or all of a round's. The arrays that `pose` is given have a first axis
+            of readings, and so has the latent that its decoder's `applied` returns.
     """
 
     takes_a_start: ClassVar[bool] = True

@@ -1,4 +1,4 @@
-"""One search for all the readings of a task, which a `WeightSearch` may ask for."""
+"""One search for all the readings of a round, which a `WeightSearch` may ask for."""
 
 from itertools import chain, islice
 
@@ -6,28 +6,37 @@ import jax
 import numpy as np
 
 from lpn._support.errors import InputError
-from lpn.core.domain import Domain
 from lpn.core.reading import Reading, stacked
-from lpn.core.rounds import Request, Rounds
+from lpn.core.rounds import Deliberation, Request, Rounds
 from lpn.core.tasks import Task
 from lpn.search.result import Result, with_fields
 from lpn.search.state import counts_of
 from lpn.solving.chunks import shapes_of
 from lpn.solving.compiled import WithWeights
-from lpn.solving.rounds import readings_of
 from lpn.solving.runner import Runner
-from lpn.solving.voting import vote
 
 
-def vote_joined(domain: Domain, task: Task, views: int, budget: int, from_encoder: bool) -> Rounds:
-    readings = readings_of(task, domain, views, budget)
+def joining(
+    deliberate: Deliberation, task: Task, views: int, budget: int, from_encoder: bool
+) -> Rounds:
+    """The rounds of `deliberate`, each with its requests made into one."""
+    rounds = deliberate(task, views, budget, from_encoder)
+    try:
+        requests = next(rounds)
+        while True:
+            (outcomes,) = yield [Request(_joined([each.reading for each in requests]))]
+            requests = rounds.send(outcomes)
+    except StopIteration as stop:
+        return stop.value
+
+
+def _joined(readings: list[Reading]) -> Reading:
     if len({shapes_of((each.inputs, each.outputs)) for each in readings}) > 1:
         raise InputError("its views differ in shape, and cannot be searched together")
     inputs, outputs, masks = stacked([each[:3] for each in readings])
     first = readings[0]
     content = (*first[:3], first.queries) if first.content is None else first.content
-    (outcomes,) = yield [Request(Reading(inputs, outputs, masks, tuple(readings), content=content))]
-    return vote(outcomes)
+    return Reading(inputs, outputs, masks, tuple(readings), content=content)
 
 
 class JoinedRunner(Runner):
@@ -50,8 +59,13 @@ class JoinedRunner(Runner):
 def _of_view(z0: WithWeights, result: Result, view: int, views: int) -> tuple[WithWeights, Result]:
     """The first view has all the counts, so that they add up."""
     start = z0._replace(z=jax.tree.map(lambda leaf: leaf[view], z0.z))
-    latents = jax.tree.map(lambda leaf: leaf[:, view], result.candidates.z)
-    changed = {"candidates": result.candidates._replace(z=latents), "trace": result.trace[::views]}
+    candidates, changed = result.candidates, {"trace": result.trace[::views]}
+    if result.weights is not None:  # Then the best-scoring latent is only the best for one view.
+        proposed = result.weights > 0
+        candidates = jax.tree.map(lambda leaf: leaf[proposed], candidates)
+        changed["weights"] = result.weights[proposed]
+    latents = jax.tree.map(lambda leaf: leaf[:, view], candidates.z)
+    changed["candidates"] = candidates._replace(z=latents)
     if view:
         changed |= jax.tree.map(np.zeros_like, counts_of(result))
     return start, with_fields(result, **changed)

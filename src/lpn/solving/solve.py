@@ -25,7 +25,7 @@ from lpn.search.problem import MOST_EVALUATIONS
 from lpn.search.strategy import require_strategy
 from lpn.search.weight_search import joins_views
 from lpn.solving.decoding import checked_latent, one_for_each
-from lpn.solving.joined_views import JoinedRunner, vote_joined
+from lpn.solving.joined_views import JoinedRunner, joining
 from lpn.solving.rounds import (
     TASKS_IN_ROUNDS,
     answer_all,
@@ -131,9 +131,11 @@ class Solver:
         self.runner = (JoinedRunner if joined else Runner)(
             model, strategy, budget, init, compiled_for
         )
-        # A deliberation may read the latents, which are only a part of what such a search finds.
-        own = None if isinstance(strategy, WeightSearch) else model.architecture.deliberation(model)
-        self.deliberate = own or partial(vote_joined if joined else vote_once, self.domain)
+        # The latents are only a part of what a search of weights finds.
+        unfit = isinstance(strategy, WeightSearch) and model.architecture.deliberates_on_latents
+        own = None if unfit else model.architecture.deliberation(model)
+        deliberate = own or partial(vote_once, self.domain)
+        self.deliberate = partial(joining, deliberate) if joined else deliberate
         self.at_once = TASKS_IN_ROUNDS if own else None
         self._seconds_left: float | None = None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import ClassVar
 
 from jaxtyping import PRNGKeyArray
 
@@ -16,6 +17,8 @@ from lpn.networks.randomness import numpy_rng
 
 class CellularConfig(CellularSettings, frozen=True, tag="cellular"):
     """Predicts every cell at once, from its neighbours, its lines and the cells of its colour."""
+
+    deliberates_on_latents: ClassVar[bool] = False
 
     @property
     def default_strategy(self) -> str:  # pyright: ignore[reportIncompatibleVariableOverride]

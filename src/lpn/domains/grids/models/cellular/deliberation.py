@@ -1,5 +1,6 @@
 """How a task is solved in several views: two scout ahead, and then all agree on each cell."""
 
+import collections
 import dataclasses
 from collections.abc import Sequence
 
@@ -13,24 +14,30 @@ from lpn.extend import value_bytes
 
 Logits = Float[np.ndarray, "_rows _columns colours"]
 
-_SCOUTS = 2
-# Scores for each demonstration, where 0 is certainty. Neither is finely tuned.
-_HOPELESS, _CERTAIN = -1.0, -0.005
+_SCOUTS, _VIEWS_IN_A_ROUND = 2, 6
+_MAJORITY = 0.75
+# Scores for each demonstration, where 0 is certainty. None is finely tuned.
+_HOPELESS, _CERTAIN = -0.5, -0.005
+_NEAR_GUESS, _FITTING_GUESS = -1.0, -0.05
 
 
 def deliberate(domain: Domain, task: Task, views: int, budget: int, from_encoder: bool) -> Rounds:
     requests = list(map(Request, domain.readings(task, views, budget)))
-    scouts = _SCOUTS if budget else views
-    outcomes = _kept((yield requests[:scouts]))
-    if requests[scouts:] and _is_open(outcomes):
-        outcomes += _kept((yield requests[scouts:]))
+    outcomes = _kept((yield requests[: _SCOUTS if budget else views]))
+    while (waiting := requests[len(outcomes) :]) and _is_open(outcomes):
+        outcomes += _kept((yield waiting[:_VIEWS_IN_A_ROUND]))
     answer = vote(outcomes)
     if views == 1:
         return answer
     trust, attempts = trust_in(outcomes), []
-    for query, (first, second) in enumerate(answer.attempts):
-        agreed = likeliest_under_all(_logits(outcomes, query), trust)
-        attempts.append((agreed, second if np.array_equal(agreed, first) else first))
+    guess_score = answer.initial_score / len(task.demonstrations)
+    for query, guess in enumerate(answer.before_search):
+        ranked = [likeliest_under_all(_logits(outcomes, query), trust), *answer.attempts[query]]
+        # Search can spoil the guess at a program that the encoder knows.
+        if budget and guess_score > _NEAR_GUESS:
+            ranked.insert(0 if guess_score > _FITTING_GUESS else 1, guess)
+        first, *others = {value_bytes(grid): grid for grid in ranked}.values()
+        attempts.append((first, others[0] if others else first))
     return dataclasses.replace(answer, attempts=tuple(attempts))
 
 
@@ -54,8 +61,12 @@ def _kept(outcomes: list[Outcome]) -> list[Outcome]:
 def _is_open(outcomes: list[Outcome]) -> bool:
     """Whether more views might change a wrong answer into a right one."""
     scores = [outcome.score_per_pair for outcome in outcomes]
-    answers = {value_bytes([each.ranked[0] for each in outcome.outputs]) for outcome in outcomes}
-    settled = len(answers) == 1 and min(scores) > _CERTAIN
+    answers = collections.Counter(
+        value_bytes([each.ranked[0] for each in outcome.outputs])
+        for outcome, score in zip(outcomes, scores, strict=True)
+        if score > _CERTAIN
+    )
+    settled = max(answers.values(), default=0) >= _MAJORITY * len(outcomes)
     return max(scores) > _HOPELESS and not settled
 
 
