@@ -4,8 +4,10 @@ import os
 import subprocess
 import sys
 
+import jax
 import pytest
 
+from lpn._support.keys import seeded_key
 from lpn.cli import cache
 
 
@@ -18,7 +20,7 @@ def test_a_truncated_entry_is_replaced_and_then_used(tmp_path):
         command = [sys.executable, "-m", "lpn", "search", "pattern", "--budget=0", "--limit=1"]
         done = subprocess.run(command, env=environment, text=True, capture_output=True, check=True)
         assert "warning" not in done.stderr
-        entries = {path: path.read_bytes() for path in tmp_path.glob("lpn/*/*")}
+        entries = {path: path.read_bytes() for path in (tmp_path / "lpn" / "xla").iterdir()}
         return done.stdout.splitlines()[:-1], entries
 
     printed, whole = run()
@@ -28,18 +30,22 @@ def test_a_truncated_entry_is_replaced_and_then_used(tmp_path):
     assert again == printed and replaced.keys() == whole.keys()
     assert min(map(len, replaced.values())) > 20
     assert run() == (printed, replaced)
-    assert any(path.parent.name == "programs" for path in replaced)
 
 
 def test_the_least_recently_used_entries_go_when_the_cache_is_too_large(tmp_path, monkeypatch):
-    uses = {"x/a-cache": 3, "x/b-cache": 1, "y/c-cache": 4, "y/d-cache": 2, "x/notes": 0}
-    for name, used in uses.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+    for name, used in {"a-cache": 3, "b-cache": 1, "c-cache": 4, "d-cache": 2, "notes": 0}.items():
         (tmp_path / name).write_bytes(bytes(100))
         os.utime(tmp_path / name, (used, 0))
     monkeypatch.setattr(cache, "_MOST_BYTES", 250)
     cache.trim(tmp_path)
-    assert sorted(path.name for path in tmp_path.glob("*/*")) == ["a-cache", "c-cache", "notes"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a-cache", "c-cache", "notes"]
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_a_key_made_without_compiling_is_jaxs(wide):
+    with jax.enable_x64(wide):
+        for seed in (0, 7, -1, 2**31, 2**40 + 3, -(2**63), 2**63 - 1):
+            assert seeded_key(seed) == jax.random.key(seed)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the limit is Linux's")

@@ -13,16 +13,12 @@ import jax
 from jaxtyping import PyTree
 
 from lpn._support.devices import backend
-from lpn._support.program_cache import ProgramCache, open_cache
 
 _MOST_MAPS = 40_000
 
 F = TypeVar("F", bound=Callable)
 
-
-_cache: ProgramCache | None = None
-# Programs in memory. One that is known by its trace goes when JAX lets go of that.
-_by_call: dict[object, Callable] = {}
+# Compiled programs, each of which goes when JAX lets go of its trace.
 _by_trace = weakref.WeakKeyDictionary[object, dict[object, Callable]]()
 
 
@@ -32,12 +28,6 @@ class _Constant:
     """A leaf that is no array."""
 
     value: Any
-
-
-def keep_programs_in(folder: Path) -> None:
-    """From now on, and for later processes. Only for one in which no user's code can run unseen."""
-    global _cache
-    _cache = open_cache(folder)
 
 
 def compile_program(
@@ -52,15 +42,12 @@ def compile_program(
     From JAX 0.11 on it always does.
     """
     jitted, packed = _jitted(function, serial, vectorised), _packed(arguments)
-    if _cache and (key := _cache.key(function, (serial, vectorised), packed)):
-        known, make = _by_call, functools.partial(_cache.compiled, key, jitted, packed)
-    else:
-        traced = jitted.trace(*packed)
-        key = jitted, *(getattr(each, "sharding", None) for each in jax.tree.leaves(packed))
-        known, make = _by_trace.setdefault(traced.jaxpr, {}), lambda: traced.lower().compile()
+    traced = jitted.trace(*packed)
+    known = _by_trace.setdefault(traced.jaxpr, {})
+    key = jitted, *(getattr(each, "sharding", None) for each in jax.tree.leaves(packed))
     if key not in known:
         _make_room()
-        known[key] = make()
+        known[key] = traced.lower().compile()
     program = known[key]
     return lambda *given: _unpacked(program(*_packed(given)))
 
@@ -74,7 +61,6 @@ def queued_jit(function: F) -> F:
 def _make_room() -> None:
     """A compiled program takes hundreds of memory mappings, and Linux by default allows 65,530."""
     if sys.platform == "linux" and Path("/proc/self/maps").read_bytes().count(b"\n") > _MOST_MAPS:
-        _by_call.clear()
         _by_trace.clear()
         jax.clear_caches()
 
@@ -103,8 +89,7 @@ def _on_packed(function: Callable) -> Callable:
 @functools.cache
 def _jitted(function: Callable, serial: bool, vectorised: bool) -> Any:
     options = _cpu_options(serial, vectorised) if backend() == "cpu" else None
-    # With every argument kept, a program's text says which one it reads where.
-    return jax.jit(_on_packed(function), keep_unused=True, compiler_options=options)
+    return jax.jit(_on_packed(function), compiler_options=options)
 
 
 def _cpu_options(serial: bool, vectorised: bool) -> dict[str, int | bool | str]:

@@ -85,8 +85,6 @@ def _parts(thing: Any) -> object:
         return thing.__name__
     if inspect.isclass(thing):
         return thing.__module__, thing.__qualname__
-    if isinstance(thing, jax.sharding.Mesh):
-        return repr(thing), thing.device_ids
     if isinstance(thing, msgspec.Struct):
         return type(thing), msgspec.structs.astuple(thing)
     if isinstance(thing, functools.partial):

@@ -130,21 +130,12 @@ def _loaded_packages() -> dict[str, str]:
     return {name: version for name in names if (version := _version(name))}
 
 
-def library_versions() -> list[str | None]:
-    return list(map(_version, _LIBRARIES))
-
-
-def source_hash() -> str:
-    """Of lpn's text as it is now, since a checkout changes while its version does not."""
-    specs = filter(None, map(importlib.util.find_spec, OUR_PACKAGES))
-    files = [file for s in specs for file in sorted(Path(str(s.origin)).parent.rglob("*.py"))]
-    return fingerprint([file.read_bytes() for file in files])[:12]
-
-
 @functools.cache
 def _version(package: str) -> str | None:
-    if package == "lpn":
-        return source_hash()
+    if package == "lpn":  # By its text, since a checkout changes while its version does not.
+        specs = filter(None, map(importlib.util.find_spec, OUR_PACKAGES))
+        files = [file for s in specs for file in sorted(Path(str(s.origin)).parent.rglob("*.py"))]
+        return fingerprint([file.read_bytes() for file in files])[:12]
     try:
         return importlib.metadata.version(package)
     except importlib.metadata.PackageNotFoundError:

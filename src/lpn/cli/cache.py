@@ -16,7 +16,7 @@ def cache_folder() -> Path:
 def trim(folder: Path) -> None:
     """Deletes the least recently used entries. JAX's own limit needs flock, and a new folder."""
     with contextlib.suppress(OSError):  # Another command may be trimming it too.
-        entries = {path: path.stat() for path in folder.glob("*/*-cache")}
+        entries = {path: path.stat() for path in folder.glob("*-cache")}
         size = 0
         for path in sorted(entries, key=lambda path: entries[path].st_atime, reverse=True):
             size += entries[path].st_size

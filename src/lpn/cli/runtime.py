@@ -75,11 +75,9 @@ def start_jax(
     if device_per_core:
         # LAPACK's idle threads would spin on cores that are busy. Fewer would change its rounding.
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    is_first = "jax" not in sys.modules  # Otherwise a caller may have changed lpn's modules.
     with _collector_spared():
         import jax
 
-        from lpn._support.compiling import keep_programs_in
         from lpn._support.devices import usable_cores
 
     # Only process 0 writes to the cache, so a folder of each host's own would serve it alone.
@@ -87,9 +85,7 @@ def start_jax(
         jax.config.update("jax_enable_compilation_cache", False)
     elif "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "xla"))
-        trim(cache_folder())
-        if is_first and not own_code and jax.config.values["jax_enable_compilation_cache"]:
-            keep_programs_in(cache_folder() / "programs")
+        trim(cache_folder() / "xla")
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     count_given = "JAX_NUM_CPU_DEVICES" in os.environ or "device_count" in os.getenv(
         "XLA_FLAGS", ""
