@@ -99,7 +99,7 @@ def _cpu_options(serial: bool, vectorised: bool) -> dict[str, int | bool | str]:
     has_older_emitters = jax.__version_info__ < (0, 11)
     if has_older_emitters and not vectorised:
         options["xla_cpu_use_fusion_emitters"] = False
-    if vectorised or not (has_older_emitters or serial):
+    if vectorised or not serial:
         options["xla_cpu_prefer_vector_width"] = 512  # Where the CPU has it. The default is 256.
     if serial:
         options["xla_cpu_multi_thread_eigen"] = False
