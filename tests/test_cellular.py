@@ -187,3 +187,13 @@ def test_rounds_of_views_end_once_three_quarters_agree(dissenting, searched):
 def test_the_better_the_encoders_guess_fits_the_earlier_it_is_attempted(guess_score, right):
     (attempts,) = answer([0, 0], [1, 1], guess_score=guess_score).attempts
     assert [np.array_equal(each, RIGHT) for each in attempts] == right
+
+
+@pytest.mark.ci
+def test_views_that_share_weights_also_stop_once_the_scouts_agree():
+    grids = np.random.default_rng(0).choice(np.uint8([6, 7]), (4, 4, 4))
+    *shown, last = (lpn.Pair(grid, np.where(grid == 6, np.uint8(2), grid)) for grid in grids)
+    task, model = lpn.Task("", tuple(shown), (last.input,)), lpn.load("arc")
+    (found,) = lpn.solve(model, [task], model.strategy("shared-weights"), budget=15)
+    np.testing.assert_array_equal(found.attempts[0][0], last.output)
+    assert found.evaluations == 2 * 15 and found.latent is None
