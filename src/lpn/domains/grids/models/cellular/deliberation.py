@@ -30,7 +30,7 @@ def deliberate(domain: Domain, task: Task, views: int, budget: int, from_encoder
     if views == 1:
         return answer
     trust, attempts = trust_in(outcomes), []
-    guess_score = answer.initial_score / len(task.demonstrations)
+    guess_score = np.mean([each.result.initial_score / each.mask.sum() for each in outcomes])
     for query, guess in enumerate(answer.before_search):
         ranked = [likeliest_under_all(_logits(outcomes, query), trust), *answer.attempts[query]]
         # Search can spoil the guess at a program that the encoder knows.
