@@ -1,12 +1,15 @@
 """Keeping compiled programs, on disk and in memory."""
 
+import operator
 import os
 import subprocess
 import sys
 
 import jax
+import jax.numpy as jnp
 import pytest
 
+from lpn._support import compiling
 from lpn._support.keys import seeded_key
 from lpn.cli import cache
 
@@ -62,3 +65,10 @@ compiling._MOST_MAPS = many - 1
 assert maps_after([23]) - first < (many - first) / 2
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_equal_constants_of_two_types_get_a_program_each():
+    ones = jnp.ones(2, int)
+    for factor in (2, 2.0):
+        product = compiling.compile_program(operator.mul, (ones, factor))(ones, factor)
+        assert product.dtype == (ones * factor).dtype

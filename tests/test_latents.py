@@ -232,6 +232,24 @@ def test_an_answer_has_the_models_own_latent(power, tmp_path):
         lpn.solve(power, [task], strategy, 0, start=[1.0, 2.0])
 
 
+class ProposesFive(lpn.Strategy):
+    def run(self, objective, state, budget):
+        return objective.propose(state, jnp.full((1, 1), 5.0), jnp.ones(1))
+
+
+def test_a_deliberation_reads_what_the_proposed_latent_decodes(power, monkeypatch):
+    def deliberate(task, views, budget, from_encoder):
+        (outcome,) = yield list(map(lpn.Request, power.domain.readings(task, views, budget)))
+        outputs = list(outcome.outputs)
+        decoded.extend(each.decoded for each in outputs)
+        return lpn.vote([outcome._replace(outputs=outputs)])
+
+    decoded = []
+    monkeypatch.setattr(PowerModel, "deliberation", lambda self, model: deliberate)
+    lpn.solve(power, [lpn.Task("", (lpn.Pair(1.0, 0.0),), (2.0,))], ProposesFive(), 1)
+    assert decoded == pytest.approx([10])
+
+
 def test_solving_runs_the_weights_that_it_found(power):
     squares = lpn.Task("", tuple(lpn.Pair(x, 2 * x * x) for x in (0.5, 1.0, 2.0)), (3.0,))
     (answer,) = lpn.solve(power, [squares], lpn.get_strategy("weights(gradient, scale=0.3)"), 300)

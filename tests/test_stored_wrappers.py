@@ -121,7 +121,7 @@ def test_commands_name_the_wrapper_and_search_takes_the_stored_budget(cli, model
         msgspec.json.encode({"train": [pair], "test": [pair]})
     )
     found = cli("search", tasks, "--model", path, "--strategy", "cmaes", "--json")
-    assert f"cmaes as {WRAPPER} with a budget of 0 in each of 2 views" in found.err
+    assert f"cmaes as {WRAPPER} with a budget of 0 in each of up to 2 views" in found.err
     assert (found.json["wrapper"], found.json["budget"]) == (WRAPPER, 0)
     assert (model.budget("bare(cmaes)"), model.budget("gradient")) == (0, 100)
     compared = ("--strategies", "cmaes,bare(cmaes)", "--budgets", 0, "--json")

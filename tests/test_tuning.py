@@ -2,6 +2,7 @@ import math
 import shutil
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -111,6 +112,19 @@ def test_a_tuned_model_solves_with_its_best_trial_and_keeps_its_weights(cli, tmp
     answers = lpn.solve(tuned, tasks, tuned.strategy("gradient"), 2)
     best = best_trial(seen["gradient"])
     assert np.mean([answer.score for answer in answers]) == pytest.approx(best.score)
+
+
+@pytest.mark.ci
+def test_tuning_searches_one_view_whatever_the_card_says():
+    tiny, tasks, seen = lpn.load("pattern"), lpn.pattern_tasks(2), {}
+    card = msgspec.structs.replace(tiny.card, views={"gradient": 3})
+    model = lpn.Model(tiny.encoder, tiny.decoder, card)
+    lpn.tune(model, tasks, ["gradient"], 2, trials=1, on_tuned=seen.__setitem__)
+    one, three = (
+        lpn.evaluate(model, tasks, model.strategy("gradient"), 2, views=views).mean_score
+        for views in (1, None)
+    )
+    assert seen["gradient"][0].score == one != three
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,9 @@ class SharedWeights(lpn.WeightSearch):
 
     The views take turns. Each takes a step of annealed Adam on its latent and on the weights, which
     so learn what holds in every view, as in Akyürek et al. (2025), "The Surprising Effectiveness of
-    Test-Time Training for Few-Shot Learning". The last step answers.
+    Test-Time Training for Few-Shot Learning". The last step answers. Where a model asks for its
+    views in rounds, each round has a change of its own. The views of a round count alike in a vote,
+    and report the best score that any of them reached.
 
     Attributes:
         learning_rate: of the latents.

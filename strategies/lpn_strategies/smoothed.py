@@ -25,6 +25,7 @@ class Smoothed(lpn.Stepwise[_Memory]):
     Use it where a large latent fits the demonstrations in many ways, and most of those miss the
     query. It goes on after they fit, until they also fit under noise. See Hinton and van Camp
     (1993), "Keeping Neural Networks Simple by Minimizing the Description Length of the Weights".
+    The last evaluation only scores the answer, so a budget of 1 leaves the latent where it is.
 
     Attributes:
         learning_rate: the first step in each dimension, from which it falls to 0.

@@ -25,9 +25,10 @@ _by_trace = weakref.WeakKeyDictionary[object, dict[object, Callable]]()
 @jax.tree_util.register_static
 @dataclass(frozen=True)
 class _Constant:
-    """A leaf that is no array."""
+    """A leaf that is no array. Its `kind` tells 2 from 2.0, which are equal."""
 
     value: Any
+    kind: type
 
 
 def compile_program(
@@ -66,7 +67,9 @@ def _make_room() -> None:
 
 
 def _packed(tree: PyTree) -> PyTree:
-    return jax.tree.map(lambda leaf: leaf if eqx.is_array(leaf) else _Constant(leaf), tree)
+    return jax.tree.map(
+        lambda leaf: leaf if eqx.is_array(leaf) else _Constant(leaf, type(leaf)), tree
+    )
 
 
 def _unpacked(tree: PyTree) -> PyTree:
@@ -99,8 +102,9 @@ def _cpu_options(serial: bool, vectorised: bool) -> dict[str, int | bool | str]:
     has_older_emitters = jax.__version_info__ < (0, 11)
     if has_older_emitters and not vectorised:
         options["xla_cpu_use_fusion_emitters"] = False
+    # The default is 256 bits. Not every CPU has more, and the width can change rounding.
     if vectorised or not serial:
-        options["xla_cpu_prefer_vector_width"] = 512  # Where the CPU has it. The default is 256.
+        options["xla_cpu_prefer_vector_width"] = 512
     if serial:
         options["xla_cpu_multi_thread_eigen"] = False
         options["xla_disable_hlo_passes"] = "cpu-parallel-task-assigner"

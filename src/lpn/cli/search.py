@@ -144,7 +144,7 @@ def command(
     count = "1 task" if len(tasks) == 1 else f"{len(tasks)} tasks"
     search = f"{named} with a budget of {budget}" if budget or asked else "no search"
     if views > 1:
-        search += f" in each of {views} views"
+        search += f" in each of up to {views} views"
     heading = [f"Model {model}, {count} from {origin}, starting from the {start}: {search}"]
     if demonstrating:
         guess = "the encoder's guess" if start == "encoder" else "a random latent"

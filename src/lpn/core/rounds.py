@@ -28,7 +28,8 @@ class Request(NamedTuple):
 class Outputs(NamedTuple):
     """One query's outputs: from z0, and after search from the likeliest down.
 
-    `decoded` is what the domain's `decode` gave for the best latent, in the reading's own terms.
+    `decoded` is what the domain's `decode` gave, in the reading's own terms, for the best latent
+    or for the strategy's first proposal.
     """
 
     before: object

@@ -31,7 +31,7 @@ def tune(
         model: as from `lpn.load`. Its stored options are the first trial.
         tasks: to tune on, with solutions. Keep other tasks for measuring the result.
         strategies: their plain names, such as "cmaes".
-        budget: evaluations for each task in a trial.
+        budget: evaluations for each task in a trial, which searches one view of it.
         init: where the searches start, "encoder" or "prior".
         trials: the most settings that each strategy gets.
         on_tuned: called with each name and its trials, each of which has `options`, `accuracy`
@@ -49,7 +49,7 @@ def tune(
 
     def measure(name: str, options: Options) -> tuple[float, float]:
         varied = _with_stored(model, name, options)
-        found = evaluate(varied, tasks, varied.strategy(name), budget, init=init)
+        found = evaluate(varied, tasks, varied.strategy(name), budget, init=init, views=1)
         return require_any_run(found).top1 or 0.0, found.mean_score
 
     for name in names:

@@ -24,8 +24,9 @@ def joining(
     try:
         requests = next(rounds)
         while True:
-            (outcomes,) = yield [Request(_joined([each.reading for each in requests]))]
-            requests = rounds.send(outcomes)
+            readings = [each.reading for each in requests]
+            replies = yield [Request(_joined(readings))] if readings else []
+            requests = rounds.send(list(chain(*replies)))
     except StopIteration as stop:
         return stop.value
 
@@ -57,11 +58,12 @@ class JoinedRunner(Runner):
 
 
 def _of_view(z0: WithWeights, result: Result, view: int, views: int) -> tuple[WithWeights, Result]:
-    """The first view has all the counts, so that they add up."""
+    """The views share the search's score. The first has all the counts, so that they add up."""
     start = z0._replace(z=jax.tree.map(lambda leaf: leaf[view], z0.z))
     candidates, changed = result.candidates, {"trace": result.trace[::views]}
     if result.weights is not None:  # Then the best-scoring latent is only the best for one view.
-        proposed = result.weights > 0
+        first, last = np.flatnonzero(result.weights)[[0, -1]]
+        proposed = slice(first, last + 1)  # A mask would copy the network for every view.
         candidates = jax.tree.map(lambda leaf: leaf[proposed], candidates)
         changed["weights"] = result.weights[proposed]
     latents = jax.tree.map(lambda leaf: leaf[:, view], candidates.z)

@@ -122,7 +122,10 @@ class Runner:
             Outcome(
                 self._within_budget(result),
                 reading.mask,
-                map(partial(self._outputs, reading), list(islice(decoded, len(reading.queries)))),
+                map(
+                    partial(self._outputs, reading, result),
+                    list(islice(decoded, len(reading.queries))),
+                ),
                 z0,
             )
             for reading, (z0, result) in zip(readings, searched, strict=True)
@@ -135,10 +138,11 @@ class Runner:
         diagnostics = {name: each[:rows] for name, each in result.diagnostics.items()}
         return with_fields(result, trace=result.trace[:rows], diagnostics=diagnostics)
 
-    def _outputs(self, reading: Reading, decoded: list) -> Outputs:
-        values = [*map(self.domain.from_arrays, decoded), *self.domain.alternatives(decoded[0])]
+    def _outputs(self, reading: Reading, result: Result, decoded: list) -> Outputs:
+        chosen = decoded[0 if result.weights is None else result.weights.argmax()]
+        values = [*map(self.domain.from_arrays, decoded), *self.domain.alternatives(chosen)]
         ranked = list(map(reading.restore, values))
-        return Outputs(before=ranked[len(decoded) - 1], ranked=ranked, decoded=decoded[0])
+        return Outputs(before=ranked[len(decoded) - 1], ranked=ranked, decoded=chosen)
 
 
 def _narrowed(leaf: object) -> object:

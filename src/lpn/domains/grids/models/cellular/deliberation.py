@@ -62,7 +62,7 @@ def _is_open(outcomes: list[Outcome]) -> bool:
     """Whether more views might change a wrong answer into a right one."""
     scores = [outcome.score_per_pair for outcome in outcomes]
     answers = collections.Counter(
-        value_bytes([each.ranked[0] for each in outcome.outputs])
+        value_bytes([first for first, _ in vote([outcome]).attempts])
         for outcome, score in zip(outcomes, scores, strict=True)
         if score > _CERTAIN
     )
