@@ -48,7 +48,7 @@ def attempt(job: dict[str, Any], shown: set[int], options: dict[str, Any]) -> Ou
     try:
         filled = lpn.fill(job["rows"], outputs, columns=job["columns"], **options)
     except lpn.NothingFits as error:
-        return Outcome(refusal=str(error))
+        return Outcome(refusal=str(error), ask=error.ask)
     values = {n: value for n, value in enumerate(filled.values) if n not in shown}
     wrong = {n: value or "" for n, value in values.items() if (value or "") != right[n]}
     count = sum(value is not None for value in values.values())

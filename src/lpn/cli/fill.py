@@ -209,7 +209,10 @@ def _fill(table: Table, place: int, fill: _Fill) -> "Filled":
     except NothingFits as error:
         rows = ", ".join(str(n + table.first_row) for n in error.rows[:UNSURE_SHOWN])
         noun = "rows" if len(error.rows) > 1 else "row"
-        sentences = f"{where}, {noun} {rows}: {error}", "Nothing is filled", *table.notes
-        raise InputError(". ".join(sentences)) from None
+        sentences = [f"{where}, {noun} {rows}: {error}", "Nothing is filled"]
+        if error.ask is not None:
+            row = error.ask + table.first_row
+            sentences.append(f"If that example is right, one more like it may help, in row {row}")
+        raise InputError(". ".join([*sentences, *table.notes])) from None
     except InputError as error:
         raise InputError(f"{where}: ", *error.args) from None

@@ -32,7 +32,11 @@ def writable_from(cell: str) -> set[str]:
         if not text.isdigit() or len(text) > 4
         for day_first in (False, True)
     }
-    return words_of(cell).union(*map(_words_of_moment, filter(None, found)))
+    words = words_of(cell).union(*map(_words_of_moment, filter(None, found)))
+    if moments.MONTH_NUMBER.fullmatch(cell.strip()):
+        words.update(languages.words_for(int(cell), None))
+    initials = "".join(word[0] for word in cell.lower().split())
+    return words | {initials} if len(initials) > 1 and initials.isalpha() else words
 
 
 def _words_of_moment(moment: moments.Moment) -> set[str]:

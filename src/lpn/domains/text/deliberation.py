@@ -1,5 +1,6 @@
 """How a text task is solved: several searches of a few of its examples, and then rounding."""
 
+from collections import Counter
 from collections.abc import Generator, Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from lpn.domains.text.decoder import UNREACHABLE, TextDecoder
 from lpn.domains.text.pointing import Latents, point
 from lpn.domains.text.rounding.lookups import find_lookup
 from lpn.domains.text.rounding.rounder import Rounded, round_guesses, telling, varied_first
+from lpn.domains.text.rounding.sketches import Guess
 from lpn.domains.text.rule.doubts import Judge
 from lpn.domains.text.rule.likeness import links_of
 from lpn.domains.text.rule.steps import run
@@ -64,6 +66,9 @@ def deliberate(
         found = Rounded(*lookup, [], found.winner)
     ((guess, points),) = point(decoder, context, unsearched, [*rows, shown[0]])
     won, attempts = results[found.winner], _attempts(found, examples, rows)
+    if found.misfits:
+        voters = point(decoder, context, np.array([each.z for each in results]), [*shown, *rows])
+        attempts = _by_vote(voters, examples, rows) or attempts
     spent = [result for _, some in rounds for result in some]
     counts: dict = {name: sum(int(getattr(each, name)) for each in spent) for name in _COUNTS}
     return lpn.Answer(
@@ -98,6 +103,20 @@ def _attempts(found: Rounded, examples: Sequence[Example], rows: Sequence[str]) 
         )
         attempts.append((tuple(run(steps, row) for steps in both), explanations))
     return attempts
+
+
+def _by_vote(
+    guesses: Sequence[Guess], examples: Sequence[Example], rows: Sequence[str]
+) -> list[tuple]:
+    """As `_attempts`, from the latents that reproduce the examples where no exact rule does."""
+    columns = [
+        [program.run(*each).text for each in zip(rows, points[len(examples) :], strict=True)]
+        for program, points in guesses
+        if all(program.run(x, at).text == y for (x, y), at in zip(examples, points, strict=False))
+    ]
+    why = lpn.Explanation("the latents' vote", True, "no exact rule reproduces the examples")
+    ranked = (Counter(values).most_common(2) for values in zip(*columns, strict=True))
+    return [((each[0][0], each[-1][0]), (why, why)) for each in ranked]
 
 
 def _search(

@@ -16,8 +16,9 @@ from lpn.domains.text.decoder import TextDecoder
 from lpn.domains.text.frames import column_like, read_columns, text_of
 from lpn.domains.text.pointing import point
 from lpn.domains.text.rounding.lookups import find_lookup
-from lpn.domains.text.rounding.rounder import Rounded, round_guesses, telling
+from lpn.domains.text.rounding.rounder import Rounded, excepting, round_guesses, telling
 from lpn.domains.text.rounding.sketches import Guess
+from lpn.domains.text.rule.advice import row_like
 from lpn.domains.text.rule.rules import Filled, NothingFits, fill_rows, rule_of
 from lpn.domains.text.rule.steps import Rival, Steps, run
 from lpn.domains.text.settling.evidence import Column
@@ -100,7 +101,10 @@ def fill(
         used, steps, rivals = lookup
     else:
         if rounded.misfits:
-            rounded = _without_one(examples, rounded, lambda some: [r for _, r in search(some)])
+            unfilled = {n: rows[n] for n in usable[:: 1 + len(usable) // _MOST_KEYS]}
+            rounded = _without_one(
+                examples, rounded, lambda some: [r for _, r in search(some)], unfilled
+            )
         steps, rivals = rounded.steps, rounded.rivals
         used = searched + watched_columns(table, searched, known, steps)
     shown = telling(
@@ -197,6 +201,7 @@ def _without_one(
     examples: Mapping[int, Example],
     rounded: Rounded,
     search: Callable[[Sequence[Sequence[Example]]], list[Rounded]],
+    unfilled: Mapping[int, str],
 ) -> Rounded:
     """Leaves out each in turn of a few `examples`, of which the `rounded` program misses some.
 
@@ -211,12 +216,18 @@ def _without_one(
             row, output = examples[left_out]
             if run(rest.steps, row) == output:
                 return rest._replace(rivals=[r for r in rest.rivals if run(r.steps, row) == output])
+        for left_out, rest in found:
+            usual = rest._replace(misfits=[places.index(left_out)])
+            if excepted := excepting(usual, list(examples.values()), list(unfilled.values())):
+                return excepted
         suspects = [([n], rest.steps) for n, rest in found] or suspects
-    raise _nothing_fits(examples, suspects)
+    raise _nothing_fits(examples, suspects, unfilled)
 
 
 def _nothing_fits(
-    examples: Mapping[int, Example], suspects: Sequence[tuple[list[int], Steps]]
+    examples: Mapping[int, Example],
+    suspects: Sequence[tuple[list[int], Steps]],
+    unfilled: Mapping[int, str],
 ) -> NothingFits:
     """Each of the `suspects` is some of the `examples`' rows, and steps that fit the others."""
 
@@ -233,6 +244,7 @@ def _nothing_fits(
     if len(rows) >= len(examples) / 2:
         return NothingFits(f"{message}, and no rule fits most of the others: {_BEYOND}", rows)
     message += f': the other examples give "{run(steps, row)}"'
+    ask = row_like(row, [x for n, (x, _) in examples.items() if n not in rows], unfilled)
     if likeness(suspect) >= _LEAST_LIKENESS:
-        return NothingFits(f"{message}, so it looks mistyped", rows, mistyped=True)
-    return NothingFits(f"{message}. That is no slip of typing: {_BEYOND}", rows)
+        return NothingFits(f"{message}, so it looks mistyped", rows, mistyped=True, ask=ask)
+    return NothingFits(f"{message}. That is no slip of typing: {_BEYOND}", rows, ask=ask)

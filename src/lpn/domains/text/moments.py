@@ -10,7 +10,9 @@ from lpn.domains.text.casing import folded, unaccented
 from lpn.domains.text.languages import ENGLISH
 
 FIRST_YEAR = 1969  # Of the hundred in which POSIX puts a year of two digits.
-YEAR_FIRST, UNIX_TIME = "year first", "Unix time"
+YEAR_FIRST, UNIX_TIME, MONTH_ALONE = "year first", "Unix time", "a month's number"
+DIGITS = "", YEAR_FIRST, UNIX_TIME, MONTH_ALONE
+MONTH_NUMBER = re.compile(r"(?<![\d.,:])(?:0?[1-9]|1[0-2])(?![.,:]?\d)")
 
 
 class Style(NamedTuple):
@@ -18,7 +20,8 @@ class Style(NamedTuple):
 
     Attributes:
         language: of its months. English ones are always read.
-        digits: `YEAR_FIRST` if a year of two digits leads, or `UNIX_TIME` for seconds since 1970.
+        digits: `YEAR_FIRST` if a year of two digits leads, `UNIX_TIME` for seconds since 1970,
+            or `MONTH_ALONE` if a number up to 12 is a month.
     """
 
     language: str = ENGLISH
@@ -58,7 +61,12 @@ _NUMERIC = (
     r"^(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])$|^(?:0?[1-9]|1[0-2])[-/](?:19|20)\d\d$",
 )
 _EPOCH = re.compile(r"(?<![\d.])(?:[1-9]\d{8}|[12]\d{9})(?:\d{3})?(?:\.\d+)?(?!\d)")
-_MORE_DIGITS = {"": (), YEAR_FIRST: (r"\d{6}(?: \d{6})?",), UNIX_TIME: (_EPOCH.pattern,)}
+_MORE_DIGITS = {
+    "": (),
+    YEAR_FIRST: (r"\d{6}(?: \d{6})?",),
+    UNIX_TIME: (_EPOCH.pattern,),
+    MONTH_ALONE: (MONTH_NUMBER.pattern,),
+}
 _SHORT_DATE = re.compile(r"(?<![\d.:])(?:\d\d[-/.]\d\d[-/.]\d\d|\d{6})(?!\d)|^\w+[- ]\d\d$")
 # The hour, minute, second and half of the day, within a moment.
 _CLOCKS = (
@@ -101,6 +109,8 @@ def styles_of(cell: str) -> tuple[Style, ...]:
     styles = [USUAL, *map(Style, languages_of(cell))]
     if _SHORT_DATE.search(cell):
         styles += [each._replace(digits=YEAR_FIRST) for each in styles]
+    if MONTH_NUMBER.search(cell) and not any(find(cell, each) for each in styles):
+        styles.append(Style(digits=MONTH_ALONE))
     return (*styles, Style(digits=UNIX_TIME)) if _EPOCH.search(cell) else tuple(styles)
 
 
@@ -127,6 +137,8 @@ def read(
         digits = text.partition(".")[0]
         days, seconds = divmod(int(digits if len(digits) < 12 else digits[:-3]), 86400)
         return Moment(date(1970, 1, 1) + timedelta(days), _WHOLE, seconds)
+    if style.digits == MONTH_ALONE and MONTH_NUMBER.fullmatch(text):
+        return Moment(date(_LEAP_YEAR, int(text), 1), frozenset({"month"}), None)
     seconds = None
     for clock in _CLOCKS:
         if found := clock.search(text):

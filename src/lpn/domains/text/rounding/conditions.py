@@ -1,27 +1,26 @@
-"""What a constant or a whole program depends on, if only some examples have it."""
+"""What a constant or a whole program may depend on, if only some examples have it."""
 
 from collections.abc import Iterator, Sequence
-
-from msgspec.structs import replace
 
 from lpn.domains.text.rounding.costs import Option, place_cost
 from lpn.domains.text.rounding.cutting import Cutter
 from lpn.domains.text.rounding.paths import Path, Stage
 from lpn.domains.text.rule.places import Cut, Place, Token
-from lpn.domains.text.rule.steps import Constant, Copy, Piece, Rival, Step, Steps, run, written
-from lpn.domains.text.symbols import CELL_END, Example
+from lpn.domains.text.rule.steps import Constant, Copy, Piece, written
+from lpn.domains.text.symbols import CELL_END
 
 _COUNTED = [Token(each) for each in ("word", "number", "letter")]
 _UNRELATED = 1.0  # What it costs to depend on something that is not written.
-_WIDE = 3.0  # What it costs for an exception to take all of the unfilled rows.
-_MOST_TESTS = 6
 
 
 class Conditions:
-    """The places that some of the examples' `rows` have, and others lack."""
+    """The places that some of the examples' `rows` have, and the rest lack.
 
-    def __init__(self, rows: Sequence[str]) -> None:
-        cutter, self._rows, places = Cutter(rows), rows, []
+    A word counts if two of them have it, or many `others` do.
+    """
+
+    def __init__(self, rows: Sequence[str], others: Sequence[str] = ()) -> None:
+        cutter, self._rows, places = Cutter(rows, others), rows, []
         for row in rows:
             for cell, text in enumerate(row.split(CELL_END)):
                 places.append(Place(cell))
@@ -64,54 +63,3 @@ class Conditions:
             if len(differs) == 1:
                 options.append(Option(cost, Constant(text, piece, unless=differs.pop())))
         return options
-
-
-def plain_exception(examples: Sequence[Example]) -> Steps | None:
-    """Writing nothing, or a cell as it is. More, from one example, could excuse a typo."""
-    cells = range(examples[0][0].count(CELL_END) + 1)
-    plain = [(), *((Copy(Place(cell)),) for cell in cells)]
-    return next((each for each in plain if all(run(each, x) == y for x, y in examples)), None)
-
-
-def with_default(usual: Steps, odd: Sequence[Example]) -> Iterator[Steps]:
-    """With a constant in place of a piece that the `odd` examples' rows lack, as "Unknown" is."""
-    row, output = odd[0]
-    for number, piece in enumerate(usual):
-        if isinstance(piece, Constant) or any(written(piece, x).text for x, _ in odd):
-            continue
-        # The constants that went with the piece may go with its default too.
-        kept = tuple(
-            replace(each, needs=None)
-            if isinstance(each, Constant) and each.needs == piece and not each.unless
-            else each
-            for each in usual
-        )
-        for steps in (kept, usual):
-            head, tail = steps[: number + 1], steps[number + 1 :]
-            if text := output.removeprefix(run(head, row)).removesuffix(run(tail, row)):
-                yield (*head, Constant(text, piece, unless=True), *tail)
-
-
-def with_exception(
-    usual: Steps, exception: Steps, rows: Sequence[str], odd: Sequence[bool], others: Sequence[str]
-) -> list[Rival]:
-    """Each way to tell the examples' `rows` that are `odd` from the rest, the likeliest first."""
-    found = []
-    for test, unless in Conditions(rows).telling(odd):
-        share = sum(bool(test.spans(row)) != unless for row in others) / max(len(others), 1)
-        steps = (
-            *(_only(step, test, unless=not unless) for step in usual),
-            *(_only(step, test, unless=unless) for step in exception),
-        )
-        found.append(Rival(steps, place_cost(test) + _WIDE * share))
-    found = sorted(found, key=lambda each: each.margin)[:_MOST_TESTS]
-    return [replace(each, margin=each.margin - found[0].margin) for each in found]
-
-
-def _only(step: Step, test: Place, *, unless: bool) -> Step:
-    """The `step`, for rows that have the `test`, or `unless` they have it."""
-    if not isinstance(step, Constant):
-        return replace(step, place=replace(step.place, test=test, unless=unless))
-    if step.needs:
-        return replace(step, needs=_only(step.needs, test, unless=unless))
-    return replace(step, needs=Copy(test), unless=unless)

@@ -8,9 +8,10 @@ from itertools import combinations
 from typing import NamedTuple
 
 from lpn.domains.text import moments
+from lpn.domains.text.numbers import Operation
 from lpn.domains.text.program import Output
 from lpn.domains.text.rounding.sketches import Texts
-from lpn.domains.text.rule.conversions import NumberConversion
+from lpn.domains.text.rule.conversions import Conversion, NumberConversion
 from lpn.domains.text.rule.habits import Habits
 from lpn.domains.text.rule.likeness import overlaps
 from lpn.domains.text.rule.places import (
@@ -58,6 +59,8 @@ _AVOIDABLE = 0.6  # and what they cost on top of that if another piece keeps the
 _USUALLY_ODD = 2.0  # By their mean, so that it tells if most rows do.
 _RARELY_FOUND = 1.5  # A piece that few rows have is seldom in every example.
 _NEEDLESS = 1.1  # A needless conversion costs about as much as a copy.
+_RARE_STEP = 2.2  # What it costs to round to other than a power of ten.
+_SQUEEZING = 1.5  # A conversion that makes one value of all examples may be a constant.
 _AD_HOC = 2.0  # A word that only some examples have can excuse any of them.
 _TWICE = 10.0  # How odd it is to copy a text twice.
 _DISSENT = 1.0  # What it costs to differ from all latents in every row.
@@ -72,9 +75,19 @@ def cost_of(step: Step) -> float:
         case Copy(place, case, drops_accents, separator):
             style = 0.2 * bool(case) + 0.2 * drops_accents + _words_cost(separator)
             return _PIECE + place_cost(place) + style
-        case Convert(place, _, index):
-            return _PIECE + place_cost(place) + _index_cost(index)
+        case Convert(place, conversion, index):
+            return _PIECE + place_cost(place) + _index_cost(index) + _conversion_cost(conversion)
     raise TypeError(step)
+
+
+def _conversion_cost(conversion: Conversion) -> float:
+    """Among so many roundings, one fits three examples by chance. People use few of them."""
+    if not isinstance(conversion, NumberConversion):
+        minutes = conversion.rounding.minutes
+        return 0.0 if not minutes else 0.4 if minutes in (15, 30, 60) else _RARE_STEP
+    operation = conversion.operation or Operation()
+    is_rare = operation.step.strip("0.") not in ("", "1")
+    return _RARE_STEP * is_rare + 0.3 * bool(operation.power)
 
 
 def _words_cost(constant: str) -> float:
@@ -212,10 +225,19 @@ class Scales:
     def _prior(self, piece: Piece) -> float:
         """Its cost before the unfilled rows are seen."""
         cost = cost_of(piece) + _NEEDLESS * self._is_needless(piece)
+        cost += _SQUEEZING * self._squeezes(piece)
         for cut in piece.place.cuts:
             if cut.optional and any(map(str.isalpha, cut.token.text)):
                 cost += _AD_HOC * (not all(find(cut.token, row) for row in self._examples))
         return cost
+
+    def _squeezes(self, piece: Piece) -> bool:
+        """Whether it rounds the examples' different numbers to the same."""
+        if not (isinstance(piece, Convert) and isinstance(piece.conversion, NumberConversion)):
+            return False
+        parts = [(row, written(piece, row)) for row in self._examples]
+        read = {row[low:high] for row, part in parts for low, high in part.spans}
+        return len(read) > 1 and len({part.text for _, part in parts}) == 1
 
     def _is_needless(self, piece: Piece) -> bool:
         """Whether it converts a number that every example leaves as it is, or has in a date."""

@@ -9,13 +9,9 @@ from msgspec.structs import replace
 
 from lpn.domains.text.program import Output, Program
 from lpn.domains.text.rounding.candidates import Finder
-from lpn.domains.text.rounding.conditions import (
-    Conditions,
-    plain_exception,
-    with_default,
-    with_exception,
-)
+from lpn.domains.text.rounding.conditions import Conditions
 from lpn.domains.text.rounding.costs import WIDEST_MARGIN, Scales
+from lpn.domains.text.rounding.exceptions import mended, plain_exception
 from lpn.domains.text.rounding.paths import Path, paths
 from lpn.domains.text.rounding.sketches import Guess, sketches_of
 from lpn.domains.text.rounding.tidying import affix_rivals, stray_rivals, tidied
@@ -44,6 +40,9 @@ class Rounded(NamedTuple):
     winner: int
 
 
+_On = Callable[[Sequence[int]], Rounded | None]  # Rounds on the examples in those places.
+
+
 def round_guesses(
     guesses: Sequence[Guess], examples: Sequence[Example], others: Sequence[str], column: Column
 ) -> Rounded:
@@ -66,7 +65,7 @@ def round_guesses(
     places, tried = varied_first(examples)[:_FIRST_EXAMPLES], []
     while len(places) <= _MOST_EXAMPLES and (found := on(places)):
         if not found.misfits:
-            return found
+            return _without_scraps(found, examples, others, on)
         tried.append(found)
         places.append(found.misfits[0])
     if not tried:  # To show which examples are in the way, it fits those that a latent does.
@@ -82,34 +81,44 @@ def round_guesses(
     plain = [n for n in places if plain_exception([examples[n]]) is not None][-_MOST_LEFT_OUT:]
     rests = (on([n for n in places if n != left_out]) for left_out in plain[::-1] if places[1:])
     for usual in chain([best], filter(None, rests)):
-        if found := _excepting(usual, examples, others, on) if usual.misfits else usual:
+        if found := excepting(usual, examples, others, on) if usual.misfits else usual:
             return found
     return best
 
 
-def _excepting(
-    usual: Rounded,
-    examples: Sequence[Example],
-    others: Sequence[str],
-    on: Callable[[Sequence[int]], Rounded | None],
+def _without_scraps(
+    found: Rounded, examples: Sequence[Example], others: Sequence[str], on: _On
+) -> Rounded:
+    """Pieces that only one example has may spell out its exception, as "N", "/" and "A" do."""
+    pieces = (step for step in found.steps if not isinstance(step, Constant))
+    users = [[n for n, (x, _) in enumerate(examples) if written(p, x).text] for p in pieces]
+    alone = [each[0] for each in users if len(each) == 1]
+    if len(alone) < 2 or len(examples) < 3:
+        return found
+    usual = on([n for n in varied_first(examples)[:_FIRST_EXAMPLES] if n != alone[0]])
+    other = usual and usual.misfits and excepting(usual, examples, others, on)
+    return other if other and len(other.steps) < len(found.steps) else found
+
+
+def excepting(
+    usual: Rounded, examples: Sequence[Example], others: Sequence[str], on: _On | None = None
 ) -> Rounded | None:
     """With an exception for the examples that the `usual` program misses, if they are of a kind."""
     odd = [examples[n] for n in usual.misfits]
     if len(odd) > len(examples) / 2:
         return None
-    exception = plain_exception(odd)
-    for steps in with_default(usual.steps, odd) if exception is None else ():
-        if all(run(steps, row) == output for row, output in examples):
-            return Rounded(steps, (), [], usual.winner)
-    if exception is None and len(set(odd)) > 1 and (found := on(usual.misfits[:_FIRST_EXAMPLES])):
-        exception = found.steps
-    if exception is None:
-        return None
-    rest = telling([each for each in examples if each not in odd])
-    rows, are_odd = zip(*((x, (x, y) in odd) for x, y in (*rest, *telling(odd))), strict=True)
-    found = with_exception(usual.steps, exception, rows, are_odd, others)
-    fitting = [each for each in found if all(run(each.steps, x) == y for x, y in examples)]
-    return Rounded(fitting[0].steps, fitting[1:], [], usual.winner) if fitting else None
+    rest = [each for each in examples if each not in odd]
+
+    def own_steps() -> Steps | None:
+        return found.steps if on and (found := on(usual.misfits[:_FIRST_EXAMPLES])) else None
+
+    for programs in mended(usual.steps, telling(odd), telling(rest), others, own_steps):
+        fitting = [each for each in programs if all(run(each.steps, x) == y for x, y in examples)]
+        if fitting:
+            # A rival with a name doubts an example, and so need not fit it.
+            rivals = [*fitting[1:], *(each for each in programs if each.what)]
+            return Rounded(fitting[0].steps, rivals, [], usual.winner)
+    return None
 
 
 def varied_first(examples: Sequence[Example]) -> list[int]:
@@ -172,8 +181,8 @@ class _Rounder:
         ranked = [Rival(path.steps, path.cost - best.cost) for path, _ in found]
         ranked = self._reweighed([*ranked, *_variations(best)])
         rivals = [
-            Rival(min(some, key=lambda each: each.cost).steps, 0.0, what)
-            for program, what in rivals_of(settled.program, settled.evidence)
+            Rival(min(some, key=lambda each: each.cost).steps, margin, what)
+            for program, what, margin in rivals_of(settled.program, settled.evidence)
             if (some := self._paths(settled.guess, program, finder))
         ]
         rivals += [replace(each, margin=each.margin - ranked[0].margin) for each in ranked]

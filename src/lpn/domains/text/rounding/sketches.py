@@ -1,6 +1,7 @@
 """What a latent says that the outputs are made of."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate, pairwise
@@ -9,12 +10,13 @@ from typing import NamedTuple
 from lpn.domains.text import choices
 from lpn.domains.text.casing import CASES
 from lpn.domains.text.program import Output, Pointers, Program, Slot
-from lpn.domains.text.rule.conversions import Conversion, conversion_of
+from lpn.domains.text.rule.conversions import Conversion, NumberConversion, conversion_of
 from lpn.domains.text.rule.places import Spans
 from lpn.domains.text.symbols import WORD, Example
 
 Texts = tuple[str, ...]  # One for each example.
 
+_YEAR = re.compile(r"(?:19|20)\d\d")  # A row may have it without its century.
 _LONGEST_MENDED = 80
 _MOST_SPLIT = 4  # A piece that is repeated more often is not meant as so many pieces.
 
@@ -66,7 +68,15 @@ def sketches_of(
             strokes.append(_piece(program, slot, texts, spans))
     sketch = _mended(tuple(strokes), [output for _, output in examples])
     split = tuple(part for stroke in sketch for part in _split(stroke))
-    return list(dict.fromkeys([sketch, split]))
+    return list(dict.fromkeys([sketch, split, tuple(map(_as_constant, sketch))]))
+
+
+def _as_constant(stroke: Stroke) -> Stroke:
+    """Numbers that are all rounded to one may only happen to give it, as 1, 2 and 3 give "0"."""
+    conversion, (text, *others) = stroke.conversion, set(stroke.texts)
+    if isinstance(conversion, NumberConversion) and conversion.operation and text and not others:
+        return Stroke(stroke.texts, constant=text) if conversion.operation.step != "0" else stroke
+    return stroke
 
 
 def _parted(constant: str, rows: Sequence[str]) -> list[str]:
@@ -75,6 +85,8 @@ def _parted(constant: str, rows: Sequence[str]) -> list[str]:
     for word in WORD.finditer(constant):
         if all(word[0].lower() in row.lower() for row in rows):
             gaps.update(word.span())
+        elif _YEAR.fullmatch(word[0]) and all(word[0][2:] in WORD.findall(row) for row in rows):
+            gaps.update((word.start() + 2, word.end()))
     return [constant[low:high] for low, high in pairwise(sorted(gaps))]
 
 

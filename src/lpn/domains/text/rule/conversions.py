@@ -47,6 +47,7 @@ class DateConversion(Value, frozen=True, tag="date", dict=True):
         _require("rounding", self.rounding, dates.ROUNDINGS)
         _require("case", self.case, CASES)
         _require("first year", self.first_year, range(1, 9900))
+        _require("way to read digits", self.style.digits, moments.DIGITS)
         _require("language", self.style.language, LANGUAGES)
         _require("language", self.names.language, LANGUAGES)
 

@@ -1,8 +1,7 @@
-"""Filling rows with a rule, saying where a value is a guess, and which row to ask for."""
+"""Filling rows with a rule, and saying where a value is a guess."""
 
 import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ from lpn.domains.text.rule.steps import (
     Rival,
     Step,
     Steps,
+    run,
     spans_of,
     written,
 )
@@ -27,9 +27,10 @@ from lpn.domains.text.symbols import ALPHANUMERIC, Example
 
 # Chosen on the development jobs.
 UNSURE = 2.1  # A row is unsure if another value costs less than this much more,
-_ODD = 1.05  # or if it is this odd.
+_ODD = 1.25  # or if it is this odd.
 _WORTH_ASKING = 3.0  # An example is asked for while some row has less of a margin than this.
 _NOTICEABLE = 0.65  # How odd a row must be to be asked for.
+_UNLIKE = 0.5  # The margin of a doubt about a row's value.
 _MOST_OUTLINES = 2**14
 
 
@@ -87,6 +88,7 @@ class Judge:
     ) -> None:
         self._steps, self._rivals = steps, rivals
         rows = [row for row, _ in examples]
+        self._shown = {row for row, output in examples if run(steps, row) == output}
         self._likeness = Likeness(steps, examples, columns, links)
         self._looks_up = any(isinstance(step, Lookup) for step in steps)
         self._plans: dict[object, _Plan] = {}
@@ -116,11 +118,13 @@ class Judge:
             step.write(row, spans) for step, spans in zip(self._steps, plan.spans, strict=True)
         ]
         value = "".join(texts := [part.text for part in parts])
+        if row in self._shown:
+            return Verdict(value)
         margin, doubt = plan.margin, plan.doubt
         if own := self._likeness.doubt_of_value(row, parts):
             if own == UNKNOWN:
                 return Verdict(None, 0.0, own, (own, self._keys(row)))
-            margin, doubt = self._likeness.resemblance(row), own
+            margin, doubt = min(margin, _UNLIKE), own
         if plan.further:
             texts += [step.write(row, spans).text for step, spans in plan.further]
         for cost, rival, places in plan.rivals:
@@ -193,25 +197,3 @@ def _because(rival: Rival, other: str) -> str:
     if rival.what:
         return f"the examples leave {rival.what} open: it may be {other}"
     return f"another rule fits the examples too, and gives {other}"
-
-
-class Advice:
-    """Finds the doubt that most likely spoils the column, and the row in which it is gravest."""
-
-    def __init__(self) -> None:
-        self._counts: Counter[object] = Counter()
-        self._gravest: dict[object, tuple[float, int]] = {}
-
-    def note(self, row: int, verdict: Verdict) -> None:
-        self._counts[verdict.cause] += 1
-        own = verdict.margin, row
-        self._gravest[verdict.cause] = min(own, self._gravest.get(verdict.cause, own))
-
-    @property
-    def row(self) -> int | None:
-        """None if no row was in doubt."""
-        cause = max(self._counts, key=self._worth, default=None)
-        return self._gravest[cause][1] if self._counts else None
-
-    def _worth(self, cause: object) -> float:
-        return 0.5 * math.log(self._counts[cause]) - max(self._gravest[cause][0], 0)

@@ -7,10 +7,10 @@ from itertools import islice, pairwise
 
 from lpn.domains.text import amounts
 from lpn.domains.text.casing import unaccented
-from lpn.domains.text.coincidences import Coincidences, broken, is_spare, words_of
+from lpn.domains.text.coincidences import Coincidences, broken, is_spare
 from lpn.domains.text.rule.conversions import DateConversion, NumberConversion
 from lpn.domains.text.rule.habits import Habit
-from lpn.domains.text.rule.places import likeness, outline
+from lpn.domains.text.rule.places import Place, likeness, outline
 from lpn.domains.text.rule.steps import (
     Constant,
     Convert,
@@ -55,8 +55,7 @@ class Likeness:
         links: Sequence[Link],
     ) -> None:
         self._steps, self._columns, self._read = steps, columns, cells_read(steps)
-        self._rows = rows = [row for row, _ in examples]
-        self._vocabulary = words_of(" ".join(rows))
+        rows = [row for row, _ in examples]
         shown = [[written(step, row) for step in steps] for row in rows]
         telling, self._links = _telling_constants(steps, examples), links
         is_one_value = len({output for _, output in examples}) == 1 and not _is_dated(steps)
@@ -67,9 +66,10 @@ class Likeness:
         self._losing.update(*map(_cut_within_words, rows, shown))
         self._losing.update(step.place.cell for step in steps if isinstance(step, Convert | Lookup))
         # A word that is not copied may still decide a constant or a scale, as "kg" does.
-        may_decide = (telling or _scales(steps)) and max(map(len, unused)) <= _MOST_UNUSED
-        shared = set.intersection(*unused) if may_decide and len(rows) > 1 else set()
-        self._labels = sorted(each for each in shared if each[1].isalpha())
+        most = _MOST_UNUSED if telling or _scales(steps) else 1
+        shared = set.intersection(*unused) if max(map(len, unused)) <= most else set()
+        varied = {cell for cell in self._read if len({_cell(row, cell) for row in rows}) > 1}
+        self._labels = sorted(each for each in shared if each[1].isalpha() and each[0] in varied)
         self.words = {word for _, word in self._labels}
 
         unread = (n for n in range(len(columns)) if n not in self._read)
@@ -77,8 +77,11 @@ class Likeness:
         only = steps[0].place if len(steps) == 1 and isinstance(steps[0], Copy) else None
         self._is_whole = only is not None and not only.cuts
         self._is_idle = only is not None and all(only.text(x) == y for x, y in examples)
+        self._is_unspaced = not any(" " in output for _, output in examples) and any(
+            isinstance(step, Copy) and step.case == "lower case" for step in steps
+        )
         self._marks = set().union(*map(self._marks_of, rows))
-        self._forms = {likeness(each) for each in map(self._input, rows)}
+        self._forms = set(map(self._form, rows, shown))
         self._left_empty = {self._input(row) for row, output in examples if not output}
         self._forms_left_empty = set(map(likeness, self._left_empty))
         self._converts = any(isinstance(step, Convert) for step in steps)
@@ -121,13 +124,15 @@ class Likeness:
             return "it loses a capital within a word, which no example does"
         if any(_passes_a_comma(row, cell, parts) for cell in self._without_commas):
             return "it has a comma, which no example has, so its words may be in another order"
-        if self._is_alone and likeness(self._input(row)) not in self._forms:
-            return "there is only one distinct example, and its input has another form"
+        if self._is_unspaced and any(" " in part.text for part in parts):
+            return "it has a space, where the examples look like identifiers"
+        if self._is_alone and self._form(row, parts) not in self._forms:
+            return "there is only one distinct example, and a part of it has another form"
         return ""
 
     def doubt_of_value(self, row: str, parts: Sequence[Written]) -> str:
         """What is odd in this very `row`, of which the steps wrote these `parts`, or ""."""
-        if self._is_category and row not in self._rows:
+        if self._is_category:
             return "the examples all have one value, which may depend on their input"
         if self._links and (
             link := broken(self._links, row, [p.text for p in parts if not p.spans])
@@ -157,13 +162,16 @@ class Likeness:
             return "it is left empty, though it is unlike the examples that are"
         return ""
 
-    def resemblance(self, row: str) -> float:
-        """The share of its words that an example has. A row with fewer would teach more."""
-        words = words_of(row)
-        return len(words & self._vocabulary) / max(len(words), 1)
-
     def _input(self, row: str) -> str:
         return "\0".join(_cell(row, n) for n in self._read)
+
+    def _form(self, row: str, parts: Sequence[Written]) -> tuple[str, ...]:
+        """That of each part. A cell that is only joined to something else may have any."""
+        return tuple(
+            likeness(part.text)
+            for step, part in zip(self._steps, parts, strict=True)
+            if isinstance(step, Copy) and (self._is_whole or step != Copy(Place(step.place.cell)))
+        )
 
     def _marks_of(self, row: str) -> set[str]:
         """In words, all in its input that a cleaning might remove."""

@@ -1,22 +1,26 @@
 """`lpn.FillRule`, its file, and the column that it fills."""
 
 import dataclasses
+from array import array
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 import lpn
-from lpn.domains.text.rule.doubts import Advice, Judge
+from lpn.domains.text.rule.advice import Advice
+from lpn.domains.text.rule.doubts import Judge
 from lpn.domains.text.rule.likeness import TOTALS, Link, links_of, summing_rows
 from lpn.domains.text.rule.steps import Rival, Steps, cells_read
+from lpn.domains.text.rule.traits import Traits
 from lpn.domains.text.rule.wording import describe, explain
 from lpn.domains.text.symbols import CELL_END, LONGEST, examples_in, has_text, joined, rows_of
 
 _FORMAT, _VERSION = "lpn fill rule", 1
 _ROWS_AT_ONCE = 4096
+_MOST_COMPARED = 1000  # Examples whose traits need no further example.
 
 
 class NothingFits(lpn.InputError):
@@ -25,11 +29,14 @@ class NothingFits(lpn.InputError):
     Attributes:
         rows: the places of those that are in the way.
         mistyped: whether they look so. Otherwise the job seems to be beyond the model.
+        ask: a row like them, whose value may show that they are an exception; or None.
     """
 
-    def __init__(self, message: str, rows: Sequence[int] = (), mistyped: bool = False) -> None:
+    def __init__(
+        self, message: str, rows: Sequence[int] = (), mistyped: bool = False, ask: int | None = None
+    ) -> None:
         super().__init__(message)
-        self.rows, self.mistyped = tuple(rows), mistyped
+        self.rows, self.mistyped, self.ask = tuple(rows), mistyped, ask
 
 
 class _Header(msgspec.Struct):
@@ -158,7 +165,8 @@ class Filled:
     Attributes:
         values: the whole column: a list, or a column of pandas, polars or Arrow, like the outputs.
         unsure: why a row's value is only a guess, by row.
-        ask: the row whose right value would help most, or None if no rules that fit disagree.
+        ask: the row whose right value would help most, or None if no rules that fit disagree,
+            and the examples show each common kind of row.
         rule: the exact program that filled every row.
         sources: the names of the columns that the values come from.
         before_search: what the encoder alone gave, by row, for a sample of the rows.
@@ -199,11 +207,10 @@ def fill_rows(
     rows, known = rows_of(table, places), examples_in(map(text_of, given))
     values = ["" if known.get(n) == "" else value for n, value in enumerate(given)]
     examples = [(joined(each.input), each.output) for each in rule.examples]
-    judge, advice, unsure = (
-        Judge(rule.steps, rule.rivals, examples, rule.columns, rule.links),
-        Advice(),
-        {},
-    )
+    judge = Judge(rule.steps, rule.rivals, examples, rule.columns, rule.links)
+    more = [(rows[n], output) for n, output in islice(known.items(), _MOST_COMPARED)]
+    advice, unsure = Advice(judge, Traits(rule.steps, [*examples, *more]), rows), {}
+    judged = array("L")
     fills_empty = any(output and not has_text(row) for row, output in examples)
     for first in range(0, len(rows), _ROWS_AT_ONCE):
         some = [n for n in range(first, min(first + _ROWS_AT_ONCE, len(rows))) if n not in known]
@@ -212,6 +219,7 @@ def fill_rows(
                 unsure[n] = f"it has over {LONGEST:,} characters, so it is not filled"
             elif fills_empty or has_text(row):
                 verdict = judge.verdict(row)
+                judged.append(n)
                 if verdict.value is not None:
                     values[n] = verdict.value
                 if verdict.doubt:
@@ -225,4 +233,4 @@ def fill_rows(
         if n not in known and has_text(rows[n]):
             unsure[n] = TOTALS
     sources = tuple(rule.columns[n] for n in cells_read(rule.steps)) or rule.columns
-    return Filled(values, dict(sorted(unsure.items())), advice.row, rule, sources, rows)
+    return Filled(values, dict(sorted(unsure.items())), advice.row(judged), rule, sources, rows)

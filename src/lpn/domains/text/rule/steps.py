@@ -8,11 +8,12 @@ import msgspec
 
 from lpn.domains.text.casing import CASES, unaccented
 from lpn.domains.text.rule.conversions import Conversion, convert
-from lpn.domains.text.rule.places import Place, Spans, Value
+from lpn.domains.text.rule.places import BETWEEN, Place, Spans, Token, Value, find
 from lpn.domains.text.symbols import LONGEST
 
 # No latent chooses the last one: rounding finds it for several pieces together.
 COPY_CASES = CASES | {"sentence case": str.capitalize}
+_Old = Annotated[str, msgspec.Meta(min_length=1)]
 
 
 class Written(NamedTuple):
@@ -35,7 +36,7 @@ NOTHING = Written("")
 class Copy(Value, frozen=True, tag="copy"):
     """Copies the spans at a `place`, in one of the `COPY_CASES`, with a `separator` between them.
 
-    It pads them with zeros up to a `width`.
+    It makes each of the (old, new) `replacements` in turn, and pads with zeros up to a `width`.
     """
 
     place: Place
@@ -43,6 +44,7 @@ class Copy(Value, frozen=True, tag="copy"):
     drops_accents: bool = False
     separator: str = ""
     width: Annotated[int, msgspec.Meta(ge=0, le=LONGEST)] = 0
+    replacements: Annotated[tuple[tuple[_Old, str], ...], msgspec.Meta(max_length=4)] = ()
 
     def __post_init__(self) -> None:
         if self.case not in COPY_CASES:
@@ -52,6 +54,9 @@ class Copy(Value, frozen=True, tag="copy"):
         case = COPY_CASES[self.case]
         texts = [case(row[low:high]) for low, high in spans]
         text = self.separator.join(map(unaccented, texts) if self.drops_accents else texts)
+        for old, new in self.replacements:
+            kept = find(Token(BETWEEN, old), text)
+            text = new.join([text[low:high] for low, high in kept])[: 2 * LONGEST]
         return Written(text and text.zfill(self.width), spans)
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import starmap
 
 from lpn.domains.text import choices, dates, languages, moments, numbers
 from lpn.domains.text.program import Program, Slot
@@ -41,9 +42,10 @@ def _step(step: Step, columns: Sequence[str], rows: Sequence[str]) -> str:
     match step:
         case Constant(text):
             return quoted(text)
-        case Copy(_, case, drops_accents, separator, width):
+        case Copy(_, case, drops_accents, separator, width, replacements):
             words = [place, _joining(step.place, separator), case and f"in {case}"]
-            words += ["without accents" * drops_accents, width and f"padded with zeros to {width}"]
+            words += ["without accents" * drops_accents, *starmap(_replacing, replacements)]
+            words.append(width and f"padded with zeros to {width}")
             return ", ".join(filter(None, words))
         case Convert(_, conversion, index):
             noun = "date or time" if isinstance(conversion, DateConversion) else "number"
@@ -74,9 +76,12 @@ def _joining(place: Place, separator: str) -> str:
     if place.each is None:
         return ""
     if place.replaces:
-        old = quoted(place.each.text)
-        return f"with {quoted(separator)} for each {old}" if separator else f"without any {old}"
+        return _replacing(place.each.text, separator)
     return f"joined by {quoted(separator)}" if separator else "joined"
+
+
+def _replacing(old: str, new: str) -> str:
+    return f"with {quoted(new)} for each {quoted(old)}" if new else f"without any {quoted(old)}"
 
 
 def _place(place: Place, columns: Sequence[str]) -> str:
@@ -157,7 +162,7 @@ def _date_written(program: Program, slot: Slot, source: str) -> list[str]:
 
 def _date_read(program: Program, slot: Slot, example: str) -> list[str]:
     style, field = program.date_style, dates.FIELDS[slot.choices.field]
-    words = [f"read as {style.digits}" if style.digits == moments.UNIX_TIME else ""]
+    words = [f"read as {style.digits}" if style.digits not in ("", moments.YEAR_FIRST) else ""]
     if slot.choices.field >= dates.FIRST_CLOCK_FIELD:
         return words
     if style.language != languages.ENGLISH:

@@ -42,7 +42,8 @@ _MONTH_FIELDS = [FIELDS.index(each) for each in NAMED_FIELDS if "month" in each]
 
 def settle_dates(program: Program, evidence: Evidence) -> Program:
     unrounded = program._replace(slots=tuple(each.choosing(rounding=0) for each in program.slots))
-    program = evidence.first_fitting([unrounded, *_in_one_band(program)], program)
+    plainer = [unrounded, *_in_one_band(program), _to_the_hour(program)]
+    program = evidence.first_fitting(plainer, program)
     for cell, places in _places_by_cell(program, evidence).items():
         shown = evidence.column.orders(cell, program.date_style)
         orders = sorted(range(len(dates.ORDERS)), key=lambda order: -shown[order])
@@ -50,6 +51,12 @@ def settle_dates(program: Program, evidence: Evidence) -> Program:
         program = evidence.first_fitting(filter(None, read), program)
     years = [*_centred_on(_full_years(program, evidence)), *first_years(program, evidence)]
     return evidence.first_fitting((program._replace(first_year=each) for each in years), program)
+
+
+def _to_the_hour(program: Program) -> Program:
+    hour = dates.ROUNDINGS.index(dates.Rounding("start", 60))
+    rounded = (s.choosing(rounding=hour) if s.choices.rounding else s for s in program.slots)
+    return program._replace(slots=tuple(rounded))
 
 
 def _in_one_band(program: Program) -> Iterator[Program]:
@@ -227,6 +234,7 @@ class _Rank(NamedTuple):
 
     is_unlabelled: bool
     is_rare: bool
+    is_said_twice: bool
     has_other_clock: bool
     rows_changed: int
     has_other_padding: bool
@@ -242,14 +250,27 @@ def _rank(varied: Program, program: Program, place: int, cell: int, evidence: Ev
     is_clock = FIELDS.index(field) >= FIRST_CLOCK_FIELD
     is_padded = field[:2] in ("HH", "hh", "mm", "ss") if is_clock else "two-digit" in field
     if (pads := _shown_padding(varied, place, cell, evidence)) is None:
-        pads = _is_padded(cell, program, evidence)
+        is_in_words = _writes_a_name(varied) and " " in output.text and not is_clock
+        pads = not is_in_words and _is_padded(cell, program, evidence)
     return _Rank(
         is_unlabelled=not _is_labelled(field, varied, place),
         is_rare=field in _RARE_FIELDS,
+        is_said_twice=_PART_OF.get(field) in _parts_settled(varied, place),
         has_other_clock=is_clock and field[0] == ("H" if _HALF.search(output.text) else "h"),
         rows_changed=changed,
         has_other_padding=is_padded != ((field[0] in "ms" and is_clock) or pads),
     )
+
+
+def _parts_settled(program: Program, place: int) -> set[str]:
+    """Those of its date that other slots surely write: by a name, or before that `place`."""
+    fields = (
+        (n, FIELDS[slot.choices.field])
+        for n, slot in enumerate(program.slots)
+        if slot.choices.mode == choices.DATE and slot.cell == program.slots[place].cell
+    )
+    sure = (field for n, field in fields if n < place or (n > place and field in NAMED_FIELDS))
+    return {_PART_OF[field] for field in sure if field in _PART_OF}
 
 
 def _shown_padding(program: Program, place: int, cell: int, evidence: Evidence) -> bool | None:
@@ -288,13 +309,15 @@ def _is_labelled(field: str, program: Program, place: int) -> bool:
 
 def _rival_fields(program: Program, place: int, evidence: Evidence) -> Iterator[str]:
     field = FIELDS[program.slots[place].choices.field]
-    dated = (slot for slot in program.slots if slot.choices.mode == choices.DATE)
-    written = {_PART_OF.get(FIELDS[slot.choices.field]) for slot in dated}
+    dated = [FIELDS[s.choices.field] for s in program.slots if s.choices.mode == choices.DATE]
+    written = set(map(_PART_OF.get, dated))
+    named = {_PART_OF.get(each) for each in dated if each in NAMED_FIELDS}
     if field in _PART_OF:
         yield from (
             other
             for other, part in _PART_OF.items()
-            if part != _PART_OF[field] or "name" in other  # "May" is long, and short.
+            if (part != _PART_OF[field] and part not in named)
+            or (part == _PART_OF[field] and "name" in other)  # "May" is long, and short.
         )
     if field == "month" and "day" not in written:
         yield "quarter"

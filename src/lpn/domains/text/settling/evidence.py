@@ -14,10 +14,11 @@ _MOST_LOST = 0.1  # The share of rows in which a variation may lose a piece that
 
 
 class Rival(NamedTuple):
-    """Another `program` that fits all that is known, and `what` it leaves open."""
+    """Another `program` that fits all that is known, `what` it leaves open, and its `margin`."""
 
     program: Program
     what: str
+    margin: float = 0.0
 
 
 class Column:

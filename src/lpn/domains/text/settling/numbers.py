@@ -20,7 +20,12 @@ _CURRENCY = re.compile(r"[A-Z]{0,2}[^\w\s]$")
 _NUMERAL = re.compile(r"-?\d[\d.,]*")
 _GROUPED = re.compile(r"-?\d(?:[\d.,]|[\s'\u2019]\d{3})*")
 _CUT_OFF = re.compile(r"\.?\d+(?![.,:]?\d)")  # Not the rest of "1.2.3".
+_DECIMAL = re.compile(r"-?\d+\.\d+")
+_SELDOM = 2.5  # The margin of cutting decimals off, where rounding them fits too.
 _NEAREST = "to the nearest"
+_USUAL_ROUNDINGS = [
+    Operation(_NEAREST, step, power) for power in (0, 2, -3, -6) for step in ("1", "0.1", "0.01")
+]
 # Few people round up, so that is no rival of the nearest.
 _RIVAL_DIRECTIONS = {
     _NEAREST: ("towards zero to",),
@@ -37,8 +42,9 @@ def settle_numbers(program: Program, evidence: Evidence) -> Program:
         for variations in (
             _as_one_number,
             _copied_whole,
+            _as_money,
             _unrounded,
-            _ungrouped,
+            _plainly_grouped,
             _with_plain_decimals,
             _as_the_only_number,
             _with_sign_first,
@@ -80,7 +86,7 @@ def number_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
     for place, slot in enumerate(program.slots):
         if slot.choices.mode == choices.NUMBER and not _writes_a_band(program):
             for each in _with_operations(program, place, _rival_operations(slot)):
-                yield Rival(each, "the rounding")
+                yield Rival(each, "the rounding", _SELDOM * _cuts_decimals(each.slots[place]))
         if slot.choices.mode == choices.NUMBER:
             for each in _rival_decimals(program, place, evidence):
                 yield Rival(each, "the number of decimals")
@@ -88,16 +94,22 @@ def number_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
             after = slot._replace(constant=slot.constant + slot.currency, currency="")
             yield Rival(program.replacing(place, after), "the place of the sign")
         if slot.choices.mode == choices.NUMBER and _is_money(program, place):
-            grouped = program.replacing(place, slot.choosing(grouping=len(GROUPINGS) - 1))
-            yield Rival(grouped, "whether thousands are grouped")
+            other = slot.choosing(grouping=len(GROUPINGS) - 1 - slot.choices.grouping)
+            yield Rival(program.replacing(place, other), "whether thousands are grouped")
 
 
 def rounding_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
-    """A span that cuts the end off a number, or changes nothing, may be meant to round it."""
+    """A span that cuts the end off a number, or changes nothing, may be meant to round it.
+
+    One that copies as many decimals in every example may be meant to write so many.
+    """
     for place, slot in enumerate(program.slots):
         piece = evidence.pieces(program, place)[0]
         if not (slot.copies and piece.spans and _NUMERAL.fullmatch(piece.text)):
             continue
+        is_labelled = any(each.constant for each in program.slots[place : place + 2])
+        if is_labelled and (count := _copied_decimals(program, place, evidence)):
+            yield Rival(_with_decimals(program, place, count), "the number of decimals")
         decimals = len(piece.text.partition(".")[2])
         rest = _CUT_OFF.match(evidence.rows[0], piece.spans[-1][1])
         # Nobody fills a column in order to leave it as it is.
@@ -149,6 +161,8 @@ def _as_one_number(program: Program, place: int, evidence: Evidence) -> Iterator
                 merged = program.replacing(place, number, *rest, count=end + 1 - place)
                 merged = merged._replace(marks=marks)
                 yield from (merged._replace(notation=each) for each in _notations(program))
+                if sum(slot.copies for slot in slots[place:end]) > 1:
+                    yield from _with_operations(merged, place, _USUAL_ROUNDINGS)
 
 
 def _between(output: Output, place: int, end: int) -> str:
@@ -212,8 +226,35 @@ def _unrounded(program: Program, place: int, _: Evidence) -> Iterator[Program]:
         yield from _with_operations(program, place, [Operation(power=operation.power), *nearest])
 
 
-def _ungrouped(program: Program, place: int, _: Evidence) -> Iterator[Program]:
-    yield program.replacing(place, program.slots[place].choosing(grouping=0))
+def _as_money(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
+    """Cents that are copied beside a currency are written, so that 40.3 is "$40.30"."""
+    if _is_money(program, place) and _copied_decimals(program, place, evidence) == 2:
+        yield _with_decimals(program, place, 2)
+
+
+def _copied_decimals(program: Program, place: int, evidence: Evidence) -> int:
+    """How many the number that it copies whole has in every example, or else 0."""
+    pieces = zip(evidence.rows, evidence.pieces(program, place), strict=True)
+    is_number = program.slots[place].copies and all(
+        _DECIMAL.fullmatch(piece.text) and not numbers.is_in_a_list(row, *piece.spans[0])
+        for row, piece in pieces
+    )
+    return _decimals_shown(program, place, evidence) if is_number else 0
+
+
+def _with_decimals(program: Program, place: int, count: int) -> Program:
+    """It writes a number with at least so many, in place of a copy."""
+    options = {"operation": 0, "decimals": DECIMALS.index(count), "width": 0, "grouping": 0}
+    slot = program.slots[place]._replace(copies_number=False, further_cells=0)
+    return program.replacing(place, slot.choosing(mode=choices.NUMBER, **options))
+
+
+def _plainly_grouped(program: Program, place: int, _: Evidence) -> Iterator[Program]:
+    """Only money is, unless the examples show otherwise."""
+    slot = program.slots[place]
+    if slot.choices.mode == choices.NUMBER and _is_money(program, place):
+        yield program.replacing(place, slot.choosing(grouping=len(GROUPINGS) - 1))
+    yield program.replacing(place, slot.choosing(grouping=0))
 
 
 def _with_plain_decimals(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
@@ -222,9 +263,10 @@ def _with_plain_decimals(program: Program, place: int, evidence: Evidence) -> It
     if slot.choices.mode != choices.NUMBER:
         return
     operation, is_money = OPERATIONS[slot.choices.operation], _is_money(program, place)
-    if count and is_money and operation == Operation():
+    if count and (is_money or operation.power) and operation.direction == "exactly":
         fixed = program.replacing(place, slot.choosing(decimals=DECIMALS.index(count)))
-        yield from _with_operations(fixed, place, [Operation(_NEAREST, _step(count))])
+        nearest = Operation(_NEAREST, _step(count), operation.power)
+        yield from _with_operations(fixed, place, [nearest])
     is_changed = operation.power or operation.step != "0"
     for decimals in (count, 0) if is_changed else (None,):
         yield program.replacing(place, slot.choosing(decimals=DECIMALS.index(decimals)))
@@ -265,12 +307,18 @@ def _writes_a_band(program: Program) -> bool:
     return any("band" in OPERATIONS[slot.choices.operation].direction for slot in program.slots)
 
 
+def _cuts_decimals(slot: Slot) -> bool:
+    operation = OPERATIONS[slot.choices.operation]
+    return operation.direction != _NEAREST and 0 < Decimal(operation.step) < 1
+
+
 def _rival_operations(slot: Slot) -> list[Operation]:
     operation, decimals = OPERATIONS[slot.choices.operation], DECIMALS[slot.choices.decimals]
     if operation.direction == "exactly" and decimals:
         return [Operation(_NEAREST, _step(decimals), operation.power)]
     rivals = _RIVAL_DIRECTIONS.get(operation.direction, ())
-    return [operation._replace(direction=each) for each in rivals]
+    unrounded = [Operation(power=operation.power)] * bool(operation.power and decimals)
+    return [*unrounded, *(operation._replace(direction=each) for each in rivals)]
 
 
 def _rival_decimals(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:

@@ -1,0 +1,181 @@
+"""Mending a program that fits the usual examples, so that it fits a few odd ones too."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from lpn.domains.text.rounding.conditions import Conditions
+from lpn.domains.text.rounding.costs import place_cost
+from lpn.domains.text.rule.places import TEXT, Cut, Place, Token, find
+from lpn.domains.text.rule.steps import Constant, Copy, Piece, Rival, Step, Steps, run, written
+from lpn.domains.text.symbols import CELL_END, WORD, Example
+
+_TOKEN = re.compile(rf"{WORD.pattern}|.", re.DOTALL)
+_UNSIGNED = Cut("after", Token(TEXT, "-"), optional=True)
+_WIDE = 3.0  # What it costs for an exception to take all of the unfilled rows.
+_MOST_TESTS, _MOST_REPLACED = 6, 4
+_MOST_MISTYPED = 2  # Characters. An example that differs in more is meant so.
+_ONE_WITNESS = 1.5  # The margin of a word's replacement that only one example shows.
+
+
+def mended(
+    usual: Steps,
+    odd: Sequence[Example],
+    rest: Sequence[Example],
+    others: Sequence[str],
+    own_steps: Callable[[], Steps | None],
+) -> Iterator[list[Rival]]:
+    """Each way that may fit the `odd` examples and the `rest`, as a program and its rivals.
+
+    `own_steps` rounds the odd examples on their own. `others` are unfilled rows.
+    """
+
+    def excepting(exception: Steps) -> list[Rival]:
+        return _with_exception(usual, exception, odd, rest, others)
+
+    if (plain := plain_exception(odd)) is not None:
+        yield excepting(plain)
+    yield from ([Rival(each, 0.0)] for each in _with_default(usual, odd))
+    yield from _with_replacements(usual, odd, others)
+    yield from map(excepting, _with_other_constants(usual, odd))
+    if len(set(odd)) > 1 and (own := own_steps()) is not None:
+        yield excepting(own)
+
+
+def plain_exception(examples: Sequence[Example]) -> Steps | None:
+    """Writing nothing, or a cell as it is. More, from one example, could excuse a typo."""
+    cells = range(examples[0][0].count(CELL_END) + 1)
+    plain = [(), *((Copy(Place(cell)),) for cell in cells)]
+    return next((each for each in plain if all(run(each, x) == y for x, y in examples)), None)
+
+
+def _with_default(usual: Steps, odd: Sequence[Example]) -> Iterator[Steps]:
+    """With a constant in place of a piece that the `odd` examples' rows lack, as "Unknown" is."""
+    row, output = odd[0]
+    for number, piece in enumerate(usual):
+        if isinstance(piece, Constant) or any(written(piece, x).text for x, _ in odd):
+            continue
+        # The constants that went with the piece may go with its default too.
+        kept = tuple(
+            replace(each, needs=None)
+            if isinstance(each, Constant) and each.needs == piece and not each.unless
+            else each
+            for each in usual
+        )
+        for steps in (kept, usual):
+            head, tail = steps[: number + 1], steps[number + 1 :]
+            if text := output.removeprefix(run(head, row)).removesuffix(run(tail, row)):
+                yield (*head, Constant(text, piece, unless=True), *tail)
+
+
+def _with_replacements(
+    usual: Steps, odd: Sequence[Example], others: Sequence[str]
+) -> Iterator[list[Rival]]:
+    """A copy replaces some marks or words that `others` have too: "Univ." for "University"."""
+    for number, piece in enumerate(usual):
+        if not isinstance(piece, Copy):
+            continue
+        head, tail = usual[:number], usual[number + 1 :]
+        shown = [
+            _changes(
+                written(piece, x).text, y.removeprefix(run(head, x)).removesuffix(run(tail, x))
+            )
+            for x, y in set(odd)
+        ]
+        changes = sorted(set().union(*shown), key=lambda each: (-len(each[0]), each))
+        texts = [written(piece, row).text for row in others]
+        once = [c for c in changes if sum(c in each for each in shown) == 1 and WORD.search(c[0])]
+        if (
+            0 < len(changes) <= _MOST_REPLACED
+            and all(old and any(find(Token(TEXT, old), x) for x in texts) for old, _ in changes)
+            and not any(_may_be_mistyped(*each) for each in once)
+            # To replace all of a piece is to look it up.
+            and {old for old, _ in changes}.isdisjoint(written(piece, x).text for x, _ in odd)
+        ):
+            steps = (*head, replace(piece, replacements=tuple(changes)), *tail)
+            sure = replace(piece, replacements=tuple(c for c in changes if c not in once))
+            what = f'whether "{once[0][0]}" is always replaced' if once else ""
+            yield [
+                Rival(steps, 0.0),
+                *[Rival((*head, sure, *tail), _ONE_WITNESS, what)] * bool(once),
+            ]
+
+
+def _changes(text: str, wanted: str) -> set[tuple[str, str]]:
+    """Each run of words and marks of a `text` that is another in the `wanted` one."""
+    old, new = _TOKEN.findall(text), _TOKEN.findall(wanted)
+    edits = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    return {("".join(old[a:b]), "".join(new[c:d])) for kind, a, b, c, d in edits if kind != "equal"}
+
+
+def _may_be_mistyped(right: str, typed: str) -> bool:
+    edits = difflib.SequenceMatcher(None, right, typed).get_opcodes()
+    changed = (max(b - a, d - c) for kind, a, b, c, d in edits if kind != "equal")
+    return sum(changed) <= _MOST_MISTYPED
+
+
+def _with_other_constants(usual: Steps, odd: Sequence[Example]) -> Iterator[Steps]:
+    """The same pieces among other constants, which may stand for a sign: "20.6 S" for -20.6."""
+    pieces = [step for step in usual if not isinstance(step, Constant)]
+    row, output = odd[0]
+    unsigned = [
+        replace(each, place=replace(each.place, cuts=(*each.place.cuts, _UNSIGNED)))
+        if written(each, row).text.startswith("-")
+        else each
+        for each in pieces
+    ]
+    is_meant = len(set(odd)) > 1 or not _may_be_mistyped(run(usual, row), output)
+    for some in [pieces] * is_meant + [unsigned] * (unsigned != pieces):
+        steps = _among_constants(some, row, output)
+        # A sign that is dropped, with nothing in its place, may be forgotten.
+        if steps and (is_meant or output != run(usual, row).replace("-", "", 1)):
+            yield steps
+
+
+def _among_constants(pieces: Sequence[Piece], row: str, output: str) -> Steps:
+    """The `pieces`, and what the `output` has around them; or nothing if it lacks one."""
+    texts = [written(piece, row).text for piece in pieces]
+    steps: list[Step] = []
+    for piece, text in zip(pieces, texts, strict=True):
+        if not text or text not in output:
+            return ()
+        before, _, output = output.partition(text)
+        steps += [Constant(before), piece]
+    steps.append(Constant(output))
+    # A word of the row is more likely a piece that is missed than a constant.
+    added = (step.text.lower() for step in steps if isinstance(step, Constant))
+    copied = {word for text in added for word in WORD.findall(text) if len(word) > 1}
+    if not pieces or not copied.isdisjoint(WORD.findall(row.lower())):
+        return ()
+    return tuple(step for step in steps if step != Constant(""))
+
+
+def _with_exception(
+    usual: Steps,
+    exception: Steps,
+    odd: Sequence[Example],
+    rest: Sequence[Example],
+    others: Sequence[str],
+) -> list[Rival]:
+    """Each way to tell the `odd` examples from the `rest`, the likeliest first."""
+    found, rows = [], [row for row, _ in (*rest, *odd)]
+    for test, unless in Conditions(rows, others).telling([False] * len(rest) + [True] * len(odd)):
+        share = sum(bool(test.spans(row)) != unless for row in others) / max(len(others), 1)
+        steps = (
+            *(_only(step, test, unless=not unless) for step in usual),
+            *(_only(step, test, unless=unless) for step in exception),
+        )
+        found.append(Rival(steps, place_cost(test) + _WIDE * share))
+    found = sorted(found, key=lambda each: each.margin)[:_MOST_TESTS]
+    return [replace(each, margin=each.margin - found[0].margin) for each in found]
+
+
+def _only(step: Step, test: Place, *, unless: bool) -> Step:
+    """The `step`, for rows that have the `test`, or `unless` they have it."""
+    if not isinstance(step, Constant):
+        return replace(step, place=replace(step.place, test=test, unless=unless))
+    if step.needs and not step.unless:
+        return replace(step, needs=_only(step.needs, test, unless=unless))
+    return replace(step, needs=Copy(test), unless=unless)
