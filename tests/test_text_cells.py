@@ -99,6 +99,25 @@ NUMBERS = {
         *[("145.61", "145.61"), ("27.35", "27.35"), ("-3.97", "-3.97"), ("6.12", "6.12")],
         ("166.62900000000002", Open("166.63")),
     ],
+    "a share's digits": [
+        *[("0.95", "95%"), ("0.88", "88%"), ("0.17", "17%"), ("0.5", "50%"), ("0.03", "3%")],
+        ("0.029", Open("3%")),
+    ],
+    "in thousands": [
+        *[("24,297", "24k"), ("85,061", "85k"), ("7,584", "8k")],
+        *[("1,983,156", "1983k"), ("975", "1k")],
+    ],
+    "rounded up": [
+        ("0.063", "0.07"),
+        ("0.011", "0.02"),
+        ("2.542", "2.55"),
+        ("-0.012", Hard("-0.02")),
+    ],
+    "a band": [(str(n), f"{n // 20 * 20}-{n // 20 * 20 + 19}") for n in (25, 44, 63, 34, 95)],
+    "a postcode that lost its zero": [
+        *((each, each) for each in ("99519", "36207", "72701", "10001")),
+        ("6610", Open("06610")),
+    ],
     "padded and run together": [
         ([str(a), str(b)], f"{a:02}{b:03}")
         for a, b in ((1, 51), (22, 79), (6, 137), (48, 201), (8, 1), (55, 9))
@@ -147,6 +166,12 @@ CONSTANTS = {
         ("12 kg", "12000"),
         ("7 kg", "7000"),
         ("30 g", Open("30")),
+    ],
+    "a code's start": [(each, each[:2]) for each in ("18049", "18051", "18053", "19001", "20175")],
+    "a day that is its month too": [
+        (f"2012-01-{day:02} {hour:02}:00:00", kind(f"{day:02}.01.2012 {hour:02}:00"))
+        for day, kind in ((1, str), (2, Hard), (13, Hard))
+        for hour in (9, 10, 11)
     ],
     "a category": [("22", "adult"), ("38", "adult"), ("26", "adult"), ("2", Open("child"))],
 }
@@ -219,6 +244,34 @@ CUTS = {
     "a comma that no example has": [
         *[("Maria Keller", "Keller, M."), ("Tom Baker", "Baker, T."), ("Chen Wei", "Wei, C.")],
         *[("Liam Foster", "Foster, L."), ("Grant, Lucy", Open("Grant, L."))],
+    ],
+    "a part with no letters": [
+        *[("A/5 21171", "A/5"), ("PC 17599", "PC"), ("STON/O2. 3101282", "STON/O2.")],
+        ("113803", Open("")),
+    ],
+    "a word for a missing value": [
+        *((each, each.title()) for each in ("RED", "GREEN", "BLUE", "PINK")),
+        ("N/A", Open("")),
+    ],
+    "a word that is dropped, and decides nothing": [
+        (f"{town}, {state}", town)
+        for town, state in (("Troy", "NY"), ("Glen Cove", "NY"), ("Rye", "NY"), ("Erie", "PA"))
+    ],
+    "a path's last part": [
+        (f"https://example.org/{path}", path.strip("/").split("/")[-1])
+        for path in ("news/big-day/", "a/b/story", "maps/", "news/2024/vote/", "x/y")
+    ],
+    "accents in one of two cells": [
+        *[
+            (["Zoé", "Abad"], "zoe.abad"),
+            (["Luc", "Roy"], "luc.roy"),
+            (["Léa", "Petit"], "lea.petit"),
+        ],
+        (["Marc", "Bécot"], Hard("marc.becot")),
+    ],
+    "an accent in an identifier": [
+        *((each, each.lower()) for each in ("Aachen", "Aalen", "Bonn", "Ulm")),
+        ("Köln", Open("koeln")),
     ],
     "a count of letters": [
         (name, name[:3].upper()) for name in ("Albania", "Chad", "Peru", "Costa Rica")
@@ -303,6 +356,11 @@ DATES = {
     "a short year first": [
         (f"{day:%y%m%d} 203615 INFO", f"{day:%d %b %Y}") for day in days(date(2008, 11, 9), 47, 9)
     ],
+    "unpadded in words, as in the column": [
+        (f"{day.month}/{day.day}/{day.year}", f"{day:%b} {day.day}, {day.year}")
+        for day in days(date(2023, 1, 19), 33, 8)
+    ],
+    "a month's number": [(str(n), f"{date(2024, n, 1):%B}") for n in (3, 7, 12, 1, 10)],
     "a morning": [
         ("09:30", "9:30 AM"),
         ("08:05", "8:05 AM"),
@@ -369,6 +427,33 @@ def test_a_complete_column_is_read_in_place_of_a_half_filled_one(model):
     rows = [[f"{day:%d/%m/%Y}", str(day) * (n < 3)] for n, day in enumerate(some)]
     filled = check(model, *zip(rows, (f"{day:%Y-%m}" for day in some), strict=True))
     assert filled.sources == ("cell 1",)
+
+
+@pytest.mark.ci
+def test_the_unlike_row_is_asked_for_where_nothing_is_unsure(model):
+    cells = ["12", "7", "30", "41", "5", "-8", "16", "-2"]
+    filled = lpn.fill(cells, [f"{each} m" for each in cells[:3]], model=model)
+    assert filled.ask in (5, 7)
+
+
+@pytest.mark.ci
+def test_values_are_looked_up_and_not_spelt_from_scraps(model):
+    levels = {"D": "Debug", "I": "Info", "W": "Warning"}
+    words = ["Influx", "fox", "window", "Item", "often", "panel", "clock", "tile", "no", "lock"]
+    cells = [
+        f"{n} {key} {word}" for n, (key, word) in enumerate(zip("DDIIDIDIWD", words, strict=True))
+    ]
+    filled = lpn.fill(cells, [levels[each.split()[1]] for each in cells[:4]], model=model)
+    assert filled.values[4:] == ["Debug", "Info", "Debug", "Info", None, "Debug"]
+
+
+@pytest.mark.ci
+def test_a_cell_that_is_not_copied_decides_a_constant(model):
+    names = ["Lance", "Adams", "Bell", "Harris", "Kreps", "Morris"]
+    rows = [["Female" if n in (3, 4) else "Male", name] for n, name in enumerate(names)]
+    right = [f"{'Mr.' if sex == 'Male' else 'Ms.'} {name}" for sex, name in rows]
+    assert list(lpn.fill(rows, right[:3], model=model, all_columns=True).unsure) == [3, 4]
+    assert lpn.fill(rows, right[:4], model=model, all_columns=True).values == right
 
 
 @pytest.mark.ci

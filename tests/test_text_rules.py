@@ -14,12 +14,13 @@ import lpn
 from lpn.domains.text import choices
 from lpn.domains.text.program import Program, Slot
 from lpn.domains.text.rounding.cutting import Cutter
-from lpn.domains.text.rounding.rounder import round_guesses
+from lpn.domains.text.rounding.rounder import Rounded, excepting, round_guesses
 from lpn.domains.text.rounding.sketches import Guess
+from lpn.domains.text.rule.advice import row_like
 from lpn.domains.text.rule.doubts import Judge
 from lpn.domains.text.rule.places import BETWEEN, TEXT, Cut, Place, Token
 from lpn.domains.text.rule.rules import rule_of
-from lpn.domains.text.rule.steps import Copy, run
+from lpn.domains.text.rule.steps import Constant, Copy, run
 from lpn.domains.text.rule.wording import describe
 from lpn.domains.text.settling.evidence import Column
 
@@ -99,6 +100,39 @@ def test_an_example_of_another_kind_is_an_exception_unless_it_looks_mistyped(val
     assert found.misfits == ([] if fits else [2])
     if fits:
         assert [run(found.steps, each) for each in others] == ["Quay", value and others[1]]
+
+
+WHOLE, FIRST = Copy(Place(0)), Copy(Place(0, (Cut("only", Token("word")),)))
+
+
+@pytest.mark.parametrize(
+    ("usual", "rest", "odd", "later"),
+    [
+        ((FIRST, Constant("!")), ("Al Roe", "Al!"), ("", "nobody!"), ("Bo Ray", "Bo!")),
+        (
+            (WHOLE,),
+            ("Kent", "Kent"),
+            ("Yale University", "Yale Univ."),
+            ("University Z", "Univ. Z"),
+        ),
+        ((WHOLE, Constant(" N")), ("3.5", "3.5 N"), ("-20.6", "20.6 S"), ("-1.5", "1.5 S")),
+    ],
+    ids=["a default", "a replacement", "a sign"],
+)
+def test_a_rule_is_mended_for_an_odd_example(usual, rest, odd, later):
+    found = excepting(Rounded(usual, [], [1], 0), [rest, odd], [later[0]])
+    assert [run(found.steps, row) for row, _ in (rest, odd, later)] == [rest[1], odd[1], later[1]]
+
+
+@pytest.mark.parametrize("typed", ["Yale Univeristy", "Yale Universit"])
+def test_a_rule_is_not_mended_for_a_slip(typed):
+    examples = [("Kent", "Kent"), ("Yale University", typed)]
+    assert excepting(Rounded((WHOLE,), [], [1], 0), examples, ["Rice University"]) is None
+
+
+def test_after_a_refusal_a_row_like_the_odd_example_is_asked_for():
+    assert row_like("-3%", ["1%", "2%"], {3: "4%", 4: "-3%", 5: "-7%"}) == 5
+    assert row_like("-3%", ["1%", "2%"], {3: "4%", 4: "-3%"}) is None
 
 
 def test_a_verdict_does_not_depend_on_the_rows_before_it():

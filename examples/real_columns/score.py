@@ -14,6 +14,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from rich.console import Console
+from rich.progress import track
+
 import lpn
 
 EXAMPLES = 3
@@ -107,7 +110,8 @@ def main() -> None:
         parser.error("the reserved jobs are scored all together, and give only totals")
     options = {"model": lpn.load(given.model), "all_columns": not given.whole_table}
     began, results = time.process_time(), []
-    for path in sorted(given.folder.glob("*.json")):
+    paths = sorted(given.folder.glob("*.json"))
+    for path in track(paths, "Scoring", console=Console(stderr=True), transient=True):
         job = json.loads(path.read_bytes())
         if given.names and not any(n in path.stem or n == job["kind"] for n in given.names):
             continue

@@ -22,8 +22,8 @@ def words_of(text: str) -> set[str]:
 
 
 @lru_cache(4096)
-def writable_from(cell: str) -> set[str]:
-    """The words that a piece could make of a `cell`, in lower case."""
+def _moments_of(cell: str) -> set[moments.Moment]:
+    """In every way that it can be read."""
     found = {
         moments.read(text, day_first, style=style)
         for style in moments.styles_of(cell)
@@ -32,7 +32,13 @@ def writable_from(cell: str) -> set[str]:
         if not text.isdigit() or len(text) > 4
         for day_first in (False, True)
     }
-    words = words_of(cell).union(*map(_words_of_moment, filter(None, found)))
+    return set(filter(None, found))
+
+
+@lru_cache(4096)
+def writable_from(cell: str) -> set[str]:
+    """The words that a piece could make of a `cell`, in lower case."""
+    words = words_of(cell).union(*map(_words_of_moment, _moments_of(cell)))
     if moments.MONTH_NUMBER.fullmatch(cell.strip()):
         words.update(languages.words_for(int(cell), None))
     initials = "".join(word[0] for word in cell.lower().split())
@@ -87,8 +93,10 @@ class Coincidences:
         """For each shared (cell, word) that one of the `rows` lacks, the place of the first."""
         found = {}
         for cell, word in self._shared:
+            # After examples of 1 January, "01" is still in all of that month, but not as the day.
+            has = _has_day if all(_has_day(each, word) for each in self._columns[cell]) else _has
             values = enumerate(_cell(row, cell) for row in rows)
-            lacking = (n for n, text in values if not _has(text, word))
+            lacking = (n for n, text in values if not has(text, word))
             if (place := next(lacking, None)) is not None:
                 found[cell, word] = place
         return found
@@ -149,6 +157,11 @@ def _cell(row: str, cell: int) -> str:
 
 def _has(cell: str, word: str) -> bool:
     return word in words_of(cell) or word in writable_from(cell)  # Reading a date is slow.
+
+
+def _has_day(cell: str, word: str) -> bool:
+    days = (each.day.day for each in _moments_of(cell) if "day" in each.known)
+    return word.isdecimal() and len(word) < 3 and int(word) in days
 
 
 def _of_dates(cell: str) -> set[str]:

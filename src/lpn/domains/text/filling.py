@@ -36,7 +36,8 @@ from lpn.domains.text.symbols import (
 _FIRST_ROWS, _FORMS, _SPREAD = 12, 48, 36  # Unfilled rows that serve as evidence.
 _MOST_KEYS = 1000  # Rows that show whether a column holds categories.
 _MOST_SURVEYED = 20_000  # Rows among which their forms are counted.
-_MOST_LEFT_OUT = 8  # With more examples, leaving each out in turn takes too long.
+_MOST_LEFT_OUT = 8  # With more examples, leaving each out in turn takes too long,
+_MOST_SEARCHED_AGAIN = 4000  # and so it does with more characters than these, in all the turns.
 _LEAST_LIKENESS = 0.6  # Of a mistyped value to the right one.
 _BEYOND = (
     "the job may be beyond the model, which knows no facts and does no arithmetic between cells"
@@ -210,8 +211,10 @@ def _without_one(
     places = list(examples)
     suspects = [([places[n] for n in rounded.misfits], rounded.steps)]
     if 2 < len(places) <= _MOST_LEFT_OUT:
-        rests = [[each for n, each in examples.items() if n != left_out] for left_out in places]
-        found = [each for each in zip(places, search(rests), strict=True) if not each[1].misfits]
+        count = 1 + _MOST_SEARCHED_AGAIN // sum(len(x) + len(y) for x, y in examples.values())
+        turns = sorted(sorted(places, key=lambda n: n not in suspects[0][0])[:count])
+        rests = [[each for n, each in examples.items() if n != left_out] for left_out in turns]
+        found = [each for each in zip(turns, search(rests), strict=True) if not each[1].misfits]
         for left_out, rest in found:
             row, output = examples[left_out]
             if run(rest.steps, row) == output:

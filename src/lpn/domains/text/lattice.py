@@ -5,6 +5,7 @@ Its nodes are places in the output, and a path from the first to the last is one
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -61,8 +62,9 @@ class Use(NamedTuple):
     number: int
 
 
+@lru_cache(64)  # A later round of searches has the same examples again.
 def build_lattice(
-    row: str, output: str, constants: Sequence[Constant], examples: int, size: int
+    row: str, output: str, constants: tuple[Constant, ...], examples: int, size: int
 ) -> Lattice:
     """For a row of `size` gaps, and `constants` that were found in as many `examples`."""
     edges = token_edges(output)

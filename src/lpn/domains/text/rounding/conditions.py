@@ -10,7 +10,6 @@ from lpn.domains.text.rule.steps import Constant, Copy, Piece, written
 from lpn.domains.text.symbols import CELL_END
 
 _COUNTED = [Token(each) for each in ("word", "number", "letter")]
-_UNRELATED = 1.0  # What it costs to depend on something that is not written.
 
 
 class Conditions:
@@ -44,7 +43,7 @@ class Conditions:
                     enumerate(path.steps), key=lambda each: abs(each[0] - number - 0.1)
                 )
                 own = [(0.0, each) for _, each in by_distance if not isinstance(each, Constant)]
-                others = [(_UNRELATED + place_cost(each), Copy(each)) for each in self._places]
+                others = [(_cost_of_test(each), Copy(each)) for each in self._places]
                 options = self._options(step.text, stage, own)[:1] or self._options(
                     step.text, stage, others
                 )
@@ -63,3 +62,8 @@ class Conditions:
             if len(differs) == 1:
                 options.append(Option(cost, Constant(text, piece, unless=differs.pop())))
         return options
+
+
+def _cost_of_test(place: Place) -> float:
+    """For a constant to depend on a `place` that is not written, least of all on a whole cell."""
+    return place_cost(place) + (2.0 if place.cuts else 1.0)

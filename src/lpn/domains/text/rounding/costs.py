@@ -62,6 +62,7 @@ _NEEDLESS = 1.1  # A needless conversion costs about as much as a copy.
 _RARE_STEP = 2.2  # What it costs to round to other than a power of ten.
 _SQUEEZING = 1.5  # A conversion that makes one value of all examples may be a constant.
 _AD_HOC = 2.0  # A word that only some examples have can excuse any of them.
+_ONE_VALUE = 4.0  # Few people fill a column with a constant.
 _TWICE = 10.0  # How odd it is to copy a text twice.
 _DISSENT = 1.0  # What it costs to differ from all latents in every row.
 WIDEST_MARGIN = 4.0  # A program that costs this much more than the best is no rival of it.
@@ -78,6 +79,11 @@ def cost_of(step: Step) -> float:
         case Convert(place, conversion, index):
             return _PIECE + place_cost(place) + _index_cost(index) + _conversion_cost(conversion)
     raise TypeError(step)
+
+
+def plainness(steps: Steps) -> float:
+    """What they cost before any row is seen."""
+    return sum(map(cost_of, steps))
 
 
 def _conversion_cost(conversion: Conversion) -> float:
@@ -177,8 +183,10 @@ class Scales:
             self._ranked[key] = sorted(self._options(texts, pieces), key=lambda each: each.cost)
         return self._ranked[key]
 
-    def overlap(self, steps: Steps) -> float:
-        """What it costs that some `steps` copy one text twice in other rows, and in no example."""
+    def of_whole(self, steps: Steps) -> float:
+        """What it costs that some `steps` read nothing, or copy a text twice only in other rows."""
+        if not any(step.place for step in steps):
+            return _ONE_VALUE
         copies = tuple(step for step in steps if isinstance(step, Copy))
         shown = ([written(step, row) for step in copies] for row in self._examples)
         if len(copies) < 2 or any(overlaps(copies, parts) for parts in shown):

@@ -26,7 +26,14 @@ Cuts = tuple[Cut, ...]
 
 _MARKS, _LETTERS = re.compile(r"[\W_]+"), re.compile(r"[^\W\d_]+")
 _START = re.compile(r"([^\W\d_]+)(?:[^\w\s]|_)")  # As of "https://t.co".
-_TAKEN = ("word", "number", "run of letters", "run of letters and digits", "word of camel case")
+_TAKEN = (
+    "word",
+    "number",
+    "run of letters",
+    "run of letters and digits",
+    "word of camel case",
+    "item of a list",
+)
 _KINDS = [
     Token(each)
     for each in (*_TAKEN, "word in capitals", "capital", "letter", "mark", "wide gap", "character")

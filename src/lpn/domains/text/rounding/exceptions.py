@@ -9,12 +9,23 @@ from msgspec.structs import replace
 from lpn.domains.text.rounding.conditions import Conditions
 from lpn.domains.text.rounding.costs import place_cost
 from lpn.domains.text.rule.places import TEXT, Cut, Place, Token, find
-from lpn.domains.text.rule.steps import Constant, Copy, Piece, Rival, Step, Steps, run, written
+from lpn.domains.text.rule.steps import (
+    Constant,
+    Copy,
+    Piece,
+    Rival,
+    Step,
+    Steps,
+    cells_read,
+    run,
+    written,
+)
 from lpn.domains.text.symbols import CELL_END, WORD, Example
 
 _TOKEN = re.compile(rf"{WORD.pattern}|.", re.DOTALL)
 _UNSIGNED = Cut("after", Token(TEXT, "-"), optional=True)
 _WIDE = 3.0  # What it costs for an exception to take all of the unfilled rows.
+_READ = 2.5  # A cell that nothing is made from is the likeliest to decide.
 _MOST_TESTS, _MOST_REPLACED = 6, 4
 _MOST_MISTYPED = 2  # Characters. An example that differs in more is meant so.
 _ONE_WITNESS = 1.5  # The margin of a word's replacement that only one example shows.
@@ -39,9 +50,28 @@ def mended(
         yield excepting(plain)
     yield from ([Rival(each, 0.0)] for each in _with_default(usual, odd))
     yield from _with_replacements(usual, odd, others)
-    yield from map(excepting, _with_other_constants(usual, odd))
+    is_meant = len(set(odd)) > 1 or _is_set_apart(usual, odd[0][0], rest)
+    yield from map(excepting, _with_other_constants(usual, odd[0], is_meant))
     if len(set(odd)) > 1 and (own := own_steps()) is not None:
         yield excepting(own)
+
+
+def spelt_out(steps: Steps, examples: Sequence[Example]) -> list[int]:
+    """The places of the few `examples` that need scraps of their rows, as "N", "/" and "A" are.
+
+    A scrap starts within a word, or is one of several pieces that only one example has.
+    """
+    alone, spelt = [], set[int]()
+    for piece in (step for step in steps if isinstance(step, Copy)):
+        parts = {n: written(piece, row) for n, (row, _) in enumerate(examples)}
+        starts = {n: part.spans[0][0] for n, part in parts.items() if part.text}
+        alone += list(starts) * (len(starts) == 1)
+        if len(starts) <= len(examples) / 2 and any(
+            low and examples[n][0][low - 1 : low + 1].isalpha() for n, low in starts.items()
+        ):
+            spelt.update(starts)
+    spelt = spelt or set(alone[:1] if len(alone) > 1 else ())
+    return sorted(spelt) if len(spelt) < len(examples) else []
 
 
 def plain_exception(examples: Sequence[Example]) -> Steps | None:
@@ -116,17 +146,26 @@ def _may_be_mistyped(right: str, typed: str) -> bool:
     return sum(changed) <= _MOST_MISTYPED
 
 
-def _with_other_constants(usual: Steps, odd: Sequence[Example]) -> Iterator[Steps]:
+def _is_set_apart(usual: Steps, row: str, rest: Sequence[Example]) -> bool:
+    """Whether a `row` differs in a cell that is not read, and that is the same in the `rest`."""
+    columns = map(set, zip(*(x.split(CELL_END) for x, _ in rest), strict=False))
+    return len(rest) > 1 and any(
+        len(values) == 1 and own not in values and cell not in cells_read(usual)
+        for cell, (own, values) in enumerate(zip(row.split(CELL_END), columns, strict=False))
+    )
+
+
+def _with_other_constants(usual: Steps, odd: Example, is_meant: bool) -> Iterator[Steps]:
     """The same pieces among other constants, which may stand for a sign: "20.6 S" for -20.6."""
     pieces = [step for step in usual if not isinstance(step, Constant)]
-    row, output = odd[0]
+    row, output = odd
     unsigned = [
         replace(each, place=replace(each.place, cuts=(*each.place.cuts, _UNSIGNED)))
         if written(each, row).text.startswith("-")
         else each
         for each in pieces
     ]
-    is_meant = len(set(odd)) > 1 or not _may_be_mistyped(run(usual, row), output)
+    is_meant = is_meant or not _may_be_mistyped(run(usual, row), output)
     for some in [pieces] * is_meant + [unsigned] * (unsigned != pieces):
         steps = _among_constants(some, row, output)
         # A sign that is dropped, with nothing in its place, may be forgotten.
@@ -161,13 +200,15 @@ def _with_exception(
 ) -> list[Rival]:
     """Each way to tell the `odd` examples from the `rest`, the likeliest first."""
     found, rows = [], [row for row, _ in (*rest, *odd)]
+    read = cells_read([step for step in usual if not isinstance(step, Constant)])
     for test, unless in Conditions(rows, others).telling([False] * len(rest) + [True] * len(odd)):
         share = sum(bool(test.spans(row)) != unless for row in others) / max(len(others), 1)
+        cost = place_cost(test) + (_READ + _WIDE * share if test.cell in read else 0.0)
         steps = (
             *(_only(step, test, unless=not unless) for step in usual),
             *(_only(step, test, unless=unless) for step in exception),
         )
-        found.append(Rival(steps, place_cost(test) + _WIDE * share))
+        found.append(Rival(steps, cost))
     found = sorted(found, key=lambda each: each.margin)[:_MOST_TESTS]
     return [replace(each, margin=each.margin - found[0].margin) for each in found]
 

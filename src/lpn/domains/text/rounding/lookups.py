@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from lpn.domains.text.rounding.costs import place_cost
 from lpn.domains.text.rule.places import Cut, Place, Token
-from lpn.domains.text.rule.steps import Lookup, Rival, Steps
+from lpn.domains.text.rule.steps import Constant, Lookup, Rival, Steps
 from lpn.domains.text.symbols import CELL_END, Example, has_text
 
 _MOST_WORDS, _MOST_RIVALS = 12, 8
 _ENOUGH = 2  # Examples that repeat another's key, and so show that it decides.
 # A key that nearly all rows share with an example is worth another example, and no flag.
 _NEARLY_ALL, _WORTH_ASKING = 0.9, 2.5
+_CATEGORY = 1.5  # The margin of looking a value up, where a condition fits too.
 _ROWS_A_VALUE = 5  # A column with so many rows for each of its values holds categories.
 
 
@@ -48,6 +49,21 @@ def find_lookup(
     return (best,), rivals
 
 
+def or_lookup(
+    steps: Steps, rivals: Sequence[Rival], examples: Sequence[Example], others: Sequence[str]
+) -> tuple[Steps, Sequence[Rival]]:
+    """Some `steps` that only choose among constants may have met few values of a category."""
+    chooses = (
+        all(isinstance(step, Constant) for step in steps) and len({y for _, y in examples}) > 1
+    )
+    match find_lookup(examples, others) if chooses else None:
+        case (Lookup() as lookup,), own_rivals if _suggests(lookup.values):
+            return (lookup,), own_rivals
+        case lookup, _:
+            return steps, [*rivals, Rival(lookup, _CATEGORY, "the part that decides")]
+    return steps, rivals
+
+
 def _parts(cells: int) -> Iterator[Place]:
     for cell in range(cells):
         yield Place(cell)
@@ -59,6 +75,8 @@ def _parts(cells: int) -> Iterator[Place]:
 
 def _support(values: dict[str, str], examples: int) -> float:
     """What shows that these keys are the ones: each begins its value, or two rows share one."""
-    pairs = [(key.lower(), value.lower()) for key, value in values.items()]
-    suggests = all(key.isalpha() and value.startswith(key) for key, value in pairs)
-    return 3.0 * suggests + min(examples - len(values), _ENOUGH)
+    return 3.0 * _suggests(values) + min(examples - len(values), _ENOUGH)
+
+
+def _suggests(values: dict[str, str]) -> bool:
+    return all(key.isalpha() and y.lower().startswith(key.lower()) for key, y in values.items())

@@ -12,7 +12,7 @@ from lpn.domains.text.rule.steps import Constant, Piece, Steps
 from lpn.domains.text.symbols import Example
 
 _MOST_KEPT = 4
-_BY_CHANCE = 2.5  # What it costs for a constant to be in every example's row by chance.
+_BY_CHANCE = 3.5  # What it costs for a constant to be in every example's row by chance.
 _OPTIONAL = 1.0  # What it costs for a step to write nothing in some examples.
 
 

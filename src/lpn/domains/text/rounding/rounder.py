@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from lpn.domains.text.program import Output, Program
 from lpn.domains.text.rounding.candidates import Finder
 from lpn.domains.text.rounding.conditions import Conditions
-from lpn.domains.text.rounding.costs import WIDEST_MARGIN, Scales
-from lpn.domains.text.rounding.exceptions import mended, plain_exception
+from lpn.domains.text.rounding.costs import WIDEST_MARGIN, Scales, plainness
+from lpn.domains.text.rounding.exceptions import mended, plain_exception, spelt_out
+from lpn.domains.text.rounding.lookups import find_lookup, or_lookup
 from lpn.domains.text.rounding.paths import Path, paths
 from lpn.domains.text.rounding.sketches import Guess, sketches_of
 from lpn.domains.text.rounding.tidying import affix_rivals, stray_rivals, tidied
@@ -47,7 +48,15 @@ def round_guesses(
     guesses: Sequence[Guess], examples: Sequence[Example], others: Sequence[str], column: Column
 ) -> Rounded:
     """The `guesses` point into the `examples` and some `others` of the `column`'s rows."""
+    found = _best_fitting(guesses, examples, others, column)
+    if found.misfits:
+        return found
+    return Rounded(*or_lookup(found.steps, found.rivals, examples, others), [], found.winner)
 
+
+def _best_fitting(
+    guesses: Sequence[Guess], examples: Sequence[Example], others: Sequence[str], column: Column
+) -> Rounded:
     def on(places: Sequence[int]) -> Rounded | None:
         some = [
             Guess(program, [*(points[n] for n in places), *points[len(examples) :]])
@@ -89,15 +98,15 @@ def round_guesses(
 def _without_scraps(
     found: Rounded, examples: Sequence[Example], others: Sequence[str], on: _On
 ) -> Rounded:
-    """Pieces that only one example has may spell out its exception, as "N", "/" and "A" do."""
-    pieces = (step for step in found.steps if not isinstance(step, Constant))
-    users = [[n for n, (x, _) in enumerate(examples) if written(p, x).text] for p in pieces]
-    alone = [each[0] for each in users if len(each) == 1]
-    if len(alone) < 2 or len(examples) < 3:
+    """If it spells some examples out of scraps, they may be an exception, or values to look up."""
+    if len(examples) < 3 or not (spelt := spelt_out(found.steps, examples)):
         return found
-    usual = on([n for n in varied_first(examples)[:_FIRST_EXAMPLES] if n != alone[0]])
+    usual = on([n for n in varied_first(examples) if n not in spelt][:_FIRST_EXAMPLES])
     other = usual and usual.misfits and excepting(usual, examples, others, on)
-    return other if other and len(other.steps) < len(found.steps) else found
+    if other and plainness(other.steps) < plainness(found.steps):
+        return other
+    lookup = find_lookup(examples, others)
+    return Rounded(*lookup, [], found.winner) if lookup else found
 
 
 def excepting(
@@ -193,12 +202,12 @@ class _Rounder:
         return tidy(ranked[0].steps), rivals, settled.guess
 
     def _reweighed(self, programs: Sequence[Rival]) -> list[Rival]:
-        """The cheapest first, now that rows count against one if it takes a part of them twice."""
+        """The cheapest first, now that each is weighed as a whole."""
         ranked: dict[Steps, Rival] = {}
         for each in sorted(programs, key=lambda each: each.margin):
             if each.steps not in ranked and each.margin < WIDEST_MARGIN:
                 ranked[each.steps] = replace(
-                    each, margin=each.margin + self._scales.overlap(each.steps)
+                    each, margin=each.margin + self._scales.of_whole(each.steps)
                 )
         return sorted(ranked.values(), key=lambda each: each.margin)[: 3 * _MOST_RIVALS]
 

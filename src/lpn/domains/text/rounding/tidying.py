@@ -21,7 +21,7 @@ _MOST_STRAYS, _STRAY_MARGIN = 2, 1.0
 def tidied(steps: Steps, examples: Sequence[Example], others: Sequence[str]) -> Steps:
     """Where they make no difference to the `examples`, they are fitted to the `others`."""
     steps = _joined(steps)
-    for varied in (_not_doubling, _with_one_sign, _with_companions):
+    for varied in (_not_doubling, _with_one_sign, _without_accents, _with_companions):
         for number in range(len(steps)):
             other = steps if isinstance(steps[number], Constant) else varied(steps, number, others)
             if other != steps and all(run(other, row) == output for row, output in examples):
@@ -77,6 +77,14 @@ def _with_one_sign(steps: Steps, number: int, rows: Sequence[str]) -> Steps:
     return (*steps[: number - 1], Constant("+", needs, unless=True), *steps[number:])
 
 
+def _without_accents(steps: Steps, number: int, _: Sequence[str]) -> Steps:
+    """If one copy drops accents, so do the others."""
+    piece = steps[number]
+    if isinstance(piece, Copy) and any(isinstance(s, Copy) and s.drops_accents for s in steps):
+        return (*steps[:number], replace(piece, drops_accents=True), *steps[number + 1 :])
+    return steps
+
+
 def _with_companions(steps: Steps, number: int, rows: Sequence[str]) -> Steps:
     """A piece that some `rows` lack takes with it the constants that make no sense alone."""
     if all(written(steps[number], row).text for row in rows):
@@ -119,7 +127,9 @@ def _from_the_other_end(place: Place, rows: Sequence[str]) -> Iterator[Place]:
 def affix_rivals(steps: Steps, examples: Sequence[str], others: Sequence[str]) -> Iterator[Rival]:
     """As "www." is, where the `examples`' hosts lack it and those of many `others` have it."""
     for number, step in enumerate(steps):
-        if not (isinstance(step, Copy) and step.place.cuts):
+        # Nobody types a column that is a plain copy, so that must drop something.
+        is_idle = isinstance(step, Copy) and steps == (Copy(Place(step.place.cell)),)
+        if not (isinstance(step, Copy) and (step.place.cuts or is_idle)):
             continue
         shown = "\0".join(map(step.place.text, examples))
         texts = set(map(step.place.text, others))
@@ -130,5 +140,5 @@ def affix_rivals(steps: Steps, examples: Sequence[str], others: Sequence[str]) -
                     cut = _dropping(word, index)
                     other = replace(step, place=replace(step.place, cuts=(*step.place.cuts, cut)))
                     # A word that is joined on by a point is less likely a part of a name.
-                    margin = 1.0 if word.endswith(".") else 2.5
+                    margin = 1.0 if word.endswith(".") or is_idle else 2.5
                     yield Rival((*steps[:number], other, *steps[number + 1 :]), margin, f'"{word}"')

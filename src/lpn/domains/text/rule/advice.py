@@ -10,7 +10,7 @@ from lpn.domains.text.rule.traits import Trait, Traits, words_in
 
 _MOST_WEIGHED = 500  # Rows, apart from the gravest of each doubt.
 _MOST_CAUSES = 16
-_NEW = 2.6  # The margin of a trait that no example has.
+_NEW = 3.6  # The margin of a trait that no example has.
 _FEWEST, _LEAST_SHARE, _LEAST_SHARE_OF_A_WORD = 2, 0.01, 0.08  # Of the rows that have such a trait.
 
 
@@ -47,7 +47,9 @@ class Advice:
             doubt = self._doubt(verdict.cause, verdict.margin) if verdict.doubt else 0.0
             # A row that is odd in a way of its own may fit no rule, and teaches little of others.
             rare = sum(trait not in weights and trait[0] != "word" for trait in new[n])
-            return (doubt + novelty * math.exp(-_NEW)) * 0.9 ** min(rare, 3)
+            # Among rows that are worth the same, one with other words shows most.
+            unlike = 0.1 * self._traits.unlikeness(self._rows[n])
+            return (doubt + novelty * math.exp(-_NEW)) * (0.9 ** min(rare, 3) + unlike)
 
         best = max(sorted(new), key=worth, default=None)
         return best if best is not None and worth(best) else None

@@ -48,6 +48,7 @@ class Habit(Enum):
     FIRST_WORD = 0.7, "a part of it does not begin with the word that the examples' do"
     LAST = 0.4, "a part of it ends unlike the examples'"
     FORM = 0.3, "a part of it has another form than the examples'"
+    LETTERS = 1.0, "a part of it has no letters, unlike the examples'"
     DANGLING = 1.0, "a part of it ends in a stray mark"
     MARK = 0.8, "a part of it has a mark that no example's has"
     LAYOUT = 1.3, "a part of it has other digits or marks than the examples'"
@@ -87,8 +88,9 @@ class Habits:
         for habit in _OF_WORDS:
             if len(found) < 2 or len(self._seen[habit]) > 1 or None in self._seen[habit]:
                 self._seen.pop(habit, None)
-        if None in self._seen.get(Habit.LAYOUT, ()):
-            del self._seen[Habit.LAYOUT]
+        for habit, unsaid in ((Habit.LAYOUT, None), (Habit.LETTERS, False)):
+            if unsaid in self._seen.get(habit, ()):
+                del self._seen[habit]
         is_whole = all(each[Habit.BEFORE] == each[Habit.AFTER] == _EDGE for each in facts)
         if is_whole and not (self._converts or piece.place.each):  # A whole cell may be anything.
             self._seen = {}
@@ -188,6 +190,7 @@ def _facts(converts: bool, row: str, spans: Spans) -> dict[Habit, object]:
         Habit.FIRST: own[0],
         Habit.LAST: own[-1].lower(),
         Habit.FORM: form,
+        Habit.LETTERS: "x" in form,
         Habit.LAYOUT: form if "9" in form else own if own.isupper() else None,
         Habit.DANGLING: any(_DANGLING.search(row[start:stop]) for start, stop in spans),
         Habit.LENGTH: len(own),

@@ -36,6 +36,16 @@ _TOTALS = (
     "insgesamt|totaal|suma|razem|celkem|toplam|итого|всего|合計|合计|总计|합계"
 )
 _TOTAL = re.compile(rf"(?:^|\0)\s*(?:{_TOTALS})[\s:]*(?:$|\0)", re.IGNORECASE)
+_UNTIDY = {  # Patterns over an outline.
+    "several spaces": re.compile("  "),
+    "many decimals": re.compile(r"\.0{7}"),
+    "a cell in capitals": re.compile("^[^a]*AA[^a]*$"),
+    "a cell in lower case": re.compile("^[^A]*a[^A]*$"),
+    "a capital": re.compile("A"),
+    "a letter in lower case": re.compile("a"),
+    "a digit": re.compile("0"),
+}
+_MISSING = re.compile(r"(?:^|\0) *(?:#?n/?a|nan|null|none) *(?:$|\0)", re.IGNORECASE)
 _INNER_CAPITAL = re.compile("Aa+Aa")
 _MARKED_LETTER = re.compile(r"[\u00c0-\u024f]")
 
@@ -58,6 +68,7 @@ class Likeness:
         rows = [row for row, _ in examples]
         shown = [[written(step, row) for step in steps] for row in rows]
         telling, self._links = _telling_constants(steps, examples), links
+        self._currencies = _currencies(steps)
         is_one_value = len({output for _, output in examples}) == 1 and not _is_dated(steps)
         self._is_category = is_one_value and bool(not self._read or (telling and len(rows) > 1))
 
@@ -66,20 +77,24 @@ class Likeness:
         self._losing.update(*map(_cut_within_words, rows, shown))
         self._losing.update(step.place.cell for step in steps if isinstance(step, Convert | Lookup))
         # A word that is not copied may still decide a constant or a scale, as "kg" does.
-        most = _MOST_UNUSED if telling or _scales(steps) else 1
+        may_depend = bool(telling) or _scales(steps)
+        most = _MOST_UNUSED if may_depend else int(not all(isinstance(s, Copy) for s in steps))
         shared = set.intersection(*unused) if max(map(len, unused)) <= most else set()
         varied = {cell for cell in self._read if len({_cell(row, cell) for row in rows}) > 1}
         self._labels = sorted(each for each in shared if each[1].isalpha() and each[0] in varied)
         self.words = {word for _, word in self._labels}
 
         unread = (n for n in range(len(columns)) if n not in self._read)
-        self._empty = [n for n in unread if not any(_cell(row, n) for row in rows)]
+        steady = {n: _cell(rows[0], n) for n in unread if len({_cell(x, n) for x in rows}) == 1}
+        self._empty = [n for n, text in steady.items() if not text]
+        self._steady = steady if may_depend else {}
         only = steps[0].place if len(steps) == 1 and isinstance(steps[0], Copy) else None
         self._is_whole = only is not None and not only.cuts
         self._is_idle = only is not None and all(only.text(x) == y for x, y in examples)
-        self._is_unspaced = not any(" " in output for _, output in examples) and any(
+        self._are_identifiers = all(_is_an_identifier(output) for _, output in examples) and any(
             isinstance(step, Copy) and step.case == "lower case" for step in steps
         )
+        self._has_missing = any(_MISSING.search(self._input(row)) for row in rows)
         self._marks = set().union(*map(self._marks_of, rows))
         self._forms = set(map(self._form, rows, shown))
         self._left_empty = {self._input(row) for row, output in examples if not output}
@@ -98,17 +113,19 @@ class Likeness:
 
     def doubt_of_outline(self, row: str) -> tuple[float, str]:
         """What is odd in any row with this one's outline and `words`, after its margin."""
-        if doubt := self._grave_doubt(row):
+        parts = [written(step, row) for step in self._steps]
+        if doubt := self._grave_doubt(row, parts):
             return 0.0, doubt
         if self._is_whole and (new := self._marks_of(row) - self._marks):
             # Nobody types a column that is a plain copy, so some rows need what no example shows.
             mark = min(new, key=lambda each: (each in _USUAL_MARKS, each))
             margin = (1.8 if mark in _USUAL_MARKS else 0.3) if self._is_idle else _SLIGHT
             return margin, f"no example shows what becomes of {mark}"
+        if self._is_alone and self._form(row, parts) not in self._forms:
+            return _SLIGHT, "there is only one distinct example, and a part of it has another form"
         return math.inf, ""
 
-    def _grave_doubt(self, row: str) -> str:
-        parts = [written(step, row) for step in self._steps]
+    def _grave_doubt(self, row: str, parts: Sequence[Written]) -> str:
         for cell in self._empty:
             if _cell(row, cell):
                 return f"it leaves out {self._columns[cell]}, which is empty in every example"
@@ -124,21 +141,24 @@ class Likeness:
             return "it loses a capital within a word, which no example does"
         if any(_passes_a_comma(row, cell, parts) for cell in self._without_commas):
             return "it has a comma, which no example has, so its words may be in another order"
-        if self._is_unspaced and any(" " in part.text for part in parts):
-            return "it has a space, where the examples look like identifiers"
-        if self._is_alone and self._form(row, parts) not in self._forms:
-            return "there is only one distinct example, and a part of it has another form"
+        if self._are_identifiers and not all(_is_an_identifier(part.text) for part in parts):
+            return "it has a space or an accent, where the examples look like identifiers"
         return ""
 
     def doubt_of_value(self, row: str, parts: Sequence[Written]) -> str:
         """What is odd in this very `row`, of which the steps wrote these `parts`, or ""."""
         if self._is_category:
             return "the examples all have one value, which may depend on their input"
-        if self._links and (
-            link := broken(self._links, row, [p.text for p in parts if not p.spans])
-        ):
-            source = f"{self._columns[link[0]]}, which is unlike the examples'"
-            return f'"{link[1]}" may be no constant, but come from {source}'
+        if self._links:
+            constants = [part.text for part in parts if not part.spans] + self._currencies
+            if link := broken(self._links, row, constants):
+                source = f"{self._columns[link[0]]}, which is unlike the examples'"
+                return f'"{link[1]}" may be no constant, but come from {source}'
+        if not self._has_missing and _MISSING.search(row) and _MISSING.search(self._input(row)):
+            return "it has a word for a missing value, which no example has"
+        for cell, text in self._steady.items():
+            if _cell(row, cell) != text:
+                return f'it may depend on {self._columns[cell]}, which is "{text}" in every example'
         for number, is_needed in self._checked:
             step, part = self._steps[number], parts[number]
             if isinstance(step, Lookup):
@@ -177,12 +197,10 @@ class Likeness:
         """In words, all in its input that a cleaning might remove."""
         text = self._input(row)
         found = {f'"{each}"' for each in set(outline(text)) - set("Aa0\0")}
-        others = {
-            "several spaces": "  " in text,
-            "an accent": unaccented(text) != text,
-            "many decimals": re.search(r"\.\d{7}", text),
-        }
-        return found | {name for name, has in others.items() if has}
+        found |= {name for name, pattern in _UNTIDY.items() if pattern.search(outline(text))}
+        if self._is_idle and text.isdecimal():
+            found.add(f"a {len(text)}-digit number")
+        return found | ({"an accent"} if unaccented(text) != text else set())
 
     def _unused_words(self, row: str, parts: Sequence[Written]) -> list[tuple[int, str]]:
         """Those in the cells that are read of which no piece takes anything, with their cells."""
@@ -226,6 +244,10 @@ def _cell(row: str, cell: int) -> str:
     return row[slice(*cell_span(row, cell))]
 
 
+def _is_an_identifier(text: str) -> bool:
+    return " " not in text and unaccented(text) == text
+
+
 def _counts_words(step: Copy) -> bool:
     return any(cut.token.kind == "word" for cut in step.place.cuts[:1])
 
@@ -240,8 +262,14 @@ def _passes_a_comma(row: str, cell: int, parts: Sequence[Written]) -> bool:
 def _telling_constants(steps: Steps, examples: Sequence[Example]) -> list[str]:
     """Those that say something, unlike a separator."""
     constants = (step.text for step in steps if isinstance(step, Constant))
-    texts = (text for text in constants if not is_spare(text, examples))
+    texts = [text for text in constants if not is_spare(text, examples)] + _currencies(steps)
     return [text for text in texts if any(c.isalnum() or amounts.is_currency(c) for c in text)]
+
+
+def _currencies(steps: Steps) -> list[str]:
+    """The signs that are written as a part of a number."""
+    found = (step.conversion for step in steps if isinstance(step, Convert))
+    return [each.currency for each in found if isinstance(each, NumberConversion)]
 
 
 def _is_dated(steps: Steps) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from lpn.domains.text.casing import unaccented
+from lpn.domains.text.coincidences import words_of
 from lpn.domains.text.rule.places import outline
 from lpn.domains.text.rule.steps import (
     Constant,
@@ -33,11 +34,17 @@ class Traits:
         self._shared = set.intersection(*(self._words(row, self._parts(row)) for row in rows))
         # Where the steps do nothing that shows, any word may be the one that calls for more.
         self._is_idle = all(output in row.split(CELL_END) for row, output in examples)
+        self._vocabulary = words_of(" ".join(rows))
         self._shown = {trait for row in rows for trait in self._of(row)}
         self._shown.update(("word", word) for row in rows for word in _LETTERS.findall(row))
 
     def new(self, row: str) -> frozenset[Trait]:
         return frozenset(self._of(row)) - self._shown
+
+    def unlikeness(self, row: str) -> float:
+        """The share of its words and numbers that no example has."""
+        words = words_of(row)
+        return len(words - self._vocabulary) / max(len(words), 1)
 
     def _parts(self, row: str) -> list[Written]:
         return [written(piece, row) for piece in self._pieces]

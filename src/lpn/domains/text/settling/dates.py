@@ -1,20 +1,17 @@
-"""Settling the dates of a program: their fields, century, order and languages."""
+"""Settling the dates of a program: their fields, century and order."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import product, takewhile
 from statistics import median_low
 from typing import NamedTuple
 
-from lpn.domains.text import choices, dates, languages, moments
-from lpn.domains.text.casing import CASES
+from lpn.domains.text import choices, dates, moments
 from lpn.domains.text.dates import FIELDS, FIRST_CLOCK_FIELD, NAMED_FIELDS
-from lpn.domains.text.languages import ENGLISH, Names
 from lpn.domains.text.pieces import moments_in
 from lpn.domains.text.program import Output, Program
-from lpn.domains.text.settling.evidence import Evidence, Rival, is_open
+from lpn.domains.text.settling.evidence import SELDOM, Evidence, Rival, is_open
+from lpn.domains.text.settling.names import writes_a_name
 
 _CENTURIES = (1900, 2000, 1800)
 _NEAR = 10  # A year that is no further from those written in full is of their time.
@@ -36,8 +33,8 @@ _PADDED = {
     and field != "year"
 }
 _OTHER_PADDING = _PADDED | {padded: field for field, padded in _PADDED.items()}
+_WITH_POINTS = re.compile(r"\d\d?\. ?\d\d?\. ?\d\d")
 _HALF = re.compile(r"\d\s?[ap]\.?m\b", re.IGNORECASE)
-_MONTH_FIELDS = [FIELDS.index(each) for each in NAMED_FIELDS if "month" in each]
 
 
 def settle_dates(program: Program, evidence: Evidence) -> Program:
@@ -91,11 +88,15 @@ def date_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
             slot = program.slots[place]
             for field in _rival_fields(program, place, evidence):
                 other = program.replacing(place, slot.choosing(field=FIELDS.index(field)))
-                yield Rival(other, "which part of the date is meant")
+                is_12_hours = field[0] == "h"  # With no AM or PM, which the examples lack.
+                yield Rival(other, "which part of the date is meant", SELDOM * is_12_hours)
             field = _OTHER_PADDING.get(FIELDS[slot.choices.field])
             if field and _shown_padding(program, place, cell, evidence) is None:
                 other = program.replacing(place, slot.choosing(field=FIELDS.index(field)))
-                yield Rival(other, "a leading zero")
+                is_plain = _is_in_words(program, place, evidence) and not _is_padded(
+                    cell, program, evidence
+                )
+                yield Rival(other, "a leading zero", SELDOM * is_plain)
     short, full = _short_years(program, evidence), _full_years(program, evidence)
     is_centred = short and program.first_year in _centred_on(full)
     for year in _reaching(full) if is_centred else _open_first_years(short):
@@ -235,6 +236,7 @@ class _Rank(NamedTuple):
     is_unlabelled: bool
     is_rare: bool
     is_said_twice: bool
+    is_out_of_order: bool
     has_other_clock: bool
     rows_changed: int
     has_other_padding: bool
@@ -250,16 +252,30 @@ def _rank(varied: Program, program: Program, place: int, cell: int, evidence: Ev
     is_clock = FIELDS.index(field) >= FIRST_CLOCK_FIELD
     is_padded = field[:2] in ("HH", "hh", "mm", "ss") if is_clock else "two-digit" in field
     if (pads := _shown_padding(varied, place, cell, evidence)) is None:
-        is_in_words = _writes_a_name(varied) and " " in output.text and not is_clock
-        pads = not is_in_words and _is_padded(cell, program, evidence)
+        is_padded_there = field[0] == "H" or _is_padded(cell, program, evidence)
+        pads = is_padded_there and not _is_in_words(varied, place, evidence)
     return _Rank(
         is_unlabelled=not _is_labelled(field, varied, place),
         is_rare=field in _RARE_FIELDS,
         is_said_twice=_PART_OF.get(field) in _parts_settled(varied, place),
+        is_out_of_order=_PART_OF.get(field) == "month" and _leads_with_points(place, output),
         has_other_clock=is_clock and field[0] == ("H" if _HALF.search(output.text) else "h"),
         rows_changed=changed,
         has_other_padding=is_padded != ((field[0] in "ms" and is_clock) or pads),
     )
+
+
+def _leads_with_points(place: int, output: Output) -> bool:
+    """Whether it begins a date such as "01.01.2012", where the day comes first."""
+    return bool(_WITH_POINTS.match(output.text)) and not any(
+        each.text for each in output.pieces[:place]
+    )
+
+
+def _is_in_words(program: Program, place: int, evidence: Evidence) -> bool:
+    """Whether it writes a part of a date such as "July 4"."""
+    is_clock = program.slots[place].choices.field >= FIRST_CLOCK_FIELD
+    return writes_a_name(program) and " " in evidence.written and not is_clock
 
 
 def _parts_settled(program: Program, place: int) -> set[str]:
@@ -323,92 +339,3 @@ def _rival_fields(program: Program, place: int, evidence: Evidence) -> Iterator[
         yield "quarter"
     if field[0] == "H" and _HALF.search(evidence.rows[0]):
         yield from {field.lower()}.intersection(FIELDS)
-
-
-def settle_languages(program: Program, evidence: Evidence) -> Program:
-    """It reads the language that most of the column is in, whatever the examples happen to be."""
-    read = (_reading(program, each) for each in _likeliest(program, evidence))
-    program = evidence.first_fitting(read, program)
-    place = 0
-    while place < len(program.slots):
-        program = evidence.first_fitting(_as_a_months_name(program, place, evidence), program)
-        place += 1
-    return evidence.first_fitting(_with_each_names(program, evidence), program)
-
-
-def language_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
-    if not any(slot.choices.mode == choices.DATE for slot in program.slots):
-        return
-    read, written = program.date_style.language, program.names
-    for language in _likeliest(program, evidence):
-        ours, theirs = map(languages.month_numbers, (read, language))
-        if any(theirs.get(name, month) != month for name, month in ours.items()):
-            yield Rival(_reading(program, language), "the language of its date")
-    if _writes_a_name(program) and {read, written.language} != {ENGLISH}:
-        for other in _with_each_names(program, evidence):
-            if _is_a_rival(other.names, written, read):
-                yield Rival(other, "the language of its names")
-
-
-def _is_a_rival(other: Names, written: Names, read: str) -> bool:
-    """A region's own names are none, nor are a third language's where it writes what it reads."""
-    if other.points != written.points or other.language in languages.REGIONAL:
-        return False
-    return written.language != read or other.language in (read, ENGLISH)
-
-
-def _reading(program: Program, language: str) -> Program:
-    return program._replace(date_style=program.date_style._replace(language=language))
-
-
-def _likeliest(program: Program, evidence: Evidence) -> list[str]:
-    """The languages, other than English, that the most of its cells have a date in."""
-    cells = set().union(*(evidence.cells(program, n) for n in range(len(program.slots))))
-    shown = sum(map(evidence.column.languages, cells), Counter())
-    return [each for each in languages.LANGUAGES if shown and shown[each] == max(shown.values())]
-
-
-def _writes_a_name(program: Program) -> bool:
-    chosen = (slot.choices for slot in program.slots if slot.choices.mode == choices.DATE)
-    return any(FIELDS[each.field] in NAMED_FIELDS for each in chosen)
-
-
-def _names(program: Program, evidence: Evidence) -> list[Names]:
-    """Those that the examples may be written with, beginning with the language that is read."""
-    found = languages.names_in(evidence.written)
-    return sorted(found, key=lambda names: names.language != program.date_style.language)
-
-
-def _with_each_names(program: Program, evidence: Evidence) -> Iterator[Program]:
-    if _writes_a_name(program):
-        yield from (program._replace(names=each) for each in _names(program, evidence))
-
-
-def _as_a_months_name(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
-    """Letters copied from a month's name, with any that are added, become a month's name.
-
-    Else examples that all turn "Januar" into "January" would turn "Mai" into "Maiy".
-    """
-    slot, following = program.slots[place], program.slots[place + 1 : place + 2]
-    added = "".join(takewhile(str.isalpha, following[0].constant)) if following else ""
-    pieces = list(zip(evidence.rows, evidence.pieces(program, place), strict=True))
-    if not slot.copies or not all(piece.text.isalpha() for _, piece in pieces):
-        return
-    if not added and all(_is_a_word(row, *piece.spans[0]) for row, piece in pieces):
-        return  # A name that is copied whole stays as each row has it.
-    if not all(_is_in_a_date(row, piece.spans[0][0], program) for row, piece in pieces):
-        return
-    rest = [each._replace(constant=each.constant.removeprefix(added)) for each in following]
-    for case, names, field in product(range(len(CASES)), _names(program, evidence), _MONTH_FIELDS):
-        named = slot._replace(cell=None).choosing(mode=choices.DATE, field=field, case=case)
-        yield program.replacing(place, named, *rest, count=2)._replace(names=names)
-
-
-def _is_a_word(row: str, low: int, high: int) -> bool:
-    return not (row[low - 1 : low].isalpha() or row[high : high + 1].isalpha())
-
-
-def _is_in_a_date(row: str, gap: int, program: Program) -> bool:
-    """In one with digits, since "May" or "April" alone may be a person."""
-    spans = (span for span, _ in moments_in(row, program.date_style))
-    return any(low <= gap < high and not row[low:high].isalpha() for low, high in spans)

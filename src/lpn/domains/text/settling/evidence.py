@@ -9,6 +9,7 @@ from lpn.domains.text import amounts, dates, moments
 from lpn.domains.text.program import Output, Part, Pointers, Program
 from lpn.domains.text.symbols import cell_at, cell_span
 
+SELDOM = 2.5  # The margin of a rival that few people mean. It is worth an example, and no flag.
 _ONES = str.maketrans("023456789", "1" * 9)
 _MOST_LOST = 0.1  # The share of rows in which a variation may lose a piece that was found.
 

@@ -10,7 +10,7 @@ from lpn.domains.text import amounts, choices, numbers
 from lpn.domains.text.amounts import Notation
 from lpn.domains.text.numbers import DECIMALS, GROUPINGS, OPERATIONS, WIDTHS, Marks, Operation
 from lpn.domains.text.program import Output, Program, Slot
-from lpn.domains.text.settling.evidence import Evidence, Rival, is_open
+from lpn.domains.text.settling.evidence import SELDOM, Evidence, Rival, is_open
 
 _MOST_SLOTS = 6  # That write one number between them, as "-", "7", "415" and "90" do.
 _WIDEST = 8  # A longer number's leading zero is a prefix, as a phone number's is, and no padding.
@@ -20,12 +20,13 @@ _CURRENCY = re.compile(r"[A-Z]{0,2}[^\w\s]$")
 _NUMERAL = re.compile(r"-?\d[\d.,]*")
 _GROUPED = re.compile(r"-?\d(?:[\d.,]|[\s'\u2019]\d{3})*")
 _CUT_OFF = re.compile(r"\.?\d+(?![.,:]?\d)")  # Not the rest of "1.2.3".
+_BEFORE_A_FRACTION = re.compile(r"(?<![\w.])0?\.0*$")
 _DECIMAL = re.compile(r"-?\d+\.\d+")
-_SELDOM = 2.5  # The margin of cutting decimals off, where rounding them fits too.
 _NEAREST = "to the nearest"
 _USUAL_ROUNDINGS = [
     Operation(_NEAREST, step, power) for power in (0, 2, -3, -6) for step in ("1", "0.1", "0.01")
 ]
+_AS_SPREADSHEETS = {"up to": "away from zero to", "down to": "towards zero to"}
 # Few people round up, so that is no rival of the nearest.
 _RIVAL_DIRECTIONS = {
     _NEAREST: ("towards zero to",),
@@ -41,7 +42,9 @@ def settle_numbers(program: Program, evidence: Evidence) -> Program:
     while place < len(program.slots):
         for variations in (
             _as_one_number,
+            _as_scaled,
             _copied_whole,
+            _in_one_band,
             _as_money,
             _unrounded,
             _plainly_grouped,
@@ -55,8 +58,9 @@ def settle_numbers(program: Program, evidence: Evidence) -> Program:
         return program
     shown = _marks(program, evidence)
     notations = sorted(amounts.NOTATIONS, key=lambda each: -shown[each.mark])
-    # "1,250" as a thousand and more, then scaled, may be "1,250" with a decimal comma.
-    forms = dict.fromkeys([program, program._replace(slots=tuple(map(_unscaled, program.slots)))])
+    # "1,250" as a thousand and more, then scaled, gives the same as with a decimal comma.
+    scaled = (tuple(_with_power(slot, power) for slot in program.slots) for power in (0, -3))
+    forms = dict.fromkeys([program, *(program._replace(slots=slots) for slots in scaled)])
     variations = (form._replace(notation=each) for each in notations for form in forms)
     return evidence.first_fitting(variations, program)
 
@@ -86,7 +90,7 @@ def number_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
     for place, slot in enumerate(program.slots):
         if slot.choices.mode == choices.NUMBER and not _writes_a_band(program):
             for each in _with_operations(program, place, _rival_operations(slot)):
-                yield Rival(each, "the rounding", _SELDOM * _cuts_decimals(each.slots[place]))
+                yield Rival(each, "the rounding", SELDOM * _cuts_decimals(each.slots[place]))
         if slot.choices.mode == choices.NUMBER:
             for each in _rival_decimals(program, place, evidence):
                 yield Rival(each, "the number of decimals")
@@ -202,6 +206,26 @@ def _writers(slot: Slot, marks: Marks, texts: Sequence[str]) -> Iterator[tuple[S
             yield number, other
 
 
+def _as_scaled(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
+    """The "95" that is copied from "0.95" is a hundred times that, so that "0.5" gives "50"."""
+    slot = program.slots[place]
+    pieces = zip(evidence.rows, evidence.pieces(program, place), strict=True)
+    if slot.copies and all(
+        piece.text.isdecimal() and _BEFORE_A_FRACTION.search(row[: piece.spans[0][0]])
+        for row, piece in pieces
+    ):
+        scaled = [Operation(_NEAREST, "1", power) for power in (2, 3)]
+        yield from _with_operations(_with_decimals(program, place, 0), place, scaled)
+
+
+def _in_one_band(program: Program, place: int, _: Evidence) -> Iterator[Program]:
+    """The start of a band such as "20-39" goes in the same steps as its end."""
+    start, *later = (OPERATIONS[slot.choices.operation] for slot in program.slots[place:])
+    if start.step != "0" and "band" not in start.direction:
+        ends = (start._replace(step=each.step) for each in later if "band" in each.direction)
+        yield from _with_operations(program, place, list(ends))
+
+
 def _copied_whole(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
     """A span that is a whole number in every example is one in every row."""
     slot, pieces = program.slots[place], evidence.pieces(program, place)
@@ -223,7 +247,9 @@ def _unrounded(program: Program, place: int, _: Evidence) -> Iterator[Program]:
         operation = OPERATIONS[chosen.operation]
         # Decimals are usually rounded to the nearest, where tens are as often cut off.
         nearest = [operation._replace(direction=_NEAREST)] * (Decimal(operation.step) <= 1)
-        yield from _with_operations(program, place, [Operation(power=operation.power), *nearest])
+        usual = operation._replace(direction=_AS_SPREADSHEETS.get(operation.direction, ""))
+        plainer = [Operation(power=operation.power), *nearest, usual]
+        yield from _with_operations(program, place, plainer)
 
 
 def _as_money(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
@@ -297,9 +323,11 @@ def _is_money(program: Program, place: int) -> bool:
     return any(map(amounts.is_currency, beside))
 
 
-def _unscaled(slot: Slot) -> Slot:
-    operation = OPERATIONS[slot.choices.operation]._replace(power=0)
-    return slot.choosing(operation=OPERATIONS.index(operation))
+def _with_power(slot: Slot, power: int) -> Slot:
+    operation = OPERATIONS[slot.choices.operation]._replace(power=power)
+    # Decimals that are not rounded are more likely digits whose marks are changed.
+    is_meant = operation in OPERATIONS and (operation.step != "0" or not power)
+    return slot.choosing(operation=OPERATIONS.index(operation)) if is_meant else slot
 
 
 def _writes_a_band(program: Program) -> bool:
@@ -314,10 +342,10 @@ def _cuts_decimals(slot: Slot) -> bool:
 
 def _rival_operations(slot: Slot) -> list[Operation]:
     operation, decimals = OPERATIONS[slot.choices.operation], DECIMALS[slot.choices.decimals]
-    if operation.direction == "exactly" and decimals:
-        return [Operation(_NEAREST, _step(decimals), operation.power)]
+    if operation.direction == "exactly" and (decimals or operation.power):
+        return [Operation(_NEAREST, _step(decimals or 0), operation.power)]
     rivals = _RIVAL_DIRECTIONS.get(operation.direction, ())
-    unrounded = [Operation(power=operation.power)] * bool(operation.power and decimals)
+    unrounded = [Operation(power=operation.power)] * bool(decimals)
     return [*unrounded, *(operation._replace(direction=each) for each in rivals)]
 
 

@@ -7,14 +7,9 @@ from lpn.domains.text import amounts, choices, languages, numbers
 from lpn.domains.text.casing import CASES
 from lpn.domains.text.pieces import styles_in
 from lpn.domains.text.program import Part, Program, Slot
-from lpn.domains.text.settling.dates import (
-    date_rivals,
-    first_years,
-    language_rivals,
-    settle_dates,
-    settle_languages,
-)
+from lpn.domains.text.settling.dates import date_rivals, first_years, settle_dates
 from lpn.domains.text.settling.evidence import Evidence, Rival
+from lpn.domains.text.settling.names import language_rivals, settle_languages
 from lpn.domains.text.settling.numbers import (
     number_rivals,
     rounding_rivals,
