@@ -8,14 +8,12 @@ it does so whether or not the column is right. Of the reserved jobs, only totals
 
 import argparse
 import json
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-
-from rich.console import Console
-from rich.progress import track
 
 import lpn
 
@@ -111,7 +109,9 @@ def main() -> None:
     options = {"model": lpn.load(given.model), "all_columns": not given.whole_table}
     began, results = time.process_time(), []
     paths = sorted(given.folder.glob("*.json"))
-    for path in track(paths, "Scoring", console=Console(stderr=True), transient=True):
+    for number, path in enumerate(paths, 1):
+        if sys.stderr.isatty():
+            print(f"Job {number} of {len(paths)}", end="\r", file=sys.stderr)
         job = json.loads(path.read_bytes())
         if given.names and not any(n in path.stem or n == job["kind"] for n in given.names):
             continue

@@ -102,7 +102,7 @@ def _without_scraps(
     if len(examples) < 3 or not (spelt := spelt_out(found.steps, examples)):
         return found
     usual = on([n for n in varied_first(examples) if n not in spelt][:_FIRST_EXAMPLES])
-    other = usual and usual.misfits and excepting(usual, examples, others, on)
+    other = excepting(usual, examples, others, on) if usual and usual.misfits else None
     if other and plainness(other.steps) < plainness(found.steps):
         return other
     lookup = find_lookup(examples, others)

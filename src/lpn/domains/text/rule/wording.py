@@ -45,7 +45,7 @@ def _step(step: Step, columns: Sequence[str], rows: Sequence[str]) -> str:
         case Copy(_, case, drops_accents, separator, width, replacements):
             words = [place, _joining(step.place, separator), case and f"in {case}"]
             words += ["without accents" * drops_accents, *starmap(_replacing, replacements)]
-            words.append(width and f"padded with zeros to {width}")
+            words.append(f"padded with zeros to {width}" if width else "")
             return ", ".join(filter(None, words))
         case Convert(_, conversion, index):
             noun = "date or time" if isinstance(conversion, DateConversion) else "number"
