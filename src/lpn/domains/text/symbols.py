@@ -12,6 +12,7 @@ Example = tuple[str, str]  # A row's cells, joined, and its output.
 CELL_END = "\0"
 LONGEST = 1000  # Characters in a row or an output.
 WORD = re.compile(r"[^\W\d_]+|\d+")
+LETTERS = re.compile(r"[^\W\d_]+")
 ALPHANUMERIC = re.compile(r"[^\W_]+")
 _RUN = re.compile(rb"(.)\1+", re.DOTALL)
 

@@ -21,10 +21,11 @@ from lpn.domains.text.rule.places import (
     find,
     likeness,
 )
+from lpn.domains.text.symbols import LETTERS
 
 Cuts = tuple[Cut, ...]
 
-_MARKS, _LETTERS = re.compile(r"[\W_]+"), re.compile(r"[^\W\d_]+")
+_MARKS = re.compile(r"[\W_]+")
 _START = re.compile(r"([^\W\d_]+)(?:[^\w\s]|_)")  # As of "https://t.co".
 _TAKEN = (
     "word",
@@ -64,13 +65,13 @@ class Cutter:
         found = []
         for marks in _MARKS.findall(text):
             found += [*marks, marks[:2], marks[-2:], marks[:3], marks[-3:], marks.strip()[:3]]
-        for word in _LETTERS.finditer(text):
+        for word in LETTERS.finditer(text):
             if word[0] in self._shared:
                 before, after = text[: word.start()][-1:], text[word.end() :][:2]
                 before, after = before * (not before.isalnum()), _MARKS.match(after)
                 after = after[0] if after else ""
                 found += map(str.strip, (word[0], before + word[0], word[0] + after))
-        shared = (each for each in _LETTERS.finditer(text) if each[0] in self._shared)
+        shared = (each for each in LETTERS.finditer(text) if each[0] in self._shared)
         for word, following in pairwise(shared):
             if text[word.end() : following.start()] == " ":
                 found.append(text[word.start() : following.end()])
@@ -138,7 +139,7 @@ def _near(text: str, span: Span) -> str:
 
 
 def _common(rows: Sequence[str], least: int) -> set[str]:
-    counts = Counter(word for row in set(rows) for word in set(_LETTERS.findall(row)))
+    counts = Counter(word for row in set(rows) for word in set(LETTERS.findall(row)))
     return {word for word, count in counts.items() if count >= least}
 
 

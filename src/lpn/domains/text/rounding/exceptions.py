@@ -10,6 +10,7 @@ from lpn.domains.text.rounding.conditions import Conditions
 from lpn.domains.text.rounding.costs import place_cost
 from lpn.domains.text.rule.places import TEXT, Cut, Place, Token, find
 from lpn.domains.text.rule.steps import (
+    MOST_REPLACED,
     Constant,
     Copy,
     Piece,
@@ -26,7 +27,7 @@ _TOKEN = re.compile(rf"{WORD.pattern}|.", re.DOTALL)
 _UNSIGNED = Cut("after", Token(TEXT, "-"), optional=True)
 _WIDE = 3.0  # What it costs for an exception to take all of the unfilled rows.
 _READ = 2.5  # A cell that nothing is made from is the likeliest to decide.
-_MOST_TESTS, _MOST_REPLACED = 6, 4
+_MOST_TESTS = 6
 _MOST_MISTYPED = 2  # Characters. An example that differs in more is meant so.
 _ONE_WITNESS = 1.5  # The margin of a word's replacement that only one example shows.
 
@@ -118,7 +119,7 @@ def _with_replacements(
         texts = [written(piece, row).text for row in others]
         once = [c for c in changes if sum(c in each for each in shown) == 1 and WORD.search(c[0])]
         if (
-            0 < len(changes) <= _MOST_REPLACED
+            0 < len(changes) <= MOST_REPLACED
             and all(old and any(find(Token(TEXT, old), x) for x in texts) for old, _ in changes)
             and not any(_may_be_mistyped(*each) for each in once)
             # To replace all of a piece is to look it up.

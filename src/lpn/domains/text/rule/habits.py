@@ -9,11 +9,10 @@ from itertools import pairwise
 from lpn.domains.text import amounts
 from lpn.domains.text.rule.places import Spans, likeness, outline
 from lpn.domains.text.rule.steps import Convert, Piece
-from lpn.domains.text.symbols import CELL_END
+from lpn.domains.text.symbols import CELL_END, LETTERS
 
 _UNIT = re.compile(r"\s?([^\W\d_]+|[%\u2030])")
 _NEXT_WORD, _FIRST_WORD = re.compile(r"[\W_]{1,3}([^\W\d_]+)"), re.compile(r"([^\W\d_]+)[\W_]")
-_WORDS = re.compile(r"[^\W\d_]+")
 _DANGLING = re.compile(r"[,;:|]$|^[\W_]+$")
 _MINUS = re.compile(r"[^Aa0 ]?[-\u2212]( |$)")  # Read backwards from a number among words.
 _ANY_SIGN = re.compile(r"^[+\u2212](?=0)")
@@ -122,7 +121,7 @@ class Habits:
             if facts[habit] not in self._seen[habit]
         }
         for habit in broken.keys() & _OF_WORDS:
-            if not all(str(word) in _WORDS.findall(row) for word in self._seen[habit]):
+            if not all(str(word) in LETTERS.findall(row) for word in self._seen[habit]):
                 broken[habit] *= _WITHOUT_THE_WORD
         if self._converts:
             # What stands beside a cell's only number or date does not help to find it.

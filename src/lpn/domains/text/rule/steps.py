@@ -13,6 +13,7 @@ from lpn.domains.text.symbols import LONGEST
 
 # No latent chooses the last one: rounding finds it for several pieces together.
 COPY_CASES = CASES | {"sentence case": str.capitalize}
+MOST_REPLACED = 4
 _Old = Annotated[str, msgspec.Meta(min_length=1)]
 
 
@@ -44,7 +45,9 @@ class Copy(Value, frozen=True, tag="copy"):
     drops_accents: bool = False
     separator: str = ""
     width: Annotated[int, msgspec.Meta(ge=0, le=LONGEST)] = 0
-    replacements: Annotated[tuple[tuple[_Old, str], ...], msgspec.Meta(max_length=4)] = ()
+    replacements: Annotated[
+        tuple[tuple[_Old, str], ...], msgspec.Meta(max_length=MOST_REPLACED)
+    ] = ()
 
     def __post_init__(self) -> None:
         if self.case not in COPY_CASES:

@@ -15,11 +15,10 @@ from lpn.domains.text.rule.steps import (
     cells_read,
     written,
 )
-from lpn.domains.text.symbols import CELL_END, Example
+from lpn.domains.text.symbols import CELL_END, LETTERS, Example
 
 Trait = tuple[object, ...]
 
-_LETTERS = re.compile(r"[^\W\d_]+")
 _NUMERAL = re.compile(r"([-+\u2212]?)(\d*)(?:[.,](\d+))?")
 _MOST_WORDS, _MOST_DECIMALS = 4, 3  # Counts above these are all alike.
 
@@ -36,7 +35,7 @@ class Traits:
         self._is_idle = all(output in row.split(CELL_END) for row, output in examples)
         self._vocabulary = words_of(" ".join(rows))
         self._shown = {trait for row in rows for trait in self._of(row)}
-        self._shown.update(("word", word) for row in rows for word in _LETTERS.findall(row))
+        self._shown.update(("word", word) for word in words_in(rows))
 
     def new(self, row: str) -> frozenset[Trait]:
         return frozenset(self._of(row)) - self._shown
@@ -76,7 +75,7 @@ class Traits:
 
 
 def words_in(texts: Sequence[str]) -> set[str]:
-    return {word for text in texts for word in _LETTERS.findall(text)}
+    return {word for text in texts for word in LETTERS.findall(text)}
 
 
 def _of_text(text: str, is_converted: bool) -> Iterator[Trait]:
