@@ -188,7 +188,7 @@ def test_rearc_variety_adds_colours_and_keeps_the_sizes():
 
 @needs_rearc
 def test_a_rearc_program_of_large_grids_is_validated_on_them(monkeypatch):
-    monkeypatch.setattr("lpn.domains.grids.data.sources._VALIDATION_TASKS", 2)
+    monkeypatch.setattr("lpn.domains.grids.data.rearc_source.VALIDATION_TASKS", 2)
     config = ReArcData(batch=2, pairs=2, sides=(14, 30), programs=("39a8645d",))
     batches = config.source(Grids(), 0, 1).validation()
     assert [each.inputs.shape[-1] for each in batches.values()] == [30, 14]

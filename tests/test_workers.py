@@ -58,6 +58,11 @@ def test_a_killed_idle_worker_is_replaced_and_none_outlives_the_work():
             os.kill(each, 0)
 
 
+def test_a_worker_keeps_its_function_from_one_item_to_the_next():
+    # A function that was sent again would pop from a whole list each time.
+    assert list(map_in_workers([1, 2, 3].pop, [0, 0, 0], 1)) == [1, 2, 3]
+
+
 def test_a_jobs_error_comes_back_and_what_it_prints_is_no_result():
     assert list(map_in_workers(print, ["noise"], 1)) == [None]
     with pytest.raises(ValueError, match="invalid literal"):

@@ -40,10 +40,12 @@ class _Pool:
     def __init__(self, count: int, *advice: str | Argument) -> None:
         self.threads, self.advice = ThreadPoolExecutor(count), advice
         self.workers: dict[int, subprocess.Popen] = {}
+        self.functions: dict[subprocess.Popen, bytes] = {}  # The last that each was sent.
         self.lock, self.closed = threading.Lock(), False
 
-    def submit(self, function: Callable[[Item], Output], argument: Item) -> Future[Output]:
-        return self.threads.submit(self._call, pickle.dumps((function, argument)))
+    def submit(self, function: bytes, argument: object) -> Future:
+        """The `function` is pickled already."""
+        return self.threads.submit(self._call, function, pickle.dumps(argument))
 
     def close(self) -> None:
         with self.lock:
@@ -54,11 +56,15 @@ class _Pool:
         for worker in self.workers.values():
             _end(worker)
 
-    def _call(self, job: bytes) -> Any:
+    def _call(self, function: bytes, argument: bytes) -> Any:
+        """A worker keeps its function, which may hold a whole data set."""
         for _ in range(2):
             worker = self._worker()
+            is_kept = self.functions.get(worker) is function
+            self.functions[worker] = function
             try:
-                worker.stdin.write(job)
+                worker.stdin.write(pickle.dumps(None) if is_kept else function)
+                worker.stdin.write(argument)
                 worker.stdin.flush()
                 result, error = pickle.load(worker.stdout)
             except (OSError, EOFError, pickle.UnpicklingError):
@@ -89,13 +95,14 @@ def map_in_workers(
 ) -> Iterator[Output]:
     """The `function` of each of the `items`, in order, from as many processes as `workers`.
 
-    It is for `Source.stream`. The function and the items must pickle.
+    It is for `Source.stream`. The function and the items must pickle. Each worker is sent the
+    function once.
     """
     advice = Argument("resume", "resume=True"), " continues from the last checkpoint"
     with contextlib.closing(_Pool(workers, *advice)) as pool:
-        pending = collections.deque()
+        pending, pickled = collections.deque(), pickle.dumps(function)
         for item in items:
-            pending.append(pool.submit(function, item))
+            pending.append(pool.submit(pickled, item))
             # Two each, so that one slow item does not leave the other workers idle.
             if len(pending) > 2 * workers:
                 yield _result(pending.popleft())
@@ -120,7 +127,7 @@ def in_background(function: Callable[[Item], Output], argument: Item) -> Callabl
     Under `lpn search`, another process may compute it meanwhile. Otherwise it is computed at once.
     """
     if pool := _pool.get():
-        return pool.submit(function, argument).result
+        return pool.submit(pickle.dumps(function), argument).result
     result = function(argument)
     return lambda: result
 
@@ -157,9 +164,12 @@ def _serve() -> None:
         signal.signal(number, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a job prints must not mix with its result.
+    function: Any = None
     with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), replies:
         while True:
-            function, argument = pickle.load(sys.stdin.buffer)
+            if (sent := pickle.load(sys.stdin.buffer)) is not None:
+                function = sent
+            argument = pickle.load(sys.stdin.buffer)
             try:
                 reply = function(argument), None
             except Exception as error:

@@ -14,7 +14,7 @@ from lpn.domains.grids.canvas import longest_side, smallest_fit, stack_tasks
 from lpn.domains.grids.views import random_view
 from lpn.extend import Count, Natural, Pairs, Share, Weight, map_in_workers, training_rng
 
-VALIDATION_SEED = 2**31
+VALIDATION_SEED, VALIDATION_TASKS = 2**31, 256
 _UNNAMED = -1
 _MOST_FRUITLESS_DRAWS = 2000
 _DRAWS_SHUFFLED = 64

@@ -8,9 +8,10 @@ import numpy as np
 
 from lpn import Batch, Domain, Generator, Source, Task
 from lpn.domains.grids.data.bucketed import Buckets
+from lpn.domains.grids.data.file_source import FileSource
 from lpn.domains.grids.data.generated import SquarePairs
 from lpn.domains.grids.data.pattern import draw_patterns, pattern_tasks
-from lpn.domains.grids.data.sources import FileSource, ReArcSource
+from lpn.domains.grids.data.rearc_source import ReArcSource
 from lpn.domains.grids.data.strings import draw_strings, require_valid_strings, string_tasks
 from lpn.extend import Count, Positive, Share
 
