@@ -14,14 +14,15 @@ from lpn.networks.config import TransformerConfig
 PLAIN = TransformerConfig(layers=2, heads=2, head_size=4, mlp_factor=1.0)
 ROPE = TransformerConfig(layers=2, heads=2, head_size=4, mlp_factor=1.0, gated=True, rope=True)
 LOCAL = TransformerConfig(layers=2, heads=2, head_size=4, gated=True, rope=True, convolution=True)
-ONE, TWO = (StackConfig(layers=n, width=4, hidden=4, channels=4 * n) for n in (1, 2))
+ONE = StackConfig(layers=1, width=4, hidden=4, channels=4)
+TWO = StackConfig(layers=2, width=4, hidden=4, channels=8, attention_every=2)
 SLOTTED = {"latent_size": 4, "latent_tokens": 2, "modulation": True}
 
 CONFIGS = {
     "paper": AutoregressiveConfig(latent_size=4, max_side=6, encoder=PLAIN, decoder=PLAIN),
     "rope": AutoregressiveConfig(max_side=6, encoder=ROPE, decoder=ROPE, **SLOTTED),
     "one-pass": OnePassConfig(max_side=6, encoder=LOCAL, decoder=LOCAL, loops=2, **SLOTTED),
-    "cellular": CellularConfig(latent_size=4, max_side=6, encoder=ONE, decoder=TWO),
+    "cellular": CellularConfig(latent_size=4, max_side=6, encoder=ONE, decoder=TWO, objects=True),
     "slots": SlotConfig(latent_size=4, max_side=6, slots=2, width=4, kernel=3),
 }
 

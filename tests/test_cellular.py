@@ -17,10 +17,11 @@ from lpn.domains.grids.decoding import Decoded
 from lpn.domains.grids.domain import Grids
 from lpn.domains.grids.models.cellular import mixing
 from lpn.domains.grids.models.cellular.deliberation import deliberate, likeliest_under_all
-from lpn.domains.grids.models.cellular.layers import Layer
+from lpn.domains.grids.models.cellular.layers import stack_of_layers
 from lpn.domains.grids.models.cellular.settings import StackConfig
 from lpn.domains.grids.models.cellular.steering import Steering, with_direct_steering
 from lpn.domains.grids.models.cellular.window import window_around
+from lpn.domains.grids.models.objects import find_objects
 from lpn.domains.grids.views import first_views
 
 SIDE = 4
@@ -53,7 +54,7 @@ def test_a_line_sum_adds_every_cell_on_the_way_to_the_edge(sums, directions):
 def test_a_cell_hears_the_mean_and_the_sum_of_its_own_colour(seed):
     grid, cells = np.random.default_rng(seed).integers(0, 3, (3, 2), np.uint8), random_cells(seed)
     x = jnp.asarray(to_canvases([grid], SIDE)[0])
-    found = jax.jit(mixing.of_own_colour)(cells, mixing.Layout.of(x, x < 10))
+    found = jax.jit(mixing.of_own_group)(cells, mixing.Layout.of(x, x < 10, None).colours)
     for at in np.ndindex(grid.shape):
         alike = cells[:3, :2][grid == grid[at]]
         expected = alike[:, 0].mean(), np.arcsinh(alike[:, 1].sum())
@@ -84,9 +85,12 @@ def test_a_windows_heights_are_those_of_every_way_to_mark_its_rows():
 
 
 def test_a_layer_keeps_its_cells_in_bfloat16():
-    layer = Layer(StackConfig(layers=1, width=4, hidden=4), 4, np.random.default_rng(0))
+    config = StackConfig(layers=1, width=4, hidden=4, attention_every=1)
+    (layer,) = stack_of_layers(config, 4, np.random.default_rng(0), objects=True)
     x, cells = jnp.zeros((SIDE, SIDE), jnp.uint8), jnp.zeros((SIDE, SIDE, 4), jnp.bfloat16)
-    mixed = jax.eval_shape(lambda z: layer(cells, mixing.Layout.of(x, x == 0), z), jnp.zeros(4))
+    mixed = jax.eval_shape(
+        lambda z: layer(cells, mixing.Layout.of(x, x == 0, find_objects(x)), z), jnp.zeros(4)
+    )
     assert mixed.dtype == jnp.bfloat16
 
 

@@ -60,10 +60,10 @@ def input_clues(x: Canvas) -> InputClues:
     return InputClues(
         own=x,
         background=background(x),
-        commonest=_commonest(counts),
+        commonest=commonest(counts),
         rarest=jnp.where(counts.any(), rarest, OUTSIDE),
-        commonest_in_row=_commonest(jax.vmap(colour_counts)(foreground))[:, None],
-        commonest_in_column=_commonest(jax.vmap(colour_counts, 1)(foreground)),
+        commonest_in_row=commonest(jax.vmap(colour_counts)(foreground))[:, None],
+        commonest_in_column=commonest(jax.vmap(colour_counts, 1)(foreground)),
         neighbours=neighbours(x, OUTSIDE),
         nearest=_nearest_in_each_direction(foreground),
         symmetries=_tiled_symmetries(x),
@@ -117,7 +117,7 @@ def is_foreground(x: Canvas) -> Bool[Array, "side side"]:
     return (x != background(x)) & (x != OUTSIDE)
 
 
-def _commonest(counts: Int[Array, "*batch colours"]) -> Int[Array, "*batch"]:
+def commonest(counts: Int[Array, "*batch colours"]) -> Int[Array, "*batch"]:
     return jnp.where(counts.any(-1), counts.argmax(-1), OUTSIDE)
 
 

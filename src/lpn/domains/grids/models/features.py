@@ -10,6 +10,7 @@ from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.models import clues
 from lpn.domains.grids.models.base import Canvas, Shape, shape_of, within
 from lpn.domains.grids.models.clues import Clues
+from lpn.domains.grids.models.objects import Objects
 from lpn.domains.grids.values import COLOURS
 from lpn.networks.layers import lookup, one_hot
 
@@ -33,11 +34,13 @@ class Description(NamedTuple):
 
 
 def describe_input(
-    x: Canvas, config: ClueSettings, *, detailed: bool = False
+    x: Canvas, config: ClueSettings, objects: Objects | None = None, *, detailed: bool = False
 ) -> tuple[Description, Clues]:
     """`detailed` adds each colour's rank by count, and which clues agree with each other."""
     named = clues.input_clues(x)
     found = named.stacked()
+    if objects:
+        found = jnp.concatenate([found, objects.clues], -1)
     if not config.clues:
         found = found[..., :2]  # Only the cell's own colour and the background.
     # Each of those two is compared with the clues after it.
@@ -51,6 +54,8 @@ def describe_input(
         cells.append(_rank_features(x))
     if detailed and config.clues:
         cells.append(named.agreements())
+    if objects:
+        cells.append(objects.features)
     return Description(_joined(cells), _describe_shape(shape_of(x), config)), found
 
 
@@ -70,8 +75,10 @@ def describe_frame(
     return described, jnp.concatenate([input_clues, resized], -1)
 
 
-def describe_pair(x: Canvas, y: Canvas, config: ClueSettings) -> Description:
-    given, input_clues = describe_input(x, config)
+def describe_pair(
+    x: Canvas, y: Canvas, config: ClueSettings, objects: Objects | None = None
+) -> Description:
+    given, input_clues = describe_input(x, config, objects)
     frame, all_clues = describe_frame(x, shape_of(y), input_clues, config)
     explains = _agreement(all_clues, y)
     changed = (x != y) & (y != OUTSIDE)

@@ -19,7 +19,7 @@ from lpn.domains.grids.models.base import (
     within,
 )
 from lpn.domains.grids.models.cellular.heads import CROPPED, ColourHead, ShapeHead
-from lpn.domains.grids.models.cellular.layers import Layer, run
+from lpn.domains.grids.models.cellular.layers import Layer, run, stack_of_layers
 from lpn.domains.grids.models.cellular.mixing import Cells, Layout
 from lpn.domains.grids.models.cellular.settings import CellularSettings
 from lpn.domains.grids.models.clues import Clues, size_clues
@@ -64,7 +64,7 @@ class CellularDecoder(GridDecoder):
     def __init__(self, config: CellularSettings, rng: Generator) -> None:
         stack = config.decoder
         described, input_clues = jax.eval_shape(
-            lambda x: describe_input(x, config, detailed=True), EXAMPLE
+            lambda x: describe_input(x, config, config.objects_in(x), detailed=True), EXAMPLE
         )
         frame, frame_clues = jax.eval_shape(
             lambda x, found: describe_frame(x, shape_of(x), found, config), EXAMPLE, input_clues
@@ -72,7 +72,7 @@ class CellularDecoder(GridDecoder):
         self.input_embedding = matrix(rng, described.cells.shape[-1], stack.width, 2.0)
         self.frame_embedding = matrix(rng, frame.cells.shape[-1], stack.width)
         self.crop_embedding = matrix(rng, CROPPED, stack.width, 0.5)
-        self.layers = tuple(Layer(stack, config.latent_size, rng) for _ in range(stack.layers))
+        self.layers = stack_of_layers(stack, config.latent_size, rng, objects=config.objects)
         self.shape_head = ShapeHead(config, jax.eval_shape(size_clues, EXAMPLE).shape[-1], rng)
         self.colour_head = ColourHead(config, frame_clues.shape[-1], rng)
         self.config, self.max_side = config, config.max_side
@@ -101,13 +101,16 @@ class CellularDecoder(GridDecoder):
         return linear(features.astype(compute_dtype(self.config.precision)), embedding)
 
     def _embed_input(self, x: Canvas) -> _Input:
-        described, found = describe_input(x, self.config, detailed=True)
+        objects = self.config.objects_in(x)
+        described, found = describe_input(x, self.config, objects, detailed=True)
         cells = self._embed(described.cells, self.input_embedding)
-        return _Input(cells, Layout.of(x, x != OUTSIDE), found, described.facts, size_clues(x))
+        layout = Layout.of(x, x != OUTSIDE, objects)
+        return _Input(cells, layout, found, described.facts, size_clues(x))
 
     def _embed_frame(self, x: Canvas, given: _Input, shape: Shape) -> _Frame:
         described, found = describe_frame(x, shape, given.clues, self.config)
-        layout = Layout.of(x, (x != OUTSIDE) | within(shape, len(x)))
+        present = given.layout.present | within(shape, len(x))[..., None]
+        layout = given.layout._replace(present=present)
         return _Frame(self._embed(described.cells, self.frame_embedding), layout, found)
 
     def _read(self, given: _Input, z: Latent) -> tuple[Cells, Float[Array, "2 max_side"], Cells]:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from lpn import Encoder, Posterior
 from lpn.domains.grids.canvas import OUTSIDE
 from lpn.domains.grids.models.base import Canvas
-from lpn.domains.grids.models.cellular.layers import Layer, run
+from lpn.domains.grids.models.cellular.layers import Layer, run, stack_of_layers
 from lpn.domains.grids.models.cellular.mixing import Layout, means_over
 from lpn.domains.grids.models.cellular.settings import CellularSettings
 from lpn.domains.grids.models.clues import is_foreground
@@ -40,9 +40,11 @@ class CellularEncoder(Encoder):
 
     def __init__(self, config: CellularSettings, direct: int, rng: Generator) -> None:
         stack, size = config.encoder, config.latent_size
-        example = jax.eval_shape(lambda x: describe_pair(x, x, config), EXAMPLE)
+        example = jax.eval_shape(
+            lambda x: describe_pair(x, x, config, config.objects_in(x)), EXAMPLE
+        )
         self.embedding = matrix(rng, example.cells.shape[-1], stack.width, 2.0)
-        self.layers = tuple(Layer(stack, None, rng) for _ in range(stack.layers))
+        self.layers = stack_of_layers(stack, None, rng, objects=config.objects)
         self.from_groups = matrix(rng, _GROUPS * stack.width, size)
         self.from_facts = matrix(rng, len(example.facts), size)
         self.up, self.down = matrix(rng, size, size), matrix(rng, size, size, 0.5)
@@ -51,12 +53,13 @@ class CellularEncoder(Encoder):
         self.config, self.direct = config, direct
 
     def __call__(self, x: Canvas, y: Canvas) -> Posterior:
-        described = describe_pair(x, y, self.config)
+        objects = self.config.objects_in(x)
+        described = describe_pair(x, y, self.config, objects)
         present, changed = (x != OUTSIDE) | (y != OUTSIDE), (x != y) & (y != OUTSIDE)
         foreground = is_foreground(x)
         groups = jnp.stack([present, changed, foreground, changed & foreground], -1)
         features = described.cells.astype(compute_dtype(self.config.precision))
-        cells = run(self.layers, linear(features, self.embedding), Layout.of(x, present))
+        cells = run(self.layers, linear(features, self.embedding), Layout.of(x, present, objects))
         pooled = means_over(groups.astype(jnp.float32), rms_normalise(cells)).ravel()
         summary = linear(pooled, self.from_groups) + linear(described.facts, self.from_facts)
         summary += linear(jax.nn.silu(linear(rms_normalise(summary), self.up)), self.down)

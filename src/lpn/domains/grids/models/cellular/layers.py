@@ -9,28 +9,43 @@ from numpy.random import Generator
 
 from lpn import Latent
 from lpn.domains.grids.models.cellular import mixing
+from lpn.domains.grids.models.cellular.attention import Attention
 from lpn.domains.grids.models.cellular.mixing import Cells, Layout
 from lpn.domains.grids.models.cellular.settings import StackConfig
 from lpn.domains.grids.models.cellular.steering import Steering
 from lpn.domains.grids.models.clues import neighbours
+from lpn.domains.grids.models.objects import KINDS
 from lpn.networks.layers import linear, matrix, rms_normalise, zeros
 
 # Along each route, a cell sends this many quarters of the config's `channels`.
 _NEAR, _STRAIGHT, _COLOUR, _DIAGONAL, _WHOLE = 4, 4, 4, 1, 3
+_OBJECTS = 2 * KINDS
 
 
 class Layer(eqx.Module):
-    """Two residual blocks. Without a `latent_size`, as in an encoder, nothing steers them."""
+    """Residual blocks. Without a `latent_size`, as in an encoder, nothing steers them."""
 
     near: "_Block"
     far: "_Block"
-
-    def __init__(self, config: StackConfig, latent_size: int | None, rng: Generator) -> None:
-        self.near = _Block(config, latent_size, rng, far=False)
-        self.far = _Block(config, latent_size, rng, far=True)
+    attention: Attention | None
 
     def __call__(self, cells: Cells, layout: Layout, z: Latent | None) -> Cells:
-        return self.far(self.near(cells, layout, z), layout, z)
+        cells = self.near(cells, layout, z)
+        if self.attention is not None:
+            cells = self.attention(cells, layout, z)
+        return self.far(cells, layout, z)
+
+
+def stack_of_layers(
+    config: StackConfig, latent_size: int | None, rng: Generator, *, objects: bool
+) -> tuple[Layer, ...]:
+    def layer(number: int) -> Layer:
+        near = _Block(config, latent_size, rng, far=False, objects=False)
+        far = _Block(config, latent_size, rng, far=True, objects=objects)
+        attends = config.attention_every and number % config.attention_every == 0
+        return Layer(near, far, Attention(config.width, latent_size, rng) if attends else None)
+
+    return tuple(map(layer, range(1, config.layers + 1)))
 
 
 def run(layers: tuple[Layer, ...], cells: Cells, layout: Layout, z: Latent | None = None) -> Cells:
@@ -50,11 +65,19 @@ class _Block(eqx.Module):
     steering: Steering | None
 
     def __init__(
-        self, config: StackConfig, latent_size: int | None, rng: Generator, *, far: bool
+        self,
+        config: StackConfig,
+        latent_size: int | None,
+        rng: Generator,
+        *,
+        far: bool,
+        objects: bool,
     ) -> None:
         width, hidden, quarter = config.width, config.hidden, config.channels // 4
         sent = _STRAIGHT + _COLOUR + _DIAGONAL + _WHOLE if far else _NEAR
         heard = 4 * _STRAIGHT + 4 * _DIAGONAL + _COLOUR if far else 8 * _NEAR
+        if objects:
+            sent, heard = sent + _OBJECTS, heard + _OBJECTS
         self.messages = matrix(rng, width, sent * quarter)
         self.up = matrix(rng, width + heard * quarter, hidden)
         self.down = matrix(rng, hidden, width, 0.5)
@@ -81,13 +104,17 @@ class _Block(eqx.Module):
 
 def _from_afar(sent: Cells, layout: Layout) -> tuple[list[Cells], Float[Array, " _pooled"]]:
     """What each cell hears, and what they all hear alike."""
-    ends = np.cumsum([_STRAIGHT, _COLOUR, _DIAGONAL, _WHOLE])
-    straight, by_colour, diagonal, whole = jnp.split(
+    to_objects = 0 if layout.objects is None else _OBJECTS
+    ends = np.cumsum([_STRAIGHT, _COLOUR, _DIAGONAL, _WHOLE, to_objects])
+    straight, by_colour, diagonal, whole, by_object = jnp.split(
         sent, ends[:-1] * sent.shape[-1] // ends[-1], -1
     )
     sums = mixing.straight_sums(jax.nn.relu(straight)) + mixing.diagonal_sums(jax.nn.relu(diagonal))
     # In bfloat16, the squash's gradient would cancel to noise on long lines.
     lines = jnp.concatenate(sums, -1, dtype=jnp.float32)
     # Squashed below 1, so that long lines give values like those of the short ones in training.
-    heard = [(lines / (1 + lines)).astype(sent.dtype), mixing.of_own_colour(by_colour, layout)]
+    squashed = (lines / (1 + lines)).astype(sent.dtype)
+    heard = [squashed, mixing.of_own_group(by_colour, layout.colours)]
+    if layout.objects is not None:
+        heard += mixing.of_own_objects(by_object, layout.objects)
     return heard, mixing.of_whole_grid(whole, layout)

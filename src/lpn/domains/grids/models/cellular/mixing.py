@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from lpn.domains.grids.models.base import Canvas
+from lpn.domains.grids.models.objects import Members, Objects
 from lpn.domains.grids.values import COLOURS
 from lpn.networks.layers import contract, one_hot
 
@@ -15,14 +16,15 @@ Cells = Float[Array, "side side _channels"]
 
 
 class Layout(NamedTuple):
-    """Which cells of the canvas take part, and their colours in the input."""
+    """Which cells of the canvas take part, and their colours and objects in the input."""
 
     present: Bool[Array, "side side 1"]
     colours: Float[Array, "side side colours"]
+    objects: Members | None
 
     @staticmethod
-    def of(x: Canvas, present: Bool[Array, "side side"]) -> "Layout":
-        return Layout(present[..., None], one_hot(x, COLOURS))
+    def of(x: Canvas, present: Bool[Array, "side side"], objects: Objects | None) -> "Layout":
+        return Layout(present[..., None], one_hot(x, COLOURS), objects.members if objects else None)
 
 
 def straight_sums(cells: Cells) -> list[Cells]:
@@ -50,13 +52,19 @@ def means_over(
     return contract("ijg,ijc->gc", groups, cells) / jnp.maximum(groups.sum((0, 1)), 1)[:, None]
 
 
-def of_own_colour(cells: Cells, layout: Layout) -> Cells:
-    """Over the cells of each one's colour: half of the channels' means, and the others' sums."""
-    sums = contract("ijk,ijc->kc", layout.colours, cells)
+def of_own_group(cells: Cells, groups: Float[Array, "side side groups"]) -> Cells:
+    """Over the cells of each one's group: half of the channels' means, and the others' sums."""
+    sums = contract("ijk,ijc->kc", groups, cells)
     averaged, counted = jnp.split(sums, 2, -1)
-    sizes = jnp.maximum(layout.colours.sum((0, 1)), 1)[:, None]
+    sizes = jnp.maximum(groups.sum((0, 1)), 1)[:, None]
     pooled = jnp.concatenate([averaged / sizes, jnp.arcsinh(counted)], -1)
-    return contract("ijk,kc->ijc", layout.colours, pooled.astype(cells.dtype))
+    return contract("ijk,kc->ijc", groups, pooled.astype(cells.dtype))
+
+
+def of_own_objects(cells: Cells, objects: Members) -> list[Cells]:
+    """`of_own_group` for each kind of object, on its share of the channels."""
+    by_kind = cells.reshape(*cells.shape[:2], len(objects), -1)
+    return list(jax.vmap(of_own_group, (2, 0))(by_kind, objects))
 
 
 def of_whole_grid(cells: Cells, layout: Layout) -> Float[Array, " _two_per_channel"]:
