@@ -30,7 +30,7 @@ from lpn.domains.grids.data import rearc
 from lpn.domains.grids.data.guard import touches_evaluation
 from lpn.domains.grids.values import why_no_grid
 
-MOST_PAIRS, LONGEST_SIDE = 400, 30
+MOST_PAIRS, LONGEST_SIDE = 1000, 30
 as_pair = operator.itemgetter("input", "output")
 
 
@@ -72,9 +72,11 @@ def valid_pairs(drawn: list[tuple]) -> Iterator[lpn.Pair]:
 
 
 def write(path: Path, programs: list[list[lpn.Pair]]) -> None:
+    """A tiny pair can equal an evaluation task's by chance. Training would drop all its program."""
+    kept = ([pair for pair in pairs if not touches_evaluation([pair])] for pairs in programs)
     tasks = [
         lpn.Task(f"{path.stem}-{number}", tuple(rest), (last.input,), (last.output,))
-        for number, (*rest, last) in enumerate(pairs for pairs in programs if len(pairs) > 2)
+        for number, (*rest, last) in enumerate(pairs for pairs in kept if len(pairs) > 2)
     ]
     if tasks:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -135,7 +137,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--arc-gen", type=Path, required=True, help="a clone of ARC-GEN")
     parser.add_argument("--tgi", type=Path, required=True, help="a clone of ARC-TGI")
     parser.add_argument("--out", type=Path, default=Path("arc-programs"))
-    parser.add_argument("--seconds", type=float, default=0.4, help="of CPU for each generator")
+    parser.add_argument("--seconds", type=float, default=0.8, help="of CPU for each generator")
     options = parser.parse_args(arguments)
     random.seed(0)
     np.random.seed(0)

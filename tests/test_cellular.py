@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import log_softmax
+from small_models import CONFIGS
 
 import lpn
 from lpn.core.rounds import Outputs
@@ -17,8 +18,6 @@ from lpn.domains.grids.decoding import Decoded
 from lpn.domains.grids.domain import Grids
 from lpn.domains.grids.models.cellular import mixing
 from lpn.domains.grids.models.cellular.deliberation import deliberate, likeliest_under_all
-from lpn.domains.grids.models.cellular.layers import stack_of_layers
-from lpn.domains.grids.models.cellular.settings import StackConfig
 from lpn.domains.grids.models.cellular.steering import Steering, with_direct_steering
 from lpn.domains.grids.models.cellular.window import window_around
 from lpn.domains.grids.models.objects import find_objects
@@ -85,8 +84,7 @@ def test_a_windows_heights_are_those_of_every_way_to_mark_its_rows():
 
 
 def test_a_layer_keeps_its_cells_in_bfloat16():
-    config = StackConfig(layers=1, width=4, hidden=4, attention_every=1)
-    (layer,) = stack_of_layers(config, 4, np.random.default_rng(0), objects=True)
+    layer = lpn.build_model(CONFIGS["cellular"]).decoder.layers[-1]
     x, cells = jnp.zeros((SIDE, SIDE), jnp.uint8), jnp.zeros((SIDE, SIDE, 4), jnp.bfloat16)
     mixed = jax.eval_shape(
         lambda z: layer(cells, mixing.Layout.of(x, x == 0, find_objects(x)), z), jnp.zeros(4)

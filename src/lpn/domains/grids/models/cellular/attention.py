@@ -21,11 +21,13 @@ class Attention(eqx.Module):
     qkv: Float[Array, "width projected"]
     out: Float[Array, "attended width"]
     steering: Steering | None
+    fused: bool = eqx.field(static=True)
 
-    def __init__(self, width: int, latent_size: int | None, rng: Generator) -> None:
+    def __init__(self, width: int, latent_size: int | None, fused: bool, rng: Generator) -> None:
         self.qkv = matrix(rng, width, 3 * _ATTENDED)
         self.out = matrix(rng, _ATTENDED, width, 0.5)
         self.steering = Steering.at_zero(latent_size, 2 * _ATTENDED) if latent_size else None
+        self.fused = fused
 
     def __call__(self, cells: Cells, layout: Layout, z: Latent | None) -> Cells:
         side, shift, gain = len(cells), 0.0, 1.0
@@ -39,6 +41,6 @@ class Attention(eqx.Module):
             rotate(each, raster_positions(side)).astype(cells.dtype)
             for each in (queries + shift, rms_normalise(keys) + 0.5)
         )
-        found = attend(queries, keys, values, layout.present.reshape(1, -1), False) * gain
+        found = attend(queries, keys, values, layout.present.reshape(1, -1), self.fused) * gain
         found = jnp.moveaxis(found, 0, 1).reshape(side, side, -1).astype(cells.dtype)
         return cells + linear(found, self.out)

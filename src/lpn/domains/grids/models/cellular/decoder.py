@@ -72,7 +72,7 @@ class CellularDecoder(GridDecoder):
         self.input_embedding = matrix(rng, described.cells.shape[-1], stack.width, 2.0)
         self.frame_embedding = matrix(rng, frame.cells.shape[-1], stack.width)
         self.crop_embedding = matrix(rng, CROPPED, stack.width, 0.5)
-        self.layers = stack_of_layers(stack, config.latent_size, rng, objects=config.objects)
+        self.layers = stack_of_layers(config, stack, config.latent_size, rng)
         self.shape_head = ShapeHead(config, jax.eval_shape(size_clues, EXAMPLE).shape[-1], rng)
         self.colour_head = ColourHead(config, frame_clues.shape[-1], rng)
         self.config, self.max_side = config, config.max_side

@@ -44,7 +44,7 @@ class CellularEncoder(Encoder):
             lambda x: describe_pair(x, x, config, config.objects_in(x)), EXAMPLE
         )
         self.embedding = matrix(rng, example.cells.shape[-1], stack.width, 2.0)
-        self.layers = stack_of_layers(stack, None, rng, objects=config.objects)
+        self.layers = stack_of_layers(config, stack, None, rng)
         self.from_groups = matrix(rng, _GROUPS * stack.width, size)
         self.from_facts = matrix(rng, len(example.facts), size)
         self.up, self.down = matrix(rng, size, size), matrix(rng, size, size, 0.5)

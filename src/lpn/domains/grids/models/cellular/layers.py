@@ -11,7 +11,7 @@ from lpn import Latent
 from lpn.domains.grids.models.cellular import mixing
 from lpn.domains.grids.models.cellular.attention import Attention
 from lpn.domains.grids.models.cellular.mixing import Cells, Layout
-from lpn.domains.grids.models.cellular.settings import StackConfig
+from lpn.domains.grids.models.cellular.settings import CellularSettings, StackConfig
 from lpn.domains.grids.models.cellular.steering import Steering
 from lpn.domains.grids.models.clues import neighbours
 from lpn.domains.grids.models.objects import KINDS
@@ -37,13 +37,14 @@ class Layer(eqx.Module):
 
 
 def stack_of_layers(
-    config: StackConfig, latent_size: int | None, rng: Generator, *, objects: bool
+    model: CellularSettings, config: StackConfig, latent_size: int | None, rng: Generator
 ) -> tuple[Layer, ...]:
     def layer(number: int) -> Layer:
         near = _Block(config, latent_size, rng, far=False, objects=False)
-        far = _Block(config, latent_size, rng, far=True, objects=objects)
-        attends = config.attention_every and number % config.attention_every == 0
-        return Layer(near, far, Attention(config.width, latent_size, rng) if attends else None)
+        far = _Block(config, latent_size, rng, far=True, objects=model.objects)
+        if not config.attention_every or number % config.attention_every:
+            return Layer(near, far, None)
+        return Layer(near, far, Attention(config.width, latent_size, model.fused_attention, rng))
 
     return tuple(map(layer, range(1, config.layers + 1)))
 
@@ -98,8 +99,10 @@ class _Block(eqx.Module):
         else:
             heard, whole = _from_afar(sent, layout)
             bias += linear(whole, self.from_whole)
+        # Units in float32 would add an eighth to the bytes that a GPU's training step moves.
+        bias, gain = jnp.asarray(bias, cells.dtype), jnp.asarray(gain, cells.dtype)
         units = jax.nn.relu(linear(jnp.concatenate([own, *heard], -1), self.up) + bias)
-        return cells + linear((units * gain).astype(cells.dtype), self.down)
+        return cells + linear(units * gain, self.down)
 
 
 def _from_afar(sent: Cells, layout: Layout) -> tuple[list[Cells], Float[Array, " _pooled"]]:

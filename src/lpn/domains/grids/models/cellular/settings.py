@@ -32,7 +32,9 @@ class CellularSettings(GridArchitecture, frozen=True):
     With `objects`, a cell is told of its connected components, and hears from their other cells.
     """
 
-    free_settings: ClassVar[frozenset[str]] = frozenset({"precision", "direct_steering"})
+    free_settings: ClassVar[frozenset[str]] = frozenset(
+        {"precision", "fused_attention", "direct_steering"}
+    )
 
     encoder: StackConfig
     decoder: StackConfig
@@ -40,6 +42,7 @@ class CellularSettings(GridArchitecture, frozen=True):
     objects: bool = False
     direct_steering: Weight = 0.0
     precision: Precision = "auto"
+    fused_attention: bool = False
 
     @property
     def least_arrays(self) -> int:
