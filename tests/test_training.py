@@ -146,6 +146,17 @@ def test_a_users_own_model_trains_and_loads_and_accumulation_changes_nothing(tmp
     )
 
 
+def test_a_gpus_groups_of_tasks_change_nothing(tmp_path, monkeypatch):
+    train(tmp_path / "whole")
+    monkeypatch.setattr("lpn.training.step.backend", lambda: "gpu")
+    jax.clear_caches()
+    train(tmp_path / "groups")
+    jax.clear_caches()
+    np.testing.assert_allclose(
+        *(logged(tmp_path / n, "gradient_norm") for n in ("whole", "groups")), rtol=1e-4
+    )
+
+
 def test_phases_change_the_inner_loop(tmp_path):
     phases = lpn.Phase(share=2), lpn.Phase(share=1, strategy="lbfgs(max_step=9)", budget=3)
     train(tmp_path, phases=phases, steps=6, log_every=1)

@@ -24,6 +24,8 @@ from lpn.search import Spec
 from lpn.training.loss import Metrics
 from lpn.training.total_loss import TotalLoss, Weights
 
+_MOST_GROUPS, _MOST_NUMBERS_IN_GRADIENTS = 64, 2**29
+
 
 class TrainState(eqx.Module):
     """All that a run needs to continue. The step is also the position in the data."""
@@ -101,7 +103,13 @@ def _gradient(
             metrics = _over_tasks(loss, eqx.combine(trained, rest), part, state.step, key)
             return metrics["loss"], metrics
 
-        return _sum_over_parts(lambda part: gradient(trained, part), batch, parts)
+        def of_part(part: Placed) -> tuple[PyTree, Metrics]:
+            if (groups := _group_count(len(part.weights), trained)) == 1:
+                return gradient(trained, part)
+            by_group = jax.vmap(gradient, (None, 0))(trained, _split(part, groups))
+            return jax.tree.map(lambda leaf: leaf.sum(0), by_group)
+
+        return _sum_over_parts(of_part, batch, parts)
 
     grads, metrics = on_each_device(on_device, mesh, (state, loss), batch)
     # Summed over all processes, so that they all stop at the same step.
@@ -166,11 +174,26 @@ def _over_tasks(
     return jax.tree.map(lambda each: (each * batch.weights).sum(), jax.vmap(one)(batch))
 
 
+def _group_count(tasks: int, trained: PyTree) -> int:
+    """How many gradients to take side by side, each of some of the tasks.
+
+    A small matrix's gradient is one long product, which cuBLAS leaves to a few of a GPU's cores.
+    """
+    if backend() != "gpu":
+        return 1
+    most = min(_MOST_GROUPS, _MOST_NUMBERS_IN_GRADIENTS // max(optax.tree.size(trained), 1))
+    return max((count for count in range(1, most + 1) if tasks % count == 0), default=1)
+
+
+def _split(batch: Placed, parts: int) -> Placed:
+    return jax.tree.map(lambda leaf: leaf.reshape(parts, -1, *leaf.shape[1:]), batch)
+
+
 def _sum_over_parts(function: Callable[[Placed], PyTree], batch: Placed, parts: int) -> PyTree:
     if parts == 1:
         return jax.lax.psum(function(batch), TASKS)
     function = jax.jit(function)  # Traced once, for both the shapes and the loop.
-    split = jax.tree.map(lambda leaf: leaf.reshape(parts, -1, *leaf.shape[1:]), batch)
+    split = _split(batch, parts)
     shapes = jax.eval_shape(function, jax.tree.map(lambda leaf: leaf[0], split))
 
     def add(total: PyTree, part: Placed) -> PyTree:

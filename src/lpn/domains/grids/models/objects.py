@@ -44,21 +44,20 @@ def components(colours: Int[Array, "side side"], by_corners: Bool[Array, ""]) ->
     """For each cell, the flat index of the first cell that is joined to it by cells of its colour.
 
     Each round hooks trees onto lower neighbours and shortens them (Shiloach and Vishkin, 1982).
+    Mazes of 30 by 30 need up to six rounds, and get ten. To stop early, a GPU would have to wait.
     """
     by_sides = jnp.array([False, True, False, True, True, False, True, False])
     alike = jnp.stack(clues.neighbours(colours, _NONE), -1) == colours[..., None]
     joined = alike & (by_sides | by_corners) & (colours != _NONE)[..., None]
 
-    def merge(carry: tuple[Labels, Array]) -> tuple[Labels, Array]:
-        labels, _ = carry
+    def merge(_: object, labels: Labels) -> Labels:
         around = jnp.stack(clues.neighbours(labels, 0), -1)
         lowest = jnp.where(joined, around, labels[..., None]).min(-1)
         parents = labels.ravel().at[labels].min(lowest)
-        merged = parents[parents[parents[parents[labels]]]]
-        return merged, (merged != labels).any()
+        return parents[parents[parents[parents[labels]]]]
 
     own = jnp.arange(colours.size).reshape(colours.shape)
-    return jax.lax.while_loop(lambda carry: carry[1], merge, (own, jnp.array(True)))[0]
+    return jax.lax.fori_loop(0, colours.size.bit_length(), merge, own)
 
 
 def _describe(
