@@ -16,7 +16,7 @@ from lpn.domains.text.rounding.lookups import find_lookup, or_lookup
 from lpn.domains.text.rounding.paths import Path, paths
 from lpn.domains.text.rounding.sketches import Guess, sketches_of
 from lpn.domains.text.rounding.tidying import affix_rivals, stray_rivals, tidied
-from lpn.domains.text.rule.steps import Constant, Rival, Step, Steps, run, written
+from lpn.domains.text.rule.steps import Constant, Rival, Step, Steps, run, with_step, written
 from lpn.domains.text.settling.evidence import Column, Evidence
 from lpn.domains.text.settling.programs import rivals_of, settle
 from lpn.domains.text.symbols import Example, form_of
@@ -242,8 +242,8 @@ def _variations(path: Path) -> Iterator[Rival]:
     """With another option in one stage."""
     for number, (_, (best, *others)) in enumerate(path.stages):
         for cost, step in others:
-            steps = [_following(each, best.step, step) for each in path.steps]
-            yield Rival((*steps[:number], step, *steps[number + 1 :]), cost - best.cost)
+            steps = tuple(_following(each, best.step, step) for each in path.steps)
+            yield Rival(with_step(steps, number, step), cost - best.cost)
 
 
 def _following(step: Step, old: Step, new: Step) -> Step:

@@ -7,7 +7,17 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from lpn.domains.text.rule.places import TEXT, Cut, Place, Token
-from lpn.domains.text.rule.steps import Constant, Convert, Copy, Rival, Step, Steps, run, written
+from lpn.domains.text.rule.steps import (
+    Constant,
+    Convert,
+    Copy,
+    Rival,
+    Step,
+    Steps,
+    run,
+    with_step,
+    written,
+)
 from lpn.domains.text.symbols import Example, cell_span
 
 _ENDS = {
@@ -62,7 +72,7 @@ def _not_doubling(steps: Steps, number: int, rows: Sequence[str]) -> Steps:
             if having and all(is_at_the_end(text, constant.text) for text in having):
                 cut = _dropping(constant.text, index)
                 piece = replace(piece, place=replace(piece.place, cuts=(*piece.place.cuts, cut)))
-    return (*steps[:number], piece, *steps[number + 1 :])
+    return with_step(steps, number, piece)
 
 
 def _with_one_sign(steps: Steps, number: int, rows: Sequence[str]) -> Steps:
@@ -81,7 +91,7 @@ def _without_accents(steps: Steps, number: int, _: Sequence[str]) -> Steps:
     """If one copy drops accents, so do the others."""
     piece = steps[number]
     if isinstance(piece, Copy) and any(isinstance(s, Copy) and s.drops_accents for s in steps):
-        return (*steps[:number], replace(piece, drops_accents=True), *steps[number + 1 :])
+        return with_step(steps, number, replace(piece, drops_accents=True))
     return steps
 
 
@@ -106,7 +116,7 @@ def stray_rivals(steps: Steps, examples: Sequence[str]) -> Iterator[Rival]:
         if isinstance(step, Copy) and step.place.cuts and not step.place.further_cells:
             for place in _from_the_other_end(step.place, examples):
                 other = replace(step, place=place)
-                yield Rival((*steps[:number], other, *steps[number + 1 :]), _STRAY_MARGIN)
+                yield Rival(with_step(steps, number, other), _STRAY_MARGIN)
 
 
 def _from_the_other_end(place: Place, rows: Sequence[str]) -> Iterator[Place]:
@@ -141,4 +151,4 @@ def affix_rivals(steps: Steps, examples: Sequence[str], others: Sequence[str]) -
                     other = replace(step, place=replace(step.place, cuts=(*step.place.cuts, cut)))
                     # A word that is joined on by a point is less likely a part of a name.
                     margin = 1.0 if word.endswith(".") or is_idle else 2.5
-                    yield Rival((*steps[:number], other, *steps[number + 1 :]), margin, f'"{word}"')
+                    yield Rival(with_step(steps, number, other), margin, f'"{word}"')

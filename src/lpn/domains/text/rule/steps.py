@@ -118,6 +118,11 @@ Step = Constant | Piece
 Steps = tuple[Step, ...]
 
 
+def with_step(steps: Steps, number: int, step: Step) -> Steps:
+    """With another `step` in place of the one with that `number`."""
+    return (*steps[:number], step, *steps[number + 1 :])
+
+
 def spans_of(step: Step, row: str) -> Spans:
     """Those at its place. Rows of one outline have the same, if they share the place's words."""
     return step.place.spans(row) if step.place else ()
