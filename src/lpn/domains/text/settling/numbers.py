@@ -1,7 +1,6 @@
 """Settling the numbers of a program: each is read whole, and is not rounded without cause."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import product
@@ -10,31 +9,31 @@ from lpn.domains.text import amounts, choices, numbers
 from lpn.domains.text.amounts import Notation
 from lpn.domains.text.numbers import DECIMALS, GROUPINGS, OPERATIONS, WIDTHS, Marks, Operation
 from lpn.domains.text.program import Output, Program, Slot
-from lpn.domains.text.settling.evidence import SELDOM, Evidence, Rival, is_open
+from lpn.domains.text.settling.evidence import Evidence
+from lpn.domains.text.settling.number_slots import (
+    NEAREST,
+    NUMERAL,
+    copied_decimals,
+    decimals_shown,
+    marks_shown,
+    step_of,
+    with_decimals,
+    with_operations,
+    writes_a_band,
+    writes_money,
+)
 
 _MOST_SLOTS = 6  # That write one number between them, as "-", "7", "415" and "90" do.
 _WIDEST = 8  # A longer number's leading zero is a prefix, as a phone number's is, and no padding.
 # The ends of two constants that may belong to the number between them.
 _HEAD, _TAIL = re.compile(r"-?(?<!\d)0*$"), re.compile(r"(?:[.,]?0+(?!\d))?")
 _CURRENCY = re.compile(r"[A-Z]{0,2}[^\w\s]$")
-_NUMERAL = re.compile(r"-?\d[\d.,]*")
 _GROUPED = re.compile(r"-?\d(?:[\d.,]|[\s'\u2019]\d{3})*")
-_CUT_OFF = re.compile(r"\.?\d+(?![.,:]?\d)")  # Not the rest of "1.2.3".
 _BEFORE_A_FRACTION = re.compile(r"(?<![\w.])0?\.0*$")
-_DECIMAL = re.compile(r"-?\d+\.\d+")
-_NEAREST = "to the nearest"
 _USUAL_ROUNDINGS = [
-    Operation(_NEAREST, step, power) for power in (0, 2, -3, -6) for step in ("1", "0.1", "0.01")
+    Operation(NEAREST, step, power) for power in (0, 2, -3, -6) for step in ("1", "0.1", "0.01")
 ]
 _AS_SPREADSHEETS = {"up to": "away from zero to", "down to": "towards zero to"}
-# Few people round up, so that is no rival of the nearest.
-_RIVAL_DIRECTIONS = {
-    _NEAREST: ("towards zero to",),
-    "towards zero to": (_NEAREST, "down to"),
-    "down to": (_NEAREST, "towards zero to"),
-    "away from zero to": (_NEAREST, "up to"),
-    "up to": (_NEAREST, "away from zero to"),
-}
 
 
 def settle_numbers(program: Program, evidence: Evidence) -> Program:
@@ -56,7 +55,7 @@ def settle_numbers(program: Program, evidence: Evidence) -> Program:
         place += 1
     if not any(slot.reads_number for slot in program.slots):
         return program
-    shown = _marks(program, evidence)
+    shown = marks_shown(program, evidence)
     notations = sorted(amounts.NOTATIONS, key=lambda each: -shown[each.mark])
     # "1,250" as a thousand and more, then scaled, gives the same as with a decimal comma.
     scaled = (tuple(_with_power(slot, power) for slot in program.slots) for power in (0, -3))
@@ -71,67 +70,9 @@ def with_ids_copied(program: Program, evidence: Evidence) -> Program:
         pieces = evidence.pieces(program, place)
         if slot.choices.mode == choices.NUMBER and "".join(each.text for each in pieces).isdigit():
             copied = slot.choosing(mode=choices.SPAN, operation=0)._replace(copies_number=True)
-            if not _writes_a_band(program):
+            if not writes_a_band(program):
                 program = evidence.first_fitting([program.replacing(place, copied)], program)
     return program
-
-
-def number_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
-    if not any(slot.reads_number for slot in program.slots):
-        return
-    notation, shown = program.notation, _marks(program, evidence)
-    marks = (notation._replace(mark=mark) for mark in amounts.MARKS if is_open(mark, shown))
-    for other, what in (
-        *((each, "the decimal mark") for each in marks),
-        (notation._replace(spaces=True), "whether a space groups digits"),
-        (notation._replace(signs=amounts.POSSIBLE), "the sign"),
-    ):
-        yield Rival(program._replace(notation=other), what)
-    for place, slot in enumerate(program.slots):
-        if slot.choices.mode == choices.NUMBER and not _writes_a_band(program):
-            for each in _with_operations(program, place, _rival_operations(slot)):
-                yield Rival(each, "the rounding", SELDOM * _cuts_decimals(each.slots[place]))
-        if slot.choices.mode == choices.NUMBER:
-            for each in _rival_decimals(program, place, evidence):
-                yield Rival(each, "the number of decimals")
-        if slot.currency:
-            after = slot._replace(constant=slot.constant + slot.currency, currency="")
-            yield Rival(program.replacing(place, after), "the place of the sign")
-        if slot.choices.mode == choices.NUMBER and _is_money(program, place):
-            other = slot.choosing(grouping=len(GROUPINGS) - 1 - slot.choices.grouping)
-            yield Rival(program.replacing(place, other), "whether thousands are grouped")
-
-
-def rounding_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
-    """A span that cuts the end off a number, or changes nothing, may be meant to round it.
-
-    One that copies as many decimals in every example may be meant to write so many.
-    """
-    for place, slot in enumerate(program.slots):
-        piece = evidence.pieces(program, place)[0]
-        if not (slot.copies and piece.spans and _NUMERAL.fullmatch(piece.text)):
-            continue
-        is_labelled = any(each.constant for each in program.slots[place : place + 2])
-        if is_labelled and (count := _copied_decimals(program, place, evidence)):
-            yield Rival(_with_decimals(program, place, count), "the number of decimals")
-        decimals = len(piece.text.partition(".")[2])
-        rest = _CUT_OFF.match(evidence.rows[0], piece.spans[-1][1])
-        # Nobody fills a column in order to leave it as it is.
-        is_idle = decimals and all(row == output for row, _, output in evidence.examples)
-        if (is_idle or (rest and "." in piece.text + rest[0])) and decimals in DECIMALS:
-            number = slot.choosing(mode=choices.NUMBER, decimals=DECIMALS.index(decimals))
-            nearest = [Operation(_NEAREST, _step(decimals))]
-            for each in _with_operations(program.replacing(place, number), place, nearest):
-                yield Rival(each, "the rounding")
-
-
-def _step(decimals: int) -> str:
-    return f"{Decimal(1).scaleb(-decimals):f}"
-
-
-def _marks(program: Program, evidence: Evidence) -> Counter[str]:
-    cells = {evidence.cell(program, n) for n, slot in enumerate(program.slots) if slot.reads_number}
-    return sum((evidence.column.marks(cell) for cell in cells if cell is not None), Counter())
 
 
 def _notations(program: Program) -> list[Notation]:
@@ -166,7 +107,7 @@ def _as_one_number(program: Program, place: int, evidence: Evidence) -> Iterator
                 merged = merged._replace(marks=marks)
                 yield from (merged._replace(notation=each) for each in _notations(program))
                 if sum(slot.copies for slot in slots[place:end]) > 1:
-                    yield from _with_operations(merged, place, _USUAL_ROUNDINGS)
+                    yield from with_operations(merged, place, _USUAL_ROUNDINGS)
 
 
 def _between(output: Output, place: int, end: int) -> str:
@@ -214,8 +155,8 @@ def _as_scaled(program: Program, place: int, evidence: Evidence) -> Iterator[Pro
         piece.text.isdecimal() and _BEFORE_A_FRACTION.search(row[: piece.spans[0][0]])
         for row, piece in pieces
     ):
-        scaled = [Operation(_NEAREST, "1", power) for power in (2, 3)]
-        yield from _with_operations(_with_decimals(program, place, 0), place, scaled)
+        scaled = [Operation(NEAREST, "1", power) for power in (2, 3)]
+        yield from with_operations(with_decimals(program, place, 0), place, scaled)
 
 
 def _in_one_band(program: Program, place: int, _: Evidence) -> Iterator[Program]:
@@ -223,7 +164,7 @@ def _in_one_band(program: Program, place: int, _: Evidence) -> Iterator[Program]
     start, *later = (OPERATIONS[slot.choices.operation] for slot in program.slots[place:])
     if start.step != "0" and "band" not in start.direction:
         ends = (start._replace(step=each.step) for each in later if "band" in each.direction)
-        yield from _with_operations(program, place, list(ends))
+        yield from with_operations(program, place, list(ends))
 
 
 def _copied_whole(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
@@ -232,7 +173,7 @@ def _copied_whole(program: Program, place: int, evidence: Evidence) -> Iterator[
     found = [(row, each) for row, each in zip(evidence.rows, pieces, strict=True) if each.spans]
     if not (slot.copies and slot.cell is None and found) or not all(
         len(piece.spans) == 1
-        and _NUMERAL.fullmatch(piece.text)
+        and NUMERAL.fullmatch(piece.text)
         and not numbers.is_in_a_list(row, *piece.spans[0])
         for row, piece in found
     ):
@@ -243,66 +184,42 @@ def _copied_whole(program: Program, place: int, evidence: Evidence) -> Iterator[
 
 def _unrounded(program: Program, place: int, _: Evidence) -> Iterator[Program]:
     chosen = program.slots[place].choices
-    if chosen.mode == choices.NUMBER and not _writes_a_band(program):
+    if chosen.mode == choices.NUMBER and not writes_a_band(program):
         operation = OPERATIONS[chosen.operation]
         # Decimals are usually rounded to the nearest, where tens are as often cut off.
-        nearest = [operation._replace(direction=_NEAREST)] * (Decimal(operation.step) <= 1)
+        nearest = [operation._replace(direction=NEAREST)] * (Decimal(operation.step) <= 1)
         usual = operation._replace(direction=_AS_SPREADSHEETS.get(operation.direction, ""))
         plainer = [Operation(power=operation.power), *nearest, usual]
-        yield from _with_operations(program, place, plainer)
+        yield from with_operations(program, place, plainer)
 
 
 def _as_money(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
     """Cents that are copied beside a currency are written, so that 40.3 is "$40.30"."""
-    if _is_money(program, place) and _copied_decimals(program, place, evidence) == 2:
-        yield _with_decimals(program, place, 2)
-
-
-def _copied_decimals(program: Program, place: int, evidence: Evidence) -> int:
-    """How many the number that it copies whole has in every example, or else 0."""
-    pieces = zip(evidence.rows, evidence.pieces(program, place), strict=True)
-    is_number = program.slots[place].copies and all(
-        _DECIMAL.fullmatch(piece.text) and not numbers.is_in_a_list(row, *piece.spans[0])
-        for row, piece in pieces
-    )
-    return _decimals_shown(program, place, evidence) if is_number else 0
-
-
-def _with_decimals(program: Program, place: int, count: int) -> Program:
-    """It writes a number with at least so many, in place of a copy."""
-    options = {"operation": 0, "decimals": DECIMALS.index(count), "width": 0, "grouping": 0}
-    slot = program.slots[place]._replace(copies_number=False, further_cells=0)
-    return program.replacing(place, slot.choosing(mode=choices.NUMBER, **options))
+    if writes_money(program, place) and copied_decimals(program, place, evidence) == 2:
+        yield with_decimals(program, place, 2)
 
 
 def _plainly_grouped(program: Program, place: int, _: Evidence) -> Iterator[Program]:
     """Only money is, unless the examples show otherwise."""
     slot = program.slots[place]
-    if slot.choices.mode == choices.NUMBER and _is_money(program, place):
+    if slot.choices.mode == choices.NUMBER and writes_money(program, place):
         yield program.replacing(place, slot.choosing(grouping=len(GROUPINGS) - 1))
     yield program.replacing(place, slot.choosing(grouping=0))
 
 
 def _with_plain_decimals(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
     """Money, and what is rounded or scaled, keeps the examples' decimals. Others keep their own."""
-    slot, count = program.slots[place], _decimals_shown(program, place, evidence)
+    slot, count = program.slots[place], decimals_shown(program, place, evidence)
     if slot.choices.mode != choices.NUMBER:
         return
-    operation, is_money = OPERATIONS[slot.choices.operation], _is_money(program, place)
+    operation, is_money = OPERATIONS[slot.choices.operation], writes_money(program, place)
     if count and (is_money or operation.power) and operation.direction == "exactly":
         fixed = program.replacing(place, slot.choosing(decimals=DECIMALS.index(count)))
-        nearest = Operation(_NEAREST, _step(count), operation.power)
-        yield from _with_operations(fixed, place, [nearest])
+        nearest = Operation(NEAREST, step_of(count), operation.power)
+        yield from with_operations(fixed, place, [nearest])
     is_changed = operation.power or operation.step != "0"
     for decimals in (count, 0) if is_changed else (None,):
         yield program.replacing(place, slot.choosing(decimals=DECIMALS.index(decimals)))
-
-
-def _decimals_shown(program: Program, place: int, evidence: Evidence) -> int:
-    """How many the number in that `place` has in every example, or 0 if they differ."""
-    texts = (each.text for each in evidence.pieces(program, place) if each.text)
-    count, *others = {len(text.partition(program.marks.decimal)[2]) for text in texts} or {0}
-    return count if count in DECIMALS and not others else 0
 
 
 def _with_sign_first(program: Program, place: int, _: Evidence) -> Iterator[Program]:
@@ -314,55 +231,11 @@ def _with_sign_first(program: Program, place: int, _: Evidence) -> Iterator[Prog
         yield program.replacing(place, slot._replace(constant=constant, currency=currency))
 
 
-def _is_money(program: Program, place: int) -> bool:
-    """Whether a currency is written beside the number in that `place`."""
-    beside = [
-        program.slots[place].currency,
-        *(s.constant for s in program.slots[place : place + 2]),
-    ]
-    return any(map(amounts.is_currency, beside))
-
-
 def _with_power(slot: Slot, power: int) -> Slot:
     operation = OPERATIONS[slot.choices.operation]._replace(power=power)
     # Decimals that are not rounded are more likely digits whose marks are changed.
     is_meant = operation in OPERATIONS and (operation.step != "0" or not power)
     return slot.choosing(operation=OPERATIONS.index(operation)) if is_meant else slot
-
-
-def _writes_a_band(program: Program) -> bool:
-    """Such as "10-19", whose end shows how its start is rounded."""
-    return any("band" in OPERATIONS[slot.choices.operation].direction for slot in program.slots)
-
-
-def _cuts_decimals(slot: Slot) -> bool:
-    operation = OPERATIONS[slot.choices.operation]
-    return operation.direction != _NEAREST and 0 < Decimal(operation.step) < 1
-
-
-def _rival_operations(slot: Slot) -> list[Operation]:
-    operation, decimals = OPERATIONS[slot.choices.operation], DECIMALS[slot.choices.decimals]
-    if operation.direction == "exactly" and (decimals or operation.power):
-        return [Operation(_NEAREST, _step(decimals or 0), operation.power)]
-    rivals = _RIVAL_DIRECTIONS.get(operation.direction, ())
-    unrounded = [Operation(power=operation.power)] * bool(decimals)
-    return [*unrounded, *(operation._replace(direction=each) for each in rivals)]
-
-
-def _rival_decimals(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
-    """Where a number is not rounded, the examples may all have as many only by chance."""
-    slot, count = program.slots[place], _decimals_shown(program, place, evidence)
-    operation = OPERATIONS[slot.choices.operation]
-    if count and operation.step == "0":
-        other = 0 if DECIMALS[slot.choices.decimals] == count else count
-        yield program.replacing(place, slot.choosing(decimals=DECIMALS.index(other)))
-
-
-def _with_operations(program: Program, place: int, some: Sequence[Operation]) -> Iterator[Program]:
-    for each in filter(OPERATIONS.__contains__, some):
-        yield program.replacing(
-            place, program.slots[place].choosing(operation=OPERATIONS.index(each))
-        )
 
 
 def _as_the_only_number(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:

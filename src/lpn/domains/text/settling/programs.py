@@ -10,12 +10,8 @@ from lpn.domains.text.program import Part, Program, Slot
 from lpn.domains.text.settling.dates import date_rivals, first_years, settle_dates
 from lpn.domains.text.settling.evidence import Evidence, Rival
 from lpn.domains.text.settling.names import language_rivals, settle_languages
-from lpn.domains.text.settling.numbers import (
-    number_rivals,
-    rounding_rivals,
-    settle_numbers,
-    with_ids_copied,
-)
+from lpn.domains.text.settling.number_rivals import number_rivals, rounding_rivals
+from lpn.domains.text.settling.numbers import settle_numbers, with_ids_copied
 from lpn.domains.text.symbols import CELL_END, WORD
 
 
