@@ -44,7 +44,7 @@ _UNSIGNED = Operation("unsigned")
 _STEPS = "0.0001 0.001 0.01 0.05 0.1 0.25 0.5 1 5 10 20 25 50 100 500 1000"
 _DIRECTIONS = ("to the nearest", "down to", "up to", "towards zero to", "away from zero to")
 _BAND_ENDS = ("to the end of its band of", "to the last in its band of")
-OPERATIONS = (
+LEARNED_OPERATIONS = (  # A latent chooses among these, so the weights depend on them.
     Operation(),
     _UNSIGNED,
     *(Operation(direction, step) for step in _STEPS.split() for direction in _DIRECTIONS),
@@ -55,6 +55,13 @@ OPERATIONS = (
         for step in ("0", "0.01", "0.1", "1")
     ),
 )
+# Settling and rounding try these too.
+FURTHER_OPERATIONS = (
+    *(Operation("to the nearest", f"{Decimal(10) ** n:f}") for n in (-8, -7, -6, -5, 4, 5, 6)),
+    *(Operation("to the nearest", step, -9) for step in ("0.01", "0.1", "1")),
+    *(Operation("to the nearest", "0.001", power) for power in (-9, -6, -3, 2)),
+)
+OPERATIONS = LEARNED_OPERATIONS + FURTHER_OPERATIONS
 DECIMALS = (*range(9), None)  # The least number of them; None is as many as were written.
 WIDTHS = tuple(range(1, 11))  # The least number of digits before the point.
 GROUPINGS = ("", ",")
@@ -155,7 +162,7 @@ def write(units: int, decimals: int, width: int, grouping: str, marks: Marks = U
 def results(number: Number) -> dict[int, int]:
     """What the operations make of it, each with a bit for every operation that gives it."""
     found = defaultdict(int)
-    for bit, operation in enumerate(OPERATIONS):
+    for bit, operation in enumerate(LEARNED_OPERATIONS):
         found[apply(operation, number.units)] |= 1 << bit
     return found
 

@@ -30,7 +30,7 @@ REPEATED = tuple(
         r"[^\s\0,;|/\\](?:[^\0,;|/\\]*[^\s\0,;|/\\])?",
     )
 )
-_UNSCALED = sum(1 << bit for bit, each in enumerate(numbers.OPERATIONS) if not each.power)
+_UNSCALED = sum(1 << bit for bit, each in enumerate(numbers.LEARNED_OPERATIONS) if not each.power)
 _MOST_READ = 12  # Numbers or dates in a row.
 _MOST_JOINED = 4  # Cells of digits that may be run together.
 _MOST_REPEATED = 40  # Spans from which a repeated piece is tried.

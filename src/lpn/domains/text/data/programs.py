@@ -201,7 +201,7 @@ class _Drawer:
         exact = 0.1 ** len(self.sample[part].partition(".")[2])
         suitable = [
             each
-            for each in numbers.OPERATIONS[2:]
+            for each in numbers.LEARNED_OPERATIONS[2:]
             if bool(each.power) == (how < 0.12)
             and (
                 each.power
@@ -238,7 +238,7 @@ class _Drawer:
         if 0.12 < how < 0.24:
             ends = [
                 each
-                for each in numbers.OPERATIONS
+                for each in numbers.LEARNED_OPERATIONS
                 if "band" in each.direction and float(each.step) <= 2 * size
             ]
             end = r.choice(ends)

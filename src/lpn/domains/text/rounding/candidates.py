@@ -8,12 +8,13 @@ from itertools import combinations, pairwise, product
 
 from msgspec.structs import replace
 
+from lpn.domains.text import amounts, numbers
 from lpn.domains.text.casing import Folded
 from lpn.domains.text.pieces import token_edges
 from lpn.domains.text.rounding.costs import cut_cost, place_cost
 from lpn.domains.text.rounding.cutting import Cutter, with_each_option
 from lpn.domains.text.rounding.sketches import Sketch, Stroke, Texts
-from lpn.domains.text.rule.conversions import Conversion, convert
+from lpn.domains.text.rule.conversions import Conversion, NumberConversion, convert
 from lpn.domains.text.rule.places import BETWEEN, KINDS, Place, Span, Spans, Token, find
 from lpn.domains.text.rule.steps import COPY_CASES, Convert, Copy, Piece, written
 from lpn.domains.text.symbols import CELL_END, Example, cell_span, form_of
@@ -29,7 +30,8 @@ _MOST_ALIKE = 100  # Places that are kept, of those that are the same in all exa
 class Finder:
     """Finds pieces in a few of the `examples`, and keeps those that hold in all.
 
-    If it is `thorough`, it starts from more examples, and allows a third cut.
+    If it is `thorough`, it starts from more examples, allows a third cut, and tries the
+    operations on a number that no latent chooses.
     Once its cutter is spent, it looks for no more copies that stand for several strokes.
     """
 
@@ -39,6 +41,7 @@ class Finder:
         self._rows, self._outputs = zip(*examples, strict=True)
         self._folded = [Folded(each).text for each in self._outputs]
         self._cutter, self._most_cuts = Cutter(self._rows, others), 3 if thorough else 2
+        self._is_thorough = thorough
         self._most_anchors = 8 if thorough else 2
         self._cells = range(max(row.count(CELL_END) for row in self._rows) + 1)
         self._copies, self._converts = cache(self._copies), cache(self._converts)
@@ -57,6 +60,9 @@ class Finder:
             if len(strokes) == 1 and strokes[0].conversion:
                 found |= self._converts(anchor, texts[anchor], strokes[0].conversion)
                 found |= self._padded(anchor, texts[anchor])
+            if self._is_thorough:
+                for conversion in _further_conversions(texts[anchor]):
+                    found |= self._converts(anchor, texts[anchor], conversion)
         by_texts = defaultdict(list)
         for piece, written_by_it in found.items():
             by_texts[written_by_it].append(piece)
@@ -224,6 +230,19 @@ class Finder:
 
     def _are_written(self, texts: Texts) -> bool:
         return all(text in output for text, output in zip(texts, self._outputs, strict=True))
+
+
+def _further_conversions(text: str) -> Iterator[NumberConversion]:
+    """Those with one of the `FURTHER_OPERATIONS` that could write this `text`."""
+    for low, high, usual in numbers.written_in(text):
+        if (low, high) != (0, len(text)):
+            continue
+        decimals, is_grouped = len(usual.partition(".")[2]), "," in usual
+        for operation, marks in product(numbers.FURTHER_OPERATIONS, numbers.marks_in(text)):
+            if decimals == len(operation.step.partition(".")[2]):
+                for mark in amounts.MARKS:
+                    notation = amounts.Notation(mark)
+                    yield NumberConversion(notation, operation, decimals, 1, is_grouped, marks)
 
 
 def _separators(strokes: Sequence[Stroke]) -> Texts:

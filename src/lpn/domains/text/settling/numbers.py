@@ -182,14 +182,17 @@ def _copied_whole(program: Program, place: int, evidence: Evidence) -> Iterator[
     yield from (copied._replace(notation=each) for each in _notations(program))
 
 
-def _unrounded(program: Program, place: int, _: Evidence) -> Iterator[Program]:
+def _unrounded(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:
     chosen = program.slots[place].choices
     if chosen.mode == choices.NUMBER and not writes_a_band(program):
         operation = OPERATIONS[chosen.operation]
         # Decimals are usually rounded to the nearest, where tens are as often cut off.
         nearest = [operation._replace(direction=NEAREST)] * (Decimal(operation.step) <= 1)
         usual = operation._replace(direction=_AS_SPREADSHEETS.get(operation.direction, ""))
-        plainer = [Operation(power=operation.power), *nearest, usual]
+        # Examples that are all "0.000" are rounded to thousandths, though any step fits them.
+        count = decimals_shown(program, place, evidence)
+        as_shown = [Operation(NEAREST, step_of(count), operation.power)] * bool(count)
+        plainer = [Operation(power=operation.power), *as_shown, *nearest, usual]
         yield from with_operations(program, place, plainer)
 
 
