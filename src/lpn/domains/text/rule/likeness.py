@@ -31,6 +31,7 @@ _MOST_UNUSED = 4  # Among more unused words, as in a log, none stands out.
 _SLIGHT = 2.8  # The margin of a doubt that is worth an example, and no flag.
 _USUAL_MARKS = [f'"{each}"' for each in "-.'\u2019"]  # These are seldom cleaned away.
 _FOOTER_ROWS = 3
+_MANY_MORE_DIGITS = 3  # With so many more, a group of digits may have run into the next.
 _TOTALS = (
     "(?:grand |sub-? ?)?total(?:s|e|t|es| général| general| geral)?|sum|summ[ae]|gesamt(?:summe)?|"
     "insgesamt|totaal|suma|razem|celkem|toplam|итого|всего|合計|合计|总计|합계"
@@ -82,7 +83,10 @@ class Likeness:
         shared = set.intersection(*unused) if max(map(len, unused)) <= most else set()
         varied = {cell for cell in self._read if len({_cell(row, cell) for row in rows}) > 1}
         self._labels = sorted(each for each in shared if each[1].isalpha() and each[0] in varied)
-        self.words = {word for _, word in self._labels}
+        dropping = {row: each for row, each in zip(rows, unused, strict=True) if each}
+        dropped = set().union(*dropping.values())
+        self._affixes = list(dropped) if len(dropped) == 1 and len(dropping) > 1 else []
+        self.words = {word for _, word in (*self._labels, *self._affixes)}
 
         unread = (n for n in range(len(columns)) if n not in self._read)
         steady = {n: _cell(rows[0], n) for n in unread if len({_cell(x, n) for x in rows}) == 1}
@@ -105,6 +109,7 @@ class Likeness:
         self._is_alone = len(set(examples)) == 1 and not self._converts
         self._loses_capitals = any(map(self._loses_a_capital, rows, shown))
         self._overlaps = any(overlaps(steps, each) for each in shown)
+        self._digit_counts = _digit_counts(rows, shown)
         self._checked = [
             (n, all(parts[n].text for parts in shown))
             for n, step in enumerate(steps)
@@ -135,6 +140,12 @@ class Likeness:
         for label in self._labels:
             if label not in unused:
                 return f'it lacks the examples\' "{label[1]}", on which their values may depend'
+        for affix in self._affixes:
+            if affix in unused and len(set(unused)) > 1:
+                return f'it drops more than the "{affix[1]}" that the examples drop'
+        for number, count in self._digit_counts.items():
+            if (text := parts[number].text).isdecimal() and len(text) >= count + _MANY_MORE_DIGITS:
+                return f"a part of it has {len(text)} digits, where each example's has {count}"
         if not self._overlaps and overlaps(self._steps, parts):
             return "it takes one part twice, unlike the examples"
         if not self._loses_capitals and self._loses_a_capital(row, parts):
@@ -242,6 +253,24 @@ def overlaps(steps: Steps, parts: Sequence[Written]) -> bool:
 
 def _cell(row: str, cell: int) -> str:
     return row[slice(*cell_span(row, cell))]
+
+
+def _digit_counts(rows: Sequence[str], shown: Sequence[Sequence[Written]]) -> dict[int, int]:
+    """By step, the one length of the digits that it takes from among others in all `rows`."""
+    counts = {}
+    for number, parts in enumerate(zip(*shown, strict=True)):
+        texts = {part.text for part in parts}
+        count, *others = set(map(len, texts))
+        if len(texts) > 1 and not others and all(map(_is_one_group, rows, parts)):
+            counts[number] = count
+    return counts
+
+
+def _is_one_group(row: str, part: Written) -> bool:
+    """Whether a `part` copies some digits from a cell that has more."""
+    if not (part.text.isdecimal() and [row[low:high] for low, high in part.spans] == [part.text]):
+        return False
+    return outline(_cell(row, cell_at(row, part.spans[0][0]))).count("0") > len(part.text)
 
 
 def _is_an_identifier(text: str) -> bool:
