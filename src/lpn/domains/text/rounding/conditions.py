@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from lpn.domains.text.rounding.costs import Option, place_cost
 from lpn.domains.text.rounding.cutting import Cutter
 from lpn.domains.text.rounding.paths import Path, Stage
-from lpn.domains.text.rule.places import Cut, Place, Token
+from lpn.domains.text.rule.places import TEXT, Cut, Place, Token
 from lpn.domains.text.rule.steps import Constant, Copy, Piece, written
 from lpn.domains.text.symbols import CELL_END
 
@@ -23,7 +23,7 @@ class Conditions:
         for row in rows:
             for cell, text in enumerate(row.split(CELL_END)):
                 places.append(Place(cell))
-                for token in (*cutter.texts(text), *_COUNTED):
+                for token in (*cutter.texts(text), *_COUNTED, *_codes(text, cell, others)):
                     places += [Place(cell, (Cut("only", token, index),)) for index in range(3)]
         self._places = sorted(dict.fromkeys(places), key=place_cost)
 
@@ -62,6 +62,14 @@ class Conditions:
             if len(differs) == 1:
                 options.append(Option(cost, Constant(text, piece, unless=differs.pop())))
         return options
+
+
+def _codes(text: str, cell: int, others: Sequence[str]) -> list[Token]:
+    """A `text` that is a digit, as the 0 or 1 of a flag is, if none of the `others` has more."""
+    is_code = len(text) == 1 and text.isdecimal() and bool(others)
+    if is_code and all(len(Place(cell).text(row)) <= 1 for row in others):
+        return [Token(TEXT, text)]
+    return []
 
 
 def _cost_of_test(place: Place) -> float:

@@ -1,16 +1,14 @@
 """Mending a program that fits the usual examples, so that it fits a few odd ones too."""
 
-import difflib
-import re
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from lpn.domains.text.rounding.conditions import Conditions
 from lpn.domains.text.rounding.costs import place_cost
-from lpn.domains.text.rule.places import TEXT, Cut, Place, Token, find
+from lpn.domains.text.rounding.replacements import may_be_mistyped, with_replacements
+from lpn.domains.text.rule.places import TEXT, Cut, Place, Token
 from lpn.domains.text.rule.steps import (
-    MOST_REPLACED,
     Constant,
     Copy,
     Piece,
@@ -23,13 +21,10 @@ from lpn.domains.text.rule.steps import (
 )
 from lpn.domains.text.symbols import CELL_END, WORD, Example
 
-_TOKEN = re.compile(rf"{WORD.pattern}|.", re.DOTALL)
 _UNSIGNED = Cut("after", Token(TEXT, "-"), optional=True)
 _WIDE = 3.0  # What it costs for an exception to take all of the unfilled rows.
 _READ = 2.5  # A cell that nothing is made from is the likeliest to decide.
 _MOST_TESTS = 6
-_MOST_MISTYPED = 2  # Characters. An example that differs in more is meant so.
-_ONE_WITNESS = 1.5  # The margin of a word's replacement that only one example shows.
 
 
 def mended(
@@ -50,7 +45,7 @@ def mended(
     if (plain := plain_exception(odd)) is not None:
         yield excepting(plain)
     yield from ([Rival(each, 0.0)] for each in _with_default(usual, odd))
-    yield from _with_replacements(usual, odd, others)
+    yield from with_replacements(usual, odd, others)
     is_meant = len(set(odd)) > 1 or _is_set_apart(usual, odd[0][0], rest)
     yield from map(excepting, _with_other_constants(usual, odd[0], is_meant))
     if len(set(odd)) > 1 and (own := own_steps()) is not None:
@@ -101,52 +96,6 @@ def _with_default(usual: Steps, odd: Sequence[Example]) -> Iterator[Steps]:
                 yield (*head, Constant(text, piece, unless=True), *tail)
 
 
-def _with_replacements(
-    usual: Steps, odd: Sequence[Example], others: Sequence[str]
-) -> Iterator[list[Rival]]:
-    """A copy replaces some marks or words that `others` have too: "Univ." for "University"."""
-    for number, piece in enumerate(usual):
-        if not isinstance(piece, Copy):
-            continue
-        head, tail = usual[:number], usual[number + 1 :]
-        shown = [
-            _changes(
-                written(piece, x).text, y.removeprefix(run(head, x)).removesuffix(run(tail, x))
-            )
-            for x, y in set(odd)
-        ]
-        changes = sorted(set().union(*shown), key=lambda each: (-len(each[0]), each))
-        texts = [written(piece, row).text for row in others]
-        once = [c for c in changes if sum(c in each for each in shown) == 1 and WORD.search(c[0])]
-        if (
-            0 < len(changes) <= MOST_REPLACED
-            and all(old and any(find(Token(TEXT, old), x) for x in texts) for old, _ in changes)
-            and not any(_may_be_mistyped(*each) for each in once)
-            # To replace all of a piece is to look it up.
-            and {old for old, _ in changes}.isdisjoint(written(piece, x).text for x, _ in odd)
-        ):
-            steps = (*head, replace(piece, replacements=tuple(changes)), *tail)
-            sure = replace(piece, replacements=tuple(c for c in changes if c not in once))
-            what = f'whether "{once[0][0]}" is always replaced' if once else ""
-            yield [
-                Rival(steps, 0.0),
-                *[Rival((*head, sure, *tail), _ONE_WITNESS, what)] * bool(once),
-            ]
-
-
-def _changes(text: str, wanted: str) -> set[tuple[str, str]]:
-    """Each run of words and marks of a `text` that is another in the `wanted` one."""
-    old, new = _TOKEN.findall(text), _TOKEN.findall(wanted)
-    edits = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    return {("".join(old[a:b]), "".join(new[c:d])) for kind, a, b, c, d in edits if kind != "equal"}
-
-
-def _may_be_mistyped(right: str, typed: str) -> bool:
-    edits = difflib.SequenceMatcher(None, right, typed).get_opcodes()
-    changed = (max(b - a, d - c) for kind, a, b, c, d in edits if kind != "equal")
-    return sum(changed) <= _MOST_MISTYPED
-
-
 def _is_set_apart(usual: Steps, row: str, rest: Sequence[Example]) -> bool:
     """Whether a `row` differs in a cell that is not read, and that is the same in the `rest`."""
     columns = map(set, zip(*(x.split(CELL_END) for x, _ in rest), strict=False))
@@ -166,7 +115,7 @@ def _with_other_constants(usual: Steps, odd: Example, is_meant: bool) -> Iterato
         else each
         for each in pieces
     ]
-    is_meant = is_meant or not _may_be_mistyped(run(usual, row), output)
+    is_meant = is_meant or not may_be_mistyped(run(usual, row), output)
     for some in [pieces] * is_meant + [unsigned] * (unsigned != pieces):
         steps = _among_constants(some, row, output)
         # A sign that is dropped, with nothing in its place, may be forgotten.
@@ -205,13 +154,17 @@ def _with_exception(
     for test, unless in Conditions(rows, others).telling([False] * len(rest) + [True] * len(odd)):
         share = sum(bool(test.spans(row)) != unless for row in others) / max(len(others), 1)
         cost = place_cost(test) + (_READ + _WIDE * share if test.cell in read else 0.0)
-        steps = (
-            *(_only(step, test, unless=not unless) for step in usual),
-            *(_only(step, test, unless=unless) for step in exception),
-        )
-        found.append(Rival(steps, cost))
+        found.append(Rival(branching(usual, exception, test, unless=unless), cost))
     found = sorted(found, key=lambda each: each.margin)[:_MOST_TESTS]
     return [replace(each, margin=each.margin - found[0].margin) for each in found]
+
+
+def branching(usual: Steps, exception: Steps, test: Place, *, unless: bool) -> Steps:
+    """The `exception` is for rows that have the `test`, or `unless` they have it."""
+    return (
+        *(_only(step, test, unless=not unless) for step in usual),
+        *(_only(step, test, unless=unless) for step in exception),
+    )
 
 
 def _only(step: Step, test: Place, *, unless: bool) -> Step:

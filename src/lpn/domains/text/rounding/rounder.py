@@ -13,16 +13,28 @@ from lpn.domains.text.rounding.conditions import Conditions
 from lpn.domains.text.rounding.costs import WIDEST_MARGIN, Scales, plainness
 from lpn.domains.text.rounding.exceptions import mended, plain_exception, spelt_out
 from lpn.domains.text.rounding.lookups import find_lookup, or_lookup
+from lpn.domains.text.rounding.markers import marker_rivals
 from lpn.domains.text.rounding.paths import Path, paths
+from lpn.domains.text.rounding.replacements import is_plainly_replaced, replacing_words
 from lpn.domains.text.rounding.sketches import Guess, sketches_of
 from lpn.domains.text.rounding.tidying import affix_rivals, stray_rivals, tidied
-from lpn.domains.text.rule.steps import Constant, Rival, Step, Steps, run, with_step, written
+from lpn.domains.text.rule.steps import (
+    Constant,
+    Lookup,
+    Rival,
+    Step,
+    Steps,
+    run,
+    with_step,
+    written,
+)
 from lpn.domains.text.settling.evidence import Column, Evidence
 from lpn.domains.text.settling.programs import rivals_of, settle
 from lpn.domains.text.symbols import Example, form_of
 
 _FIRST_EXAMPLES, _MOST_EXAMPLES = 6, 24  # That are rounded on. Any other that is missed joins them.
 _MOST_RIVALS, _MOST_SETTLED_ON, _MOST_LEFT_OUT = 24, 32, 3
+_SPLICED = 1.0  # The margin of cuts that do in the examples what replacing a word does.
 
 
 class Rounded(NamedTuple):
@@ -49,6 +61,12 @@ def round_guesses(
 ) -> Rounded:
     """The `guesses` point into the `examples` and some `others` of the `column`'s rows."""
     found = _best_fitting(guesses, examples, others, column)
+    if programs := replacing_words(examples, others):
+        best, *rivals = programs
+        if found.misfits:
+            return Rounded(best.steps, rivals, [], found.winner)
+        if is_plainly_replaced(best.steps, found.steps, others):
+            return Rounded(best.steps, [*rivals, Rival(found.steps, _SPLICED)], [], found.winner)
     if found.misfits:
         return found
     return Rounded(*or_lookup(found.steps, found.rivals, examples, others), [], found.winner)
@@ -130,6 +148,30 @@ def excepting(
     return None
 
 
+def is_intricate(found: Rounded, examples: Sequence[Example]) -> bool:
+    """Whether it misses some `examples`, or has several pieces, of which not all have each."""
+    pieces = [step for step in found.steps if not isinstance(step, Constant)]
+    texts = (written(piece, row).text for piece in pieces for row, output in examples if output)
+    return bool(found.misfits) or (len(pieces) > 1 and not all(texts))
+
+
+def plainer(found: Rounded, other: Rounded, examples: Sequence[Example]) -> Rounded:
+    """The `other`, or a rival of it, if that fits the `examples` too and is plainer."""
+    fitting = [
+        each
+        for each in (Rival(other.steps, 0.0), *other.rivals)
+        if not any(isinstance(step, Lookup) for step in each.steps)
+        and all(run(each.steps, row) == output for row, output in examples)
+    ]
+    if not fitting:
+        return found
+    best, *rivals = fitting
+    if not found.misfits and plainness(best.steps) >= plainness(found.steps):
+        return found
+    rivals = [replace(each, margin=each.margin - best.margin) for each in rivals]
+    return Rounded(best.steps, rivals, [], found.winner)
+
+
 def varied_first(examples: Sequence[Example]) -> list[int]:
     """The places of the distinct ones, beginning with one of each form."""
     distinct = sorted({each: n for n, each in reversed(list(enumerate(examples)))}.values())
@@ -143,7 +185,8 @@ def telling(examples: Sequence[Example]) -> list[Example]:
 
 
 # A task's later rounds ask for the same pieces, and so does `fill`, which sees the whole column.
-_finder, _scales = lru_cache(2)(Finder), lru_cache(2)(Scales)
+# A round that fails needs two finders for each subset of the examples that it tries.
+_finder, _scales = lru_cache(8)(Finder), lru_cache(2)(Scales)
 
 
 class _Settled(NamedTuple):
@@ -199,7 +242,9 @@ class _Rounder:
         rivals += stray_rivals(ranked[0].steps, self._rows)
         tidy = partial(tidied, examples=self._examples, others=self._others)
         rivals = [replace(each, steps=tidy(each.steps)) for each in rivals]
-        return tidy(ranked[0].steps), rivals, settled.guess
+        steps = tidy(ranked[0].steps)
+        rivals += marker_rivals(steps, self._rows, self._column.rows)
+        return steps, rivals, settled.guess
 
     def _reweighed(self, programs: Sequence[Rival]) -> list[Rival]:
         """The cheapest first, now that each is weighed as a whole."""

@@ -26,6 +26,7 @@ class Column:
     """What all the `rows` show of how their numbers and dates are written.
 
     Attributes:
+        rows: in the order of the table, but for the examples, which come first.
         marks: for a cell's number, how many of its values show each decimal mark.
         languages: likewise, how many have a date in each language other than English.
         dates: for a cell's number and a style, the distinct dates.
@@ -35,13 +36,13 @@ class Column:
     """
 
     def __init__(self, rows: Sequence[str]) -> None:
-        self._rows = rows
+        self.rows = rows
         self.marks, self.orders = cache(self._marks), cache(self._orders)
         self.short_years, self.dates = cache(self._short_years), cache(self._dates)
         self.languages, self.full_years = cache(self._languages), cache(self._full_years)
 
     def _values(self, cell: int) -> set[str]:
-        return {row[slice(*cell_span(row, cell))] for row in self._rows}
+        return {row[slice(*cell_span(row, cell))] for row in self.rows}
 
     def _marks(self, cell: int) -> Counter[str]:
         return Counter(mark for each in self._values(cell) for mark in amounts.marks_shown(each))
