@@ -4,8 +4,9 @@ import dataclasses
 import difflib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,14 +16,22 @@ from lpn.domains.text.context import Context
 from lpn.domains.text.decoder import TextDecoder
 from lpn.domains.text.frames import column_like, read_columns, text_of
 from lpn.domains.text.pointing import point
+from lpn.domains.text.rounding.exceptions import spelt_out
 from lpn.domains.text.rounding.lookups import find_lookup
-from lpn.domains.text.rounding.rounder import Rounded, excepting, round_guesses, telling
+from lpn.domains.text.rounding.rounder import (
+    Rounded,
+    excepting,
+    is_intricate,
+    plainer,
+    round_guesses,
+    telling,
+)
 from lpn.domains.text.rounding.sketches import Guess
 from lpn.domains.text.rule.advice import row_like
-from lpn.domains.text.rule.rules import Filled, NothingFits, fill_rows, rule_of
+from lpn.domains.text.rule.rules import Filled, FillRule, NothingFits, fill_rows, rule_of
 from lpn.domains.text.rule.steps import Rival, Steps, run
 from lpn.domains.text.settling.evidence import Column
-from lpn.domains.text.sources import find_sources, watched_columns
+from lpn.domains.text.sources import deciding_columns, find_sources, watched_columns
 from lpn.domains.text.symbols import (
     CELL_END,
     LONGEST,
@@ -34,6 +43,7 @@ from lpn.domains.text.symbols import (
 )
 
 _FIRST_ROWS, _FORMS, _SPREAD = 12, 48, 36  # Unfilled rows that serve as evidence.
+_FIRST_EXAMPLES = 3  # As many as people type before they ask for advice.
 _MOST_KEYS = 1000  # Rows that show whether a column holds categories.
 _MOST_SURVEYED = 20_000  # Rows among which their forms are counted.
 _MOST_LEFT_OUT = 8  # With more examples, leaving each out in turn takes too long,
@@ -81,6 +91,48 @@ def fill(
     if not known:
         raise lpn.InputError("no row is filled, so there is no example: fill two or three")
     searched = list(range(len(names))) if all_columns else _source_columns(table, known)
+    solve = partial(lpn.solve, model, strategy=strategy, budget=budget, init=init, seed=seed)
+    learn = partial(_learn, decoder, solve, table, names, known)
+    try:
+        learnt = learn(searched)
+    except NothingFits as refusal:
+        learnt = _with_deciding_columns(refusal, learn, table, names, known, searched)
+    else:
+        # The "s" of "Ms. Harris" may be taken from the name, for want of the column that decides.
+        if deciding := deciding_columns(table, searched, known, learnt.spelt):
+            with suppress(NothingFits):
+                learnt = learn(sorted([*searched, *deciding]))
+    filled = fill_rows(learnt.rule, table, learnt.used, values, on_rows, text_of)
+    return dataclasses.replace(
+        filled,
+        values=column_like(filled.values, inputs, outputs),
+        before_search=learnt.before_search,
+        answer=learnt.answer,
+    )
+
+
+class _Learnt(NamedTuple):
+    """A `rule` that reads the `used` columns, and the examples that it `spelt` out of scraps.
+
+    The rest is as in `Filled`.
+    """
+
+    rule: FillRule
+    used: list[int]
+    spelt: list[int]
+    before_search: dict[int, str]
+    answer: lpn.Answer
+
+
+def _learn(
+    decoder: TextDecoder,
+    solve: Callable[[list[lpn.Task]], list[lpn.Answer]],
+    table: Sequence[Sequence[str]],
+    names: Sequence[str],
+    known: dict[int, str],
+    searched: list[int],
+) -> _Learnt:
+    """What writes the `known` values from the `searched` columns. It may raise NothingFits."""
     rows = rows_of(table, searched)
     if long := [n for n in known if max(len(rows[n]), len(known[n])) > LONGEST]:
         raise NothingFits(f"an example has over {LONGEST:,} characters, which is the limit", long)
@@ -89,7 +141,6 @@ def fill(
     examples = {n: (rows[n], text) for n, text in known.items()}
     sample = _sample(usable, rows, list(examples.values()))
     others, column = [rows[n] for n in sample], Column([rows[n] for n in (*known, *usable)])
-    solve = partial(lpn.solve, model, strategy=strategy, budget=budget, init=init, seed=seed)
 
     def search(some: Sequence[Sequence[Example]]) -> list[tuple[lpn.Answer, Rounded]]:
         found = zip(_guesses(decoder, solve, some, others), some, strict=True)
@@ -97,7 +148,11 @@ def fill(
             (answer, round_guesses(each, shown, others, column)) for (answer, each), shown in found
         ]
 
-    ((answer, rounded),) = search([list(examples.values())])
+    ((answer, rounded),) = search([shown := list(examples.values())])
+    if len(shown) > _FIRST_EXAMPLES and is_intricate(rounded, shown):
+        # Further examples may lead the searches away from a rule that fits them too.
+        ((_, earlier),) = search([shown[:_FIRST_EXAMPLES]])
+        rounded = plainer(rounded, earlier, shown)
     if rounded.misfits and (lookup := _lookup(table, known, usable)):
         used, steps, rivals = lookup
     else:
@@ -108,17 +163,38 @@ def fill(
             )
         steps, rivals = rounded.steps, rounded.rivals
         used = searched + watched_columns(table, searched, known, steps)
-    shown = telling(
-        list(zip(rows_of((table[n] for n in known), used), known.values(), strict=True))
-    )
-    rule = rule_of([names[n] for n in used], steps, rivals, shown)
-    filled = fill_rows(rule, table, used, values, on_rows, text_of)
-    return dataclasses.replace(
-        filled,
-        values=column_like(filled.values, inputs, outputs),
-        before_search=dict(zip(sample, answer.before_search, strict=True)),
-        answer=answer,
-    )
+    kept = telling(list(zip(rows_of((table[n] for n in known), used), known.values(), strict=True)))
+    rule = rule_of([names[n] for n in used], steps, rivals, kept)
+    places, before_search = list(known), dict(zip(sample, answer.before_search, strict=True))
+    return _Learnt(rule, used, [places[n] for n in spelt_out(steps, shown)], before_search, answer)
+
+
+def _with_deciding_columns(
+    refusal: NothingFits,
+    learn: Callable[[list[int]], _Learnt],
+    table: Sequence[Sequence[str]],
+    names: Sequence[str],
+    known: dict[int, str],
+    searched: list[int],
+) -> _Learnt:
+    """A column that nothing is copied from may set apart the examples that are in the way.
+
+    Among many columns, one sets a mistyped example apart by chance, so that needs a second.
+    """
+    odd = list(refusal.rows)
+    if not (deciding := deciding_columns(table, searched, known, odd)):
+        raise refusal
+    first, *more = odd
+    if more:
+        with suppress(NothingFits):
+            return learn(sorted([*searched, *deciding]))
+        raise refusal
+    cell = table[first][deciding[0]]
+    alike = (n for n, row in enumerate(table) if n not in known and row[deciding[0]] == cell)
+    if (ask := next(alike, None)) is None:
+        raise refusal
+    message = f'{refusal}. Or it depends on {names[deciding[0]]}, which is "{cell}" only there'
+    raise NothingFits(message, odd, refusal.mistyped, ask) from None
 
 
 def _guesses(

@@ -1,6 +1,6 @@
 """Which of a table's columns the examples' outputs come from."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from lpn.domains.text.coincidences import Coincidences, words_of
 from lpn.domains.text.constants import find_constants
@@ -11,6 +11,7 @@ from lpn.domains.text.rule.steps import Copy, Steps, cells_read
 from lpn.domains.text.symbols import LONGEST, form_of, joined
 
 _MOST_EXAMPLES, _MOST_COLUMNS = 8, 8
+_MOST_CATEGORIES = 6  # Values of a column that decides a constant.
 _UNEXPLAINED = 3.0  # The cost of a character that nothing writes.
 _PROHIBITIVE = 1e4  # At that cost instead, only such characters count.
 _NOTICEABLE = 0.2  # A difference in the cost of an example.
@@ -85,6 +86,20 @@ def _telling(examples: Sequence[tuple[Sequence[str], str]]) -> list[tuple[Sequen
     forms = {form_of(output): place for place, (_, output) in enumerate(examples)}
     places = dict.fromkeys([*first.values(), *forms.values(), *range(_MOST_EXAMPLES)])
     return [examples[place] for place in list(places)[:_MOST_EXAMPLES]]
+
+
+def deciding_columns(
+    table: Sequence[Sequence[str]], used: Sequence[int], known: Iterable[int], odd: Sequence[int]
+) -> list[int]:
+    """Those beside the `used` that have one value in the `odd` rows, and another in the other
+    `known` ones, among only a few."""
+    usual, found = set(known).difference(odd), []
+    for column in range(len(table[0])) if odd and len(usual) > 1 else ():
+        own, other = ({table[n][column].strip() for n in rows} for rows in (odd, usual))
+        sets_apart = column not in used and len(own) == len(other) == 1 and own != other
+        if sets_apart and len({row[column] for row in table}) <= _MOST_CATEGORIES:
+            found.append(column)
+    return found[:_MOST_COLUMNS]
 
 
 def watched_columns(
