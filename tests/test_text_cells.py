@@ -463,3 +463,77 @@ def test_a_value_that_no_program_writes_is_looked_up(model):
     assert filled.explain(2) == '"Female"  what cell 1 stands for: "Male" for "M", "Female" for "F"'
     rows = [["M", "1"], ["F", "2"], ["F", "2"], ["M", "2"]]
     assert list(lpn.fill(rows, ["Male", "Female"], model=model).unsure) == [3]
+
+
+@pytest.mark.ci
+@pytest.mark.parametrize(
+    ("cells", "right"),
+    [
+        ("78.95119396 40.42601227 11.93448526 -3.1234567", "78.95119 40.42601 11.93449 -3.12346"),
+        ("9134566 9266225 1344324 55001", "9130000 9270000 1340000 60000"),
+        ("25216887845 94078692695 77971694416 1460000000", "25.2B 94.1B 78.0B 1.5B"),
+    ],
+    ids=["five decimals", "tens of thousands", "billions"],
+)
+def test_a_rounding_that_no_latent_holds_is_found(model, cells, right):
+    assert lpn.fill(cells.split(), right.split()[:3], model=model).values == right.split()
+
+
+@pytest.mark.ci
+def test_examples_that_round_to_zero_show_their_step_by_their_decimals(model):
+    cells, right = ["3.7e-09"] * 3 + ["4.51821e-06", "0.25"], ["0.000000"] * 3
+    assert lpn.fill(cells, right, model=model).values[3:] == ["0.000005", "0.250000"]
+
+
+@pytest.mark.ci
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["COZINE AVENUE", "LIBERTY AVENUE", "86 STREET", "67 STREET", "AVENUE C", "BROADWAY"],
+        [
+            *["Autauga County, AL", "Bibb County, AL", "Lee County, GA", "Kern County, CA"],
+            *["Hot Spring County, AR", "Nome Census Area, AK"],
+        ],
+    ],
+)
+def test_words_are_replaced_though_no_example_is_a_plain_copy(model, cells):
+    right = [
+        each.replace("AVENUE", "AVE").replace("STREET", "ST").replace("County", "Co.")
+        for each in cells
+    ]
+    assert lpn.fill(cells, right[:3], model=model).values == right
+
+
+@pytest.mark.ci
+def test_a_word_that_every_example_moves_may_be_a_condition(model):
+    titles = ["Red Barn", "Mill", "Long Way Home", "Old Bridge", "Last Train", "Deep End"]
+    moved = [(f"The {each}", f"{each}, The") for each in titles]
+    check(model, *moved[:4], ("Night Shift", Hard("Night Shift")), *moved[4:])
+
+
+@pytest.mark.ci
+def test_a_short_group_of_digits_says_nothing_of_a_long_one(model):
+    ids = ["163-52-7877", "130-54-6890", "470-86-7698", "201-33-4410"]
+    check(model, *((x, f"***-**-{x[-4:]}") for x in ids), ("394396137", Hard("***-**-6137")))
+
+
+def salutations(names, sexes):
+    numbered = enumerate(names.split())
+    rows = [[str(101 + 7 * n), name, sexes[n in (3, 5, 6)]] for n, name in numbered]
+    return rows, [f"Dear {'Mr.' if sex == sexes[0] else 'Ms.'} {name}" for _, name, sex in rows]
+
+
+@pytest.mark.ci
+def test_a_constant_is_not_spelt_from_scraps_where_a_column_decides_it(model):
+    rows, right = salutations("Lance Adams Bell Harris Kreps Morris Quay Holt", ("Male", "Female"))
+    assert lpn.fill(rows, right[:4], model=model).values == right
+
+
+@pytest.mark.ci
+@pytest.mark.parametrize("sexes", [("Male", "Female"), ("1", "2")])
+def test_a_column_that_decides_a_constant_is_found_from_two_examples(model, sexes):
+    rows, right = salutations("Lance Novak Bell Meyer Kreps Tanaka Quay Holt", sexes)
+    with pytest.raises(lpn.NothingFits, match=f'on cell 3, which is "{sexes[1]}"') as caught:
+        lpn.fill(rows, right[:4], model=model)
+    assert caught.value.ask == 5
+    assert lpn.fill(rows, [*right[:4], None, right[5]], model=model).values == right

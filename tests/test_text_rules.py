@@ -14,13 +14,14 @@ import lpn
 from lpn.domains.text import choices
 from lpn.domains.text.program import Program, Slot
 from lpn.domains.text.rounding.cutting import Cutter
-from lpn.domains.text.rounding.rounder import Rounded, excepting, round_guesses
+from lpn.domains.text.rounding.markers import marker_rivals
+from lpn.domains.text.rounding.rounder import Rounded, excepting, plainer, round_guesses
 from lpn.domains.text.rounding.sketches import Guess
 from lpn.domains.text.rule.advice import row_like
 from lpn.domains.text.rule.doubts import Judge
 from lpn.domains.text.rule.places import BETWEEN, TEXT, Cut, Place, Token
 from lpn.domains.text.rule.rules import rule_of
-from lpn.domains.text.rule.steps import Constant, Copy, run
+from lpn.domains.text.rule.steps import Constant, Copy, Rival, run
 from lpn.domains.text.rule.wording import describe
 from lpn.domains.text.settling.evidence import Column
 
@@ -211,3 +212,35 @@ def test_a_word_that_the_examples_repeat_by_chance_is_no_landmark():
     guess = Guess(Program((Slot(0, "", chosen),)), [(((5, 11),),)] * 23)
     found = round_guesses([guess], examples, others, Column([*dict(examples), *others]))
     assert [run(found.steps, each) for each in others] == hosts
+
+
+AFTER_COLON = (Copy(Place(0, (Cut("after", Token(TEXT, ":"), optional=True),))),)
+
+
+def test_a_word_that_all_examples_drop_is_a_marker_unless_the_table_is_sorted_by_it():
+    shown, rest = ["RE: lunch", "RE: the bill"], ["Note: call Al", "Fwd: keys"]
+    (rival,) = marker_rivals(AFTER_COLON, shown, [*shown, *rest, "RE: car"])
+    assert [run(rival.steps, row) for row in ("RE: car", *rest)] == ["car", *rest]
+    assert not list(marker_rivals(AFTER_COLON, shown, [*shown, "RE: car", *rest, *rest]))
+
+
+def test_one_recased_word_as_every_value_may_be_a_label():
+    shown = ["a:pdf", "b:pdf"]
+    steps = (Copy(AFTER_COLON[0].place, "upper case"),)
+    (rival,) = marker_rivals(steps, shown, [*shown, "c:html", "d:html"])
+    assert [run(rival.steps, row) for row in ("e:pdf", "c:html")] == ["PDF", ""]
+
+
+def test_a_row_that_loses_more_than_the_one_word_that_the_examples_do_is_unsure():
+    steps = (Copy(Place(0, (Cut("after", Token(TEXT, "The"), optional=True),))),)
+    examples = [("The Mill", "Mill"), ("The Red Barn", "Red Barn"), ("Heat", "Heat")]
+    filled = rule_of(["title"], steps, (), examples).fill(["The Fog", "Leon: The Cook", "Up"])
+    assert filled.unsure == {1: 'it drops more than the "The" that the examples drop'}
+
+
+def test_an_earlier_rule_is_kept_only_if_it_fits_and_is_plainer():
+    spliced = Rounded((*AFTER_COLON, Copy(Place(0, (Cut("only", COMMA),)))), [], [], 0)
+    earlier, examples = Rounded((FIRST,), [Rival(AFTER_COLON, 1.0)], [], 0), [("a:b c", "b c")]
+    assert plainer(spliced, earlier, examples).steps == AFTER_COLON
+    assert plainer(spliced, earlier, [*examples, ("a,:b", "b,")]) == spliced
+    assert plainer(plain := Rounded(AFTER_COLON, [], [], 0), spliced, examples) == plain
