@@ -11,12 +11,14 @@ import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from arc_programs import LONGEST_SIDE, write
 
 import lpn
 from lpn.core.tasks import solved_pairs
+from lpn.rules.encoder import RuleEncoder
 from lpn.rules.frames import canvases, crops, growth, stacks, summaries
 from lpn.rules.frames.step import Step, UnfitError
 from lpn.rules.scene import Scene
@@ -34,7 +36,7 @@ class Prior:
     """The bundled model's chances of each clue, and of each condition and then its negation."""
 
     def __init__(self) -> None:
-        prior = lpn.load("rules").encoder.prior
+        prior = cast(RuleEncoder, lpn.load("rules").encoder).prior
         self.vocabulary, costs = vocabulary_of(prior.senses), prior.costs()
         self.clues, self.tests = (
             np.cumsum(np.exp(-np.asarray(each, float) / TEMPERATURE))
@@ -99,7 +101,7 @@ def random_frames(shape: tuple[int, int], rng: np.random.Generator) -> Iterator[
         padded = tuple(np.add(shape, 2 * factors[0] - 2).tolist())
         kinds = [
             *(crops.candidates() for _ in range(3)),  # The commonest in ARC.
-            growth.candidates(shape, tuple((shape * factors).tolist())),
+            growth.candidates(shape, tuple(np.multiply(shape, factors).tolist())),
             stacks.candidates(shape, smaller),
             summaries.candidates(shape, smaller),
             canvases.candidates(shape, padded),

@@ -140,7 +140,10 @@ def test_a_bundled_model_says_how_it_was_trained(name):
     recipe = {"pattern-paper": "pattern-quick", "arc-rearc": "arc"}.get(name, name)
     preset = {"arc": "arc-programs", "arc-rearc": "arc"}.get(name, name)
     assert model.card.lineage[0].command.startswith(f"lpn train {recipe} ")
-    assert model.card.config == lpn.read_config(preset).model
+    trained = lpn.read_config(preset).model
+    if getattr(trained, "fused_attention", False):  # Older GPUs have no such kernel.
+        model = lpn.load(name, fused_attention=True)
+    assert model.card.config == trained
 
 
 @pytest.mark.ci

@@ -145,6 +145,20 @@ def test_each_path_is_drawn_from_by_its_share_however_many_programs_it_has(tmp_p
         lpn.read_config("arc-programs", {"data.shares": [1]})
 
 
+@pytest.mark.ci
+def test_workers_that_read_the_paths_give_the_same_batches_and_warnings(tmp_path):
+    rng, paths = np.random.default_rng(0), (str(tmp_path / "a.json"), str(tmp_path / "b.json"))
+    lpn.write_tasks(paths[0], [shifting_task("a", rng, 3)])
+    lpn.write_tasks(paths[1], [shifting_task("b", rng, 3), shifting_task("large", rng, 9)])
+    found = []
+    for workers in (0, 2):
+        data = FileData(paths=paths, shares=(1.0, 2.0), sides=(4,), batch=2, workers=workers)
+        with pytest.warns(UserWarning, match=r"left out 1 task\(s\) with fewer .*: large"):
+            source = data.source(Grids(), 0, 150)
+        found.append((source.checksum, [b.inputs.tobytes() for b in source.stream(0, 150)]))
+    assert found[0] == found[1]
+
+
 def test_thinning_keeps_fewer_of_the_large_tasks(tmp_path):
     rng, path = np.random.default_rng(0), str(tmp_path / "t.json")
     lpn.write_tasks(path, [shifting_task("a", rng, 3), shifting_task("b", rng, 7)])

@@ -15,6 +15,8 @@ from jaxtyping import PyTree
 from lpn._support.devices import backend
 
 _MOST_MAPS = 40_000
+# In JAX 0.11 this pass fails on a search of the cellular model over 11 by 11 cells.
+_GPU_OPTIONS = {"xla_disable_hlo_passes": "triton-softmax-rewriter"}
 
 F = TypeVar("F", bound=Callable)
 
@@ -91,7 +93,7 @@ def _on_packed(function: Callable) -> Callable:
 
 @functools.cache
 def _jitted(function: Callable, serial: bool, vectorised: bool) -> Any:
-    options = _cpu_options(serial, vectorised) if backend() == "cpu" else None
+    options = {"cpu": _cpu_options(serial, vectorised), "gpu": _GPU_OPTIONS}.get(backend())
     return jax.jit(_on_packed(function), compiler_options=options)
 
 
