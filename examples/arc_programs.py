@@ -71,9 +71,13 @@ def valid_pairs(drawn: list[tuple]) -> Iterator[lpn.Pair]:
             yield lpn.Pair(*(grid.astype(np.uint8) for grid in grids))
 
 
+def matches_by_chance(pair: lpn.Pair) -> bool:
+    """A tiny pair can equal an evaluation task's. For a larger one, training drops its program."""
+    return max(pair.input.shape) <= 3 and touches_evaluation([pair])
+
+
 def write(path: Path, programs: list[list[lpn.Pair]]) -> None:
-    """A tiny pair can equal an evaluation task's by chance. Training would drop all its program."""
-    kept = ([pair for pair in pairs if not touches_evaluation([pair])] for pairs in programs)
+    kept = ([pair for pair in pairs if not matches_by_chance(pair)] for pairs in programs)
     tasks = [
         lpn.Task(f"{path.stem}-{number}", tuple(rest), (last.input,), (last.output,))
         for number, (*rest, last) in enumerate(pairs for pairs in kept if len(pairs) > 2)
@@ -145,7 +149,8 @@ def main(arguments: list[str] | None = None) -> None:
     write_rearc(permitted, options.out / "rearc", options.seconds)
     write_arc_gen(options.arc_gen, permitted, options.out / "arc-gen", options.seconds)
     write_tgi(options.tgi, permitted, options.out / "tgi", options.seconds)
-    trained = {file.stem for file in options.out.glob("*/*.json")}
+    folders = (options.out / name for name in ("rearc", "arc-gen", "tgi"))
+    trained = {file.stem for folder in folders for file in folder.glob("*.json")}
     development = development_tasks(permitted, trained)
     lpn.write_tasks(options.out / "development.json", development)
     print(f"{len(trained)} generators' programs, and {len(development)} development tasks")

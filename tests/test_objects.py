@@ -73,6 +73,15 @@ def test_the_clues_are_an_objects_commonest_and_rarest_colour_and_the_colour_aro
     assert clues[4, 4].tolist() == [1, 1, OUTSIDE]
 
 
+def test_the_canvas_does_not_choose_which_of_many_objects_are_listed():
+    grid = (1 + np.indices((7, 7)).sum(0) % 3).astype(np.uint8)  # 49 areas of one cell.
+    tight, roomy = (jax.jit(find_objects)(jnp.asarray(to_canvases([grid], n)[0])) for n in (7, 9))
+    assert tight.members[0].sum() == 32
+    np.testing.assert_array_equal(roomy.members[:, :7, :7], tight.members)
+    np.testing.assert_allclose(roomy.features[:7, :7], tight.features, rtol=1e-6)
+    np.testing.assert_array_equal(roomy.clues[:7, :7], tight.clues)
+
+
 def test_a_path_that_winds_through_a_whole_grid_is_one_component():
     grid = np.zeros((29, 29), int)
     grid[:, ::2], grid[-1, 1::4], grid[0, 3::4] = 1, 1, 1

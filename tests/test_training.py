@@ -148,10 +148,13 @@ def test_a_users_own_model_trains_and_loads_and_accumulation_changes_nothing(tmp
 
 def test_a_gpus_groups_of_tasks_change_nothing(tmp_path, monkeypatch):
     train(tmp_path / "whole")
+    splits, split = [], lpn.training.step._split
     monkeypatch.setattr("lpn.training.step.backend", lambda: "gpu")
+    monkeypatch.setattr("lpn.training.step._split", lambda b, n: splits.append(n) or split(b, n))
     jax.clear_caches()
-    train(tmp_path / "groups")
+    train(tmp_path / "groups", accumulate=2)
     jax.clear_caches()
+    assert splits == [2, 3]  # Five tasks are padded to two parts of three.
     np.testing.assert_allclose(
         *(logged(tmp_path / n, "gradient_norm") for n in ("whole", "groups")), rtol=1e-4
     )
