@@ -12,15 +12,18 @@ from lpn.networks.fused import accepts, fused_attend
 from lpn.networks.layers import precision_of
 
 Positions = Integer[Array, "tokens 2"]
+FixedPositions = Integer[np.ndarray, "tokens 2"]
 Heads = Float[Array, "heads _tokens size"]
 Mask = Bool[Array, "#queries keys"]
 
 
-def rotate(x: Float[Array, "heads tokens size"], positions: Positions) -> Heads:
+def rotate(x: Float[Array, "heads tokens size"], positions: Positions | FixedPositions) -> Heads:
     """2D RoPE: half of each head turns with the row, and half with the column."""
+    # XLA would compute the same sines again in every head, at every step of a search.
+    library = np if isinstance(positions, np.ndarray) else jnp
     frequencies = np.geomspace(2.0, 0.05, x.shape[-1] // 4, dtype=np.float32)
     angles = (positions[:, :, None] * frequencies).reshape(len(positions), -1)
-    cos, sin = jnp.cos(angles).astype(x.dtype), jnp.sin(angles).astype(x.dtype)
+    cos, sin = library.cos(angles).astype(x.dtype), library.sin(angles).astype(x.dtype)
     real, imaginary = jnp.split(x, 2, -1)
     return jnp.concatenate([real * cos - imaginary * sin, real * sin + imaginary * cos], -1)
 
@@ -76,7 +79,7 @@ def _bias(seen: Bool[Array, "*shape"]) -> Float[Array, "*shape"]:
     return jnp.where(seen, 0.0, -1e30)
 
 
-def raster_positions(side: int, before: int = 0) -> Integer[Array, "tokens 2"]:
+def raster_positions(side: int, before: int = 0) -> FixedPositions:
     """Raster order, after `before` tokens that have no place and so do not turn."""
     cells = np.stack(np.divmod(np.arange(side * side), side), -1)
-    return jnp.asarray(np.pad(cells, ((before, 0), (0, 0))))
+    return np.pad(cells, ((before, 0), (0, 0)))

@@ -64,7 +64,7 @@ def input_clues(x: Canvas) -> InputClues:
         rarest=jnp.where(counts.any(), rarest, OUTSIDE),
         commonest_in_row=commonest(jax.vmap(colour_counts)(foreground))[:, None],
         commonest_in_column=commonest(jax.vmap(colour_counts, 1)(foreground)),
-        neighbours=neighbours(x, OUTSIDE),
+        neighbours=list(jnp.unstack(neighbours(x, OUTSIDE), axis=-1)),
         nearest=_nearest_in_each_direction(foreground),
         symmetries=_tiled_symmetries(x),
         cropped=_read(x, *(coordinates(len(x)) + corner[:, None, None])),
@@ -131,12 +131,12 @@ def _foreground_box(x: Canvas) -> tuple[Shape, Shape]:
 
 def neighbours(
     cells: Shaped[Array, "side side *channels"], beyond: int
-) -> list[Shaped[Array, "side side *channels"]]:
+) -> Shaped[Array, "side side 8 *channels"]:
     """What each of the eight cells around holds, with `beyond` past the canvas's edge."""
     margins = [(1, 1)] * 2 + [(0, 0)] * (cells.ndim - 2)
     padded, side = jnp.pad(cells, margins, constant_values=beyond), len(cells)
     offsets = [(i, j) for i in range(3) for j in range(3) if (i, j) != (1, 1)]
-    return [padded[i : i + side, j : j + side] for i, j in offsets]
+    return jnp.stack([padded[i : i + side, j : j + side] for i, j in offsets], 2)
 
 
 def _nearest_in_each_direction(foreground: Canvas) -> list[Canvas]:

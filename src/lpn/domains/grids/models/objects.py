@@ -47,11 +47,11 @@ def components(colours: Int[Array, "side side"], by_corners: Bool[Array, ""]) ->
     Mazes of 30 by 30 need up to six rounds, and get ten. To stop early, a GPU would have to wait.
     """
     by_sides = jnp.array([False, True, False, True, True, False, True, False])
-    alike = jnp.stack(clues.neighbours(colours, _NONE), -1) == colours[..., None]
+    alike = clues.neighbours(colours, _NONE) == colours[..., None]
     joined = alike & (by_sides | by_corners) & (colours != _NONE)[..., None]
 
     def merge(_: object, labels: Labels) -> Labels:
-        around = jnp.stack(clues.neighbours(labels, 0), -1)
+        around = clues.neighbours(labels, 0)
         lowest = jnp.where(joined, around, labels[..., None]).min(-1)
         parents = labels.ravel().at[labels].min(lowest)
         return parents[parents[parents[parents[labels]]]]
@@ -112,7 +112,7 @@ def _colour_clues(
 
     foreground = jnp.where(clues.is_foreground(x), x, OUTSIDE)
     colours = one_hot(foreground, COLOURS)
-    around = jnp.stack(clues.neighbours(colours, 0)).sum(0) * (1 - colours)
+    around = clues.neighbours(colours, 0).sum(2) * (1 - colours)
     inside, outside = counts(objects, colours), counts(areas, around)
     fewest = jnp.where(inside > 0, x.size + 1 - inside, 0)
     return clues.commonest(jnp.stack([inside, fewest, outside], -2).astype(int))

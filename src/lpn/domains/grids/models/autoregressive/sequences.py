@@ -55,7 +55,7 @@ class GridEmbedding(eqx.Module):
         self.precision = config.precision
 
     def grid(self, canvas: Canvas, channel: int) -> Sequence:
-        cells = self.cells(canvas.ravel(), raster_positions(len(canvas)), channel)
+        cells = self.cells(canvas.ravel(), jnp.asarray(raster_positions(len(canvas))), channel)
         return join(self.shape(shape_of(canvas), channel), cells)
 
     def shape(self, shape: Shape, channel: int) -> Sequence:

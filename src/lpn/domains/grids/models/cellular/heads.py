@@ -14,8 +14,8 @@ from lpn.domains.grids.models.cellular.steering import Steering
 from lpn.domains.grids.models.cellular.window import NEVER, window_around
 from lpn.domains.grids.models.clues import Clues, logits_with_clues
 from lpn.domains.grids.values import COLOURS
-from lpn.networks.attention import raster_positions, rotate
-from lpn.networks.layers import contract, linear, matrix, rms_normalise, zeros
+from lpn.networks.attention import attend, raster_positions, rotate
+from lpn.networks.layers import linear, matrix, rms_normalise, zeros
 
 CROPPED = 32  # The channels of a cropped cell: its colour, and then what the network adds.
 _SUMMARY = 128
@@ -120,7 +120,6 @@ class ColourHead(eqx.Module):
             projected + self.attention_shift(z), [_CELL_KEY, 2 * _CELL_KEY], -1
         )
         # With a constant in every key, a query can name an offset whatever lies there.
-        queries, keys = rotate(jnp.stack([queries, keys + 1]), raster_positions(side))
-        logits = contract("qc,kc->qk", queries * _CELL_KEY**-0.5, keys)
-        weights = jax.nn.softmax(logits + jnp.where(colours.any(-1), 0, NEVER))
-        return (2 * (1 + trust) * linear(weights, colours)).reshape(side, side, COLOURS)
+        queries, keys = (rotate(each[None], raster_positions(side)) for each in (queries, keys + 1))
+        (copied,) = attend(queries, keys, colours[None], colours.any(-1)[None], fused=False)
+        return (2 * (1 + trust) * copied).reshape(side, side, COLOURS)

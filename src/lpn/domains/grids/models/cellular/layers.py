@@ -87,15 +87,23 @@ class _Block(eqx.Module):
         self.steering = Steering.at_zero(latent_size, width + 2 * hidden) if latent_size else None
 
     def __call__(self, cells: Cells, layout: Layout, z: Latent | None) -> Cells:
+        if self.steering is None or z is None:
+            return self._steered(cells, layout, None)
+        # Without their steerings all layers' blocks are alike, and JAX traces only the first.
+        weights = eqx.tree_at(lambda block: block.steering, self, None)
+        return weights._steered(cells, layout, self.steering(z))
+
+    @jax.jit
+    def _steered(self, cells: Cells, layout: Layout, film: Float[Array, " _film"] | None) -> Cells:
         own, bias, gain = rms_normalise(cells), self.bias, 1.0
-        if self.steering is not None and z is not None:
+        if film is not None:
             hidden = len(bias)
-            shift, more_gain, scale = jnp.split(self.steering(z), [hidden, 2 * hidden])
+            shift, more_gain, scale = jnp.split(film, [hidden, 2 * hidden])
             own, bias, gain = own * (1 + scale), bias + shift, 1 + more_gain
         own = own.astype(cells.dtype)
         sent = jnp.where(layout.present, linear(own, self.messages), 0)
         if self.from_whole is None:
-            heard = neighbours(sent, 0)
+            heard = [neighbours(sent, 0).reshape(*sent.shape[:2], -1)]
         else:
             heard, whole = _from_afar(sent, layout)
             bias += linear(whole, self.from_whole)

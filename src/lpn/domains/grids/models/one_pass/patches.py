@@ -44,7 +44,7 @@ class PatchEmbedding(eqx.Module):
         present = _to_patches(covered[..., None], patch).any(-1)
         return Patches(
             jnp.concatenate([registers, tokens]),
-            raster_positions(math.isqrt(len(tokens)), before=len(registers)),
+            jnp.asarray(raster_positions(math.isqrt(len(tokens)), before=len(registers))),
             jnp.pad(present, (len(registers), 0), constant_values=True),
         )
 
