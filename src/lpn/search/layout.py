@@ -61,10 +61,13 @@ class Layout:
         """The latent that each of the `vectors` stands for. Their leading axes are kept."""
         if self.is_vector:
             return vectors
-        cuts = itertools.pairwise(itertools.accumulate(map(math.prod, self.shapes), initial=0))
+        xp = jnp if isinstance(vectors, jax.Array) else np
+        ends = list(itertools.accumulate(map(math.prod, self.shapes)))
+        # A split's gradient is one concatenation. That of slices adds up a whole vector for each.
+        parts = xp.split(vectors, ends[:-1], -1)
         leaves = [
-            vectors[..., begin:end].reshape(vectors.shape[:-1] + shape)
-            for (begin, end), shape in zip(cuts, self.shapes, strict=True)
+            part.reshape(vectors.shape[:-1] + shape)
+            for part, shape in zip(parts, self.shapes, strict=True)
         ]
         return jax.tree.unflatten(self.structure, leaves)
 
