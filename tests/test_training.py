@@ -232,6 +232,17 @@ def test_training_goes_on_from_a_bundled_model_on_the_users_files(cli, tmp_path)
     assert 0 < np.abs(after.decoder.head - before.decoder.head).max() < 0.01
 
 
+@pytest.mark.ci
+def test_a_preset_goes_on_training_another_size_of_its_network(cli, tmp_path):
+    narrow = lpn.build_model(lpn.read_config("pattern", {"model.width": 8}).model)
+    lpn.save(narrow, tmp_path / "narrow.safetensors")
+    source = "--from", tmp_path / "narrow.safetensors", "--set", "data.batch=2"
+    assert cli("train", "pattern", *source, "--steps", 2, "--out", tmp_path / "run").status == 0
+    after = lpn.load(tmp_path / "run")
+    assert after.card.config == narrow.card.config
+    assert 0 < np.abs(after.decoder.head - narrow.decoder.head).max() < 0.01
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

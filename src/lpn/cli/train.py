@@ -57,9 +57,10 @@ def command(
 
     from lpn._support.devices import is_main_process
     from lpn.core.checkpoint import MODEL_FILE, load
-    from lpn.training.config import on_files, read_config
+    from lpn.training.config import on_files, preset_names, read_config
     from lpn.training.loop import LogRow, train
     from lpn.training.pace import fitted_to_time
+    from lpn.training.setup import with_network_of
 
     run_plugins(plugins)
     weights = load(start) if start else None
@@ -70,6 +71,9 @@ def command(
         kind = plan.model or (weights.card.config if weights else None)
         overrides = {"data": on_files(plan, tasks, kind.domain if kind else None)} | overrides
     config = read_config(preset, overrides)
+    sets_model = any(key.split(".")[0] == "model" for key in overrides)
+    if weights and preset in preset_names() and not sets_model:
+        config = with_network_of(weights, config)
     if minutes:
         with claimed(folder=out):
             stderr.print(f"Fitting the steps to {minutes:g} minutes")

@@ -157,15 +157,22 @@ def build_model(config: Architecture, seed: int = 0) -> Model:
     return Model(encoder, decoder, Card(config))
 
 
-def rebuilt_as(model: Model, config: Architecture) -> Model:
-    """Its weights under a `config` that may differ only in its `free_settings`."""
+def why_unfit(model: Model, config: Architecture) -> str | None:
+    """The first setting of the `config` that differs from the model's, and is not a free one."""
     given, stored = (plain_kind(each, MODELS) or {} for each in (config, model.card.config))
     for key in sorted(given.keys() - config.free_settings):
         if given[key] != stored.get(key):
-            raise InputError(
+            return (
                 f"the starting model has model.{key} = {stored.get(key)}, "
                 f"but the config says {given[key]}"
             )
+    return None
+
+
+def rebuilt_as(model: Model, config: Architecture) -> Model:
+    """Its weights under a `config` that may differ only in its `free_settings`."""
+    if fault := why_unfit(model, config):
+        raise InputError(fault)
     like, rest = eqx.partition(build_model(config), eqx.is_array)
     blanks, structure = jax.tree.flatten(like)
     weights = jax.tree.leaves(eqx.filter(model, eqx.is_array))

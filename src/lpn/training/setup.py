@@ -25,6 +25,7 @@ from lpn.core.model import (
     rebuilt_as,
     require_model,
     stored_search,
+    why_unfit,
     with_stored_search,
 )
 from lpn.core.policy import Policy
@@ -51,6 +52,14 @@ def starting_model(config: TrainConfig, start: Model | None) -> Model:
         start = rebuilt_as(start, config.model)
     stored_search(start.card).check(_stored_by(config))
     return start
+
+
+def with_network_of(start: Model, preset: TrainConfig) -> TrainConfig:
+    """A preset can go on training another size of its kind of network."""
+    network = preset.model
+    if isinstance(network, type(start.card.config)) and why_unfit(start, network):
+        return msgspec.structs.replace(preset, model=start.card.config)
+    return preset
 
 
 def card_under(config: TrainConfig, card: Card) -> Card:
