@@ -194,6 +194,8 @@ def test_rope_depends_on_the_offset_alone():
 
     assert product((1, 2), (4, 3)) == pytest.approx(product((11, 7), (14, 8)), abs=1e-4)
     assert product((1, 2), (4, 3)) != pytest.approx(product((1, 2), (2, 5)), abs=1e-2)
+    fixed = np.array([(1, 2), (29, 3)])
+    np.testing.assert_allclose(rotate(vectors, fixed), rotate(vectors, jnp.array(fixed)), atol=1e-5)
 
 
 @quick

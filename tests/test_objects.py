@@ -2,13 +2,17 @@
 
 import jax
 import jax.numpy as jnp
+import msgspec
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
+from small_models import CONFIGS
 
 from lpn.domains.grids.canvas import OUTSIDE, to_canvases
 from lpn.domains.grids.models.cellular.mixing import of_own_objects
+from lpn.domains.grids.models.clues import background
+from lpn.domains.grids.models.features import describe_input
 from lpn.domains.grids.models.objects import components, find_objects
 
 SIDE, CORNERS = 6, np.ones((3, 3))
@@ -71,6 +75,13 @@ def test_the_clues_are_an_objects_commonest_and_rarest_colour_and_the_colour_aro
     assert clues[0, 0].tolist() == [2, 8, 2]
     assert clues[1, 1].tolist() == [OUTSIDE, OUTSIDE, 2]
     assert clues[4, 4].tolist() == [1, 1, OUTSIDE]
+
+
+def test_a_model_without_clues_gets_none_from_its_objects():
+    x = jnp.asarray(to_canvases([random_grid(0)], SIDE)[0])
+    config = msgspec.structs.replace(CONFIGS["cellular"], clues=False)
+    clues = jax.jit(lambda x: describe_input(x, config, find_objects(x))[1])(x)
+    np.testing.assert_array_equal(clues, np.stack(np.broadcast_arrays(x, background(x)), -1))
 
 
 def test_the_canvas_does_not_choose_which_of_many_objects_are_listed():
