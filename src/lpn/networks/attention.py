@@ -14,6 +14,7 @@ from lpn.networks.layers import precision_of
 Positions = Integer[Array, "tokens 2"]
 FixedPositions = Integer[np.ndarray, "tokens 2"]
 Heads = Float[Array, "heads _tokens size"]
+Values = Float[Array, "heads _tokens value_size"]
 Mask = Bool[Array, "#queries keys"]
 
 
@@ -28,7 +29,7 @@ def rotate(x: Float[Array, "heads tokens size"], positions: Positions | FixedPos
     return jnp.concatenate([real * cos - imaginary * sin, real * sin + imaginary * cos], -1)
 
 
-def attend(queries: Heads, keys: Heads, values: Heads, mask: Mask, fused: bool) -> Heads:
+def attend(queries: Heads, keys: Heads, values: Values, mask: Mask, fused: bool) -> Values:
     if uses_kernel(fused) and accepts(queries):
         return fused_attend(queries, keys, values, mask)
     return attend_partly(queries, keys, values, mask).attended
@@ -42,10 +43,10 @@ class PartlyAttended(NamedTuple):
     """Attention over some of the keys. `log_total` is the log of the softmax's denominator."""
 
     queries: Heads
-    attended: Heads
+    attended: Values
     log_total: Float[Array, "heads _tokens"]
 
-    def completed(self, keys: Heads, values: Heads, mask: Mask) -> Heads:
+    def completed(self, keys: Heads, values: Values, mask: Mask) -> Values:
         """The attention over those keys and these, at the cost of these alone."""
         if keys.shape[1] == 1:  # Its weight is 1, so it needs no softmax and no matrix product.
             scaled = keys.astype(jnp.float32) * keys.shape[-1] ** -0.5
@@ -56,7 +57,7 @@ class PartlyAttended(NamedTuple):
         return self.attended + share * (attended - self.attended)
 
 
-def attend_partly(queries: Heads, keys: Heads, values: Heads, mask: Mask) -> PartlyAttended:
+def attend_partly(queries: Heads, keys: Heads, values: Values, mask: Mask) -> PartlyAttended:
     logits = _logits(queries, keys, mask)
     top = jax.lax.stop_gradient(logits.max(-1, keepdims=True))
     weights = jnp.exp(logits - top)
