@@ -79,6 +79,19 @@ def forget_plugins():
 
 
 @pytest.fixture
+def pretend_backend(monkeypatch):
+    """Has lpn choose as on another device. What JAX has traced would remember earlier choices."""
+    import jax
+
+    def pretend(name):
+        monkeypatch.setattr(jax, "default_backend", lambda: name)
+        jax.clear_caches()
+
+    yield pretend
+    jax.clear_caches()
+
+
+@pytest.fixture
 def registries(monkeypatch):
     """Forgets, after the test, what it registered and which files and entry points it ran."""
     from lpn._support import registry

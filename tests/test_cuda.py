@@ -16,9 +16,9 @@ from lpn.training.step import TrainState, place, train_step
 
 
 @pytest.fixture
-def as_on_an_h100(monkeypatch):
+def as_on_an_h100(monkeypatch, pretend_backend):
     """JAX asks the card and its library what they are, and then checks the shapes itself."""
-    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    pretend_backend("gpu")
     monkeypatch.setattr(cudnn, "check_cudnn_version", lambda: 91000)
     monkeypatch.setattr(cudnn, "check_compute_capability", lambda least: float(least) <= 9)
     monkeypatch.setattr(cudnn, "is_cuda_compute_capability_equal", lambda other: other == "9.0")

@@ -142,14 +142,14 @@ def test_fused_attention_gives_its_kernel_one_even_batch(case, monkeypatch):
 
 @pytest.mark.parametrize("name", CONFIGS)
 @pytest.mark.parametrize("backend", ["tpu", "cpu"])
-def test_float32_products_ask_for_full_precision_except_on_a_cpu(name, backend, monkeypatch):
+def test_float32_products_ask_for_full_precision_except_on_a_cpu(name, backend, pretend_backend):
     def everything(model, x):
         z = model.encoder(x, x).mean
         return model.decoder.log_prob(x, x, z), model.decoder.generate(x, z)
 
     exact = {} if name == "slots" else {"precision": "float32"}
     model = lpn.build_model(msgspec.structs.replace(CONFIGS[name], **exact))
-    monkeypatch.setattr(jax, "default_backend", lambda: backend)
+    pretend_backend(backend)
     text = jax.jit(everything).lower(model, jnp.zeros((4, 4), jnp.uint8)).as_text()
     products = re.findall(r"stablehlo\.(?:dot_general|convolution).*", text)
     assert {"HIGHEST" in line for line in products} == {backend != "cpu"}

@@ -25,8 +25,8 @@ CASES = [("slots", name) for name in EVERY_STRATEGY if name != "pycma"] + [
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("model", "strategy"), CASES)
-def test_a_training_step_and_a_search_lower_for_tpu(model, strategy, monkeypatch):
-    monkeypatch.setattr(jax, "default_backend", lambda: "tpu")
+def test_a_training_step_and_a_search_lower_for_tpu(model, strategy, pretend_backend):
+    pretend_backend("tpu")
     architecture = CONFIGS[model]
     if hasattr(architecture, "rematerialise"):
         architecture = msgspec.structs.replace(architecture, rematerialise=True)
