@@ -137,9 +137,9 @@ def test_a_version_1_run_folder_resumes(tmp_path, provenance):
 @pytest.mark.parametrize("name", bundled_models())
 def test_a_bundled_model_says_how_it_was_trained(name):
     model = lpn.load(name)
-    recipes = {"pattern-paper": "pattern-quick", "arc-rearc": "arc", "arc-objects": "arc-large"}
+    recipes = {"pattern-paper": "pattern-quick", "arc-rearc": "arc", "arc": "arc-large"}
     recipe = recipes.get(name, name)
-    preset = {"arc": "arc-programs", "arc-rearc": "arc"}.get(name, name)
+    preset = {"arc": "arc-objects", "arc-rearc": "arc"}.get(name, name)
     assert model.card.lineage[0].command.startswith(f"lpn train {recipe} ")
     trained = lpn.read_config(preset).model
     if getattr(trained, "fused_attention", False):  # Older GPUs have no such kernel.

@@ -91,7 +91,7 @@ def test_the_pattern_model_solves_its_tasks():
     assert lpn.evaluate(lpn.load("pattern"), lpn.pattern_tasks(64), budget=0).top1 == 1
 
 
-@pytest.mark.parametrize("name", ["arc", "arc-objects", "rules"])
+@pytest.mark.parametrize("name", ["arc", "arc-rearc", "rules"])
 def test_the_arc_models_solve_what_they_do_on_a_cpu(name):
     easy = {"3c9b0459", "4258a5f9", "6150a2bd", "68b16354"}
     tasks = [task for task in lpn.read_tasks("arc1:training") if task.id in easy]

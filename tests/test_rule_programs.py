@@ -1,4 +1,4 @@
-"""`examples/rule_programs.py`, whose random programs `arc-objects` is trained on."""
+"""`examples/rule_programs.py`, whose random programs `arc` is trained on."""
 
 import importlib
 from pathlib import Path

@@ -20,7 +20,7 @@ from lpn.core.encoder import Encoder
 from lpn.evaluation.tables import data_frame
 from lpn.testing import QuadraticDecoder
 from lpn.training.optimizer import make_optimizer
-from lpn.training.setup import phase_loss
+from lpn.training.setup import card_under, keeping_network_of, phase_loss, starting_model
 
 TINY = ("pattern", "--set", "model.width=4", "--set", "model.kernel=3", "--set", "data.batch=2")
 
@@ -234,13 +234,22 @@ def test_training_goes_on_from_a_bundled_model_on_the_users_files(cli, tmp_path)
 
 @pytest.mark.ci
 def test_a_preset_goes_on_training_another_size_of_its_network(cli, tmp_path):
-    narrow = lpn.build_model(lpn.read_config("pattern", {"model.width": 8}).model)
-    lpn.save(narrow, tmp_path / "narrow.safetensors")
-    source = "--from", tmp_path / "narrow.safetensors", "--set", "data.batch=2"
-    assert cli("train", "pattern", *source, "--steps", 2, "--out", tmp_path / "run").status == 0
+    tiny = lpn.load("pattern-tiny")
+    data = "--set", "data.side=4", "--set", "data.size=2", "--set", "data.batch=2"
+    options = "--from", "pattern-tiny", *data, "--set", "model.precision=float32", "--steps", 2
+    done = cli("train", "pattern-quick", *options, "--out", tmp_path / "run")
+    assert done.status == 0 and "keep their own" in done.err
     after = lpn.load(tmp_path / "run")
-    assert after.card.config == narrow.card.config
-    assert 0 < np.abs(after.decoder.head - narrow.decoder.head).max() < 0.01
+    assert after.card.config == msgspec.structs.replace(tiny.card.config, precision="float32")
+
+
+@pytest.mark.parametrize("preset", ["arc", "arc-programs"])
+def test_a_smaller_preset_leaves_the_arc_models_network_and_search_alone(preset):
+    arc = lpn.load("arc")
+    config = lpn.read_config(preset, keeping_network_of(arc, lpn.read_config(preset)))
+    card = card_under(config, starting_model(config, arc).card)
+    assert msgspec.structs.asdict(card) == msgspec.structs.asdict(arc.card)
+    assert keeping_network_of(lpn.load("arc-rearc"), lpn.read_config(preset)) == {}
 
 
 @pytest.mark.parametrize(

@@ -60,10 +60,14 @@ def command(
     from lpn.training.config import on_files, preset_names, read_config
     from lpn.training.loop import LogRow, train
     from lpn.training.pace import fitted_to_time
-    from lpn.training.setup import with_network_of
+    from lpn.training.setup import keeping_network_of
 
     run_plugins(plugins)
     weights = load(start) if start else None
+    if weights and preset in preset_names():
+        if kept := keeping_network_of(weights, read_config(preset)):
+            stderr.print("The preset's network does not fit these weights, so they keep their own")
+        overrides = kept | overrides
     if tasks:
         # The settings of data are meant for the files, and may not fit the preset's own kind.
         others = {key: value for key, value in overrides.items() if key.split(".")[0] != "data"}
@@ -71,9 +75,6 @@ def command(
         kind = plan.model or (weights.card.config if weights else None)
         overrides = {"data": on_files(plan, tasks, kind.domain if kind else None)} | overrides
     config = read_config(preset, overrides)
-    sets_model = any(key.split(".")[0] == "model" for key in overrides)
-    if weights and preset in preset_names() and not sets_model:
-        config = with_network_of(weights, config)
     if minutes:
         with claimed(folder=out):
             stderr.print(f"Fitting the steps to {minutes:g} minutes")

@@ -14,10 +14,11 @@ import optax
 from lpn._support.errors import InputError, wrong_type
 from lpn._support.fingerprints import fingerprint
 from lpn._support.provenance import Provenance
+from lpn._support.settings import plain_kind
 from lpn.core.batches import UNNAMED, Source
 from lpn.core.data import RandomData
 from lpn.core.domain import Domain
-from lpn.core.kinds import domain_for, get_domain
+from lpn.core.kinds import MODELS, domain_for, get_domain
 from lpn.core.model import (
     Card,
     Model,
@@ -54,12 +55,21 @@ def starting_model(config: TrainConfig, start: Model | None) -> Model:
     return start
 
 
-def with_network_of(start: Model, preset: TrainConfig) -> TrainConfig:
-    """A preset can go on training another size of its kind of network."""
-    network = preset.model
-    if isinstance(network, type(start.card.config)) and why_unfit(start, network):
-        return msgspec.structs.replace(preset, model=start.card.config)
-    return preset
+def keeping_network_of(start: Model, preset: TrainConfig) -> dict[str, object]:
+    """Overrides for a preset whose network is of the model's kind, but does not fit its weights.
+
+    The preset's settings for search were chosen for that other network, so they go with it.
+    """
+    own, network = start.card.config, preset.model
+    if network is None or type(network) is not type(own) or not why_unfit(start, network):
+        return {}
+    return {
+        "model": plain_kind(own, MODELS),
+        "search": {},
+        "wrappers": {},
+        "budgets": {},
+        "views": {},
+    }
 
 
 def card_under(config: TrainConfig, card: Card) -> Card:
