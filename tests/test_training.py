@@ -20,7 +20,14 @@ from lpn.core.encoder import Encoder
 from lpn.evaluation.tables import data_frame
 from lpn.testing import QuadraticDecoder
 from lpn.training.optimizer import make_optimizer
-from lpn.training.setup import card_under, keeping_network_of, phase_loss, starting_model
+from lpn.training.setup import (
+    card_under,
+    fresh_state,
+    keeping_network_of,
+    open_source,
+    phase_loss,
+    starting_model,
+)
 
 TINY = ("pattern", "--set", "model.width=4", "--set", "model.kernel=3", "--set", "data.batch=2")
 
@@ -241,6 +248,14 @@ def test_a_preset_goes_on_training_another_size_of_its_network(cli, tmp_path):
     assert done.status == 0 and "keep their own" in done.err
     after = lpn.load(tmp_path / "run")
     assert after.card.config == msgspec.structs.replace(tiny.card.config, precision="float32")
+
+
+def test_a_cellular_model_gets_a_vector_for_each_program_in_the_users_files(tmp_path):
+    lpn.write_tasks(tmp_path / "t.json", lpn.pattern_tasks(3, side=4, size=2))
+    data = {"kind": "files", "paths": [str(tmp_path / "t.json")], "pairs": 2, "sides": [4]}
+    config, model = lpn.read_config("arc", {"data": data}), lpn.load("arc-rearc")
+    state = fresh_state(config, model, open_source(config, model), optax.identity())
+    assert state.weights[1].shape == (3, 256)
 
 
 @pytest.mark.parametrize("preset", ["arc", "arc-programs"])

@@ -139,7 +139,7 @@ def fresh_state(
                 "naming_weight and hint need data that numbers its programs, as files do"
             )
         pair = jax.tree.map(lambda leaf: leaf[0, 0], source.batch(0)[:2])
-        z = jax.eval_shape(lambda: model.encoder(*pair).prior.sample(key))
+        z = jax.eval_shape(lambda pair: model.encoder(*pair).prior.sample(key), pair)
         vectors = initial_vectors(source.program_count, Layout.of(z).size, vector_key)
         if model.card.lineage:
             # From zero they move to where a trained encoder has the programs, and do not drag it.
