@@ -63,13 +63,7 @@ def keeping_network_of(start: Model, preset: TrainConfig) -> dict[str, object]:
     own, network = start.card.config, preset.model
     if network is None or type(network) is not type(own) or not why_unfit(start, network):
         return {}
-    return {
-        "model": plain_kind(own, MODELS),
-        "search": {},
-        "wrappers": {},
-        "budgets": {},
-        "views": {},
-    }
+    return {"model": plain_kind(own, MODELS), **vars(StoredSearch())}
 
 
 def card_under(config: TrainConfig, card: Card) -> Card:
