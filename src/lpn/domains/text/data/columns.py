@@ -4,7 +4,7 @@ import random
 import re
 from typing import NamedTuple
 
-from lpn.domains.text.data.fields import STRAY_MARKS, WORDY_FIELDS, Draw, field, untidy
+from lpn.domains.text.data.fields import Draw, field
 from lpn.domains.text.symbols import CELL_END
 
 # Each {field} is drawn for every row, and only some rows have what is «marked».
@@ -19,9 +19,6 @@ _THINGS = {
         "«{title} »«{initial}. »{first_name} {last_name}« {suffix}»",
         "{last_name}, {first_name}« {initial}.»",
         "{first_name}«-{first_name}» {last_name}«-{last_name}»",
-        "{last_name}, {title} {first_name}« {first_name}»« ({first_name} {last_name})»",
-        '{first_name}« "{first_name}"» {last_name}« ({words})»',
-        "{first_name} {last_name}«, {first_name} {last_name}»«, {first_name} {last_name}»",
         "{first_name}\0{last_name}",
         "{first_name}",
     ),
@@ -34,11 +31,6 @@ _THINGS = {
         "{city}, {state}« {5}»",
         "{city}, {country}",
         "{street_name} {count}, {5} {city}",
-        "{count}«-{count}»« {compass}» {Words} {road}« {compass}»",
-        "{Words}, {city}«, {city}», {country}",
-        "{city} {label}, {state}",
-        "{city}«-{city}»«-{city}», {state}«-{state}»",
-        "«{label} »({amount}, {amount})",
     ),
     "contact": (
         "{user}@{domain_word}.{tld}",
@@ -55,9 +47,7 @@ _THINGS = {
     "path": (
         "{scheme}://«www.»{domain_word}.{tld}/{folders}/{slug}",
         "{scheme}://{label}.com/{label}/{word}/{code}«?{word}={count}»",
-        "{scheme}://«{word}.»{domain_word}.{tld}«/{folders}»«/»",
         "/{folders}/{slug}.{extension}",
-        "{folders}/{slug}_{version}«-{count}».{extension}",
         "{initial}:\\{Folders}\\{word}.{extension}",
         "{Folders}\\{words}.{extension}",
         "{word}_{digits}«_v{count}».{extension}",
@@ -89,25 +79,12 @@ _THINGS = {
         "{words} {count}{unit}« {words}»",
         "{count}, {words}«, {words}»",
         "«{words} »{capitals}«| {words}»",
-        "{Words}«: {Words}»« ({Words}, #{count})»",
-        "{Words} {label} {Words}",
-        "{count} - {words}« & {words}»",
-        "{sentence}",
         "{level} [{word}] {words}",
         "{label}: {words}",
         "{label}={count}",
         '{label}="{words}"',
         "{label} = {count}: {slug} {label} {count}",
         "<{initial}>{words}</{initial}>",
-    ),
-    "log": (
-        "{time} {level} {slug}: {sentence}",
-        "{moment} {count} {level} {Camel}«.{Camel}»: {sentence}",
-        "[{moment}] [{word}] {sentence}",
-        "{date} {time} {user} {word}«[{count}]»: {sentence}",
-        "{date}|{slug}|{digits}|{sentence}",
-        "{label}={code} {label}={count}« {label}={word}»",
-        '{count}.{count}.{count}.{count} "{capitals} /{folders}" {3} {count}',
     ),
     "number": (
         *("{amount}",) * 6,
@@ -136,7 +113,6 @@ _WEIGHTS = {
     "path": 1.5,
     "id": 2.5,
     "prose": 3.5,
-    "log": 1,
     "number": 0.8,
     "date": 0.7,
     "": 5,
@@ -155,7 +131,6 @@ _GAPS = (
     "; ",
     "",
 )
-_UNTIDY_SHARE = 0.6  # Of tables.
 _BETWEEN = (*"   ,,", ", ", *CELL_END * 3, "; ", " - ", *"|\n\t", "{spaces}", " {label} ")
 
 
@@ -191,8 +166,6 @@ class Columns:
                 r.choice([""] * 30 + ["«{spaces}»", "«.»", "«]»", "«)»", ".", ";", "« {words}»"]),
                 -1,
             )
-        if r.random() < _UNTIDY_SHARE:
-            self._make_untidy()
 
     def row(self) -> list[str]:
         """Each part's text."""
@@ -206,20 +179,6 @@ class Columns:
             return draw
         usual = draw()
         return lambda: usual if r.random() < 0.75 else draw()
-
-    def _make_untidy(self) -> None:
-        """A field may get any mark that parts no fields, so that a program stays well defined."""
-        r = self.r
-        between = "".join(part.draw() for part in self.parts if not part.name)
-        marks = [mark for mark in STRAY_MARKS if mark not in between] or [""]
-        chance = r.choice([0.15, 0.3, 0.45])
-        case = r.choice([str] * 10 + [str.upper, str.upper, str.lower])
-        self.parts = [
-            part._replace(draw=untidy(part.draw, r, marks, chance, case))
-            if part.name in WORDY_FIELDS
-            else part
-            for part in self.parts
-        ]
 
     def _any_template(self) -> str:
         r, usual, template = self.r, self.r.choice(_GAPS), ""

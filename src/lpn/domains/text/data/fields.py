@@ -2,7 +2,7 @@
 
 import random
 import string
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import cache
 
@@ -21,10 +21,6 @@ _LOCALES = {
     "zh_CN": 10,
 }
 _FROM_FAKER = "first_name last_name city company job country street_name word domain_word"
-WORDY_FIELDS = frozenset(
-    f"{_FROM_FAKER} Word words Words sentence user slug folders Folders code".split()
-)
-STRAY_MARKS = "-----     ''..__+/&,:"  # As often as they turn up within such a field.
 _WORDS = {
     "title": "Mr. Mrs. Ms. Dr. Prof. Miss Mr Dr",
     "suffix": "Jr. Sr. II III PhD MD Jr",
@@ -41,8 +37,7 @@ _DATES = (
     "{m}/{d}/{Y}|{m:02}/{d:02}/{Y}|{d}/{m}/{Y}|{d:02}/{m:02}/{Y}|{Y}-{m:02}-{d:02}|{Y}-{m:02}-{d:02}"
     "|{d}.{m}.{Y}|{d:02}.{m:02}.{Y}|{m}-{d}-{Y}|{Y}/{m:02}/{d:02}|{Y}{m:02}{d:02}|{m:02}{d:02}{Y}"
     "|{d} {b} {Y}|{d:02}-{b}-{Y}|{b} {d} {Y}|{B} {d}, {Y}|{d} {B} {Y}|{m}/{d}/{y:02}"
-    "|{a}, {d} {b} {Y}|{b} {d}, {Y}|{A}, {B} {d}, {Y}|{d:02}-{b}-{y:02}"
-    "|{d:02}/{b}/{Y}|{Y}.{m:02}.{d:02}"
+    "|{a}, {d} {b} {Y}"
 ).split("|")
 _TIMES = (
     "{H:02}:{M:02}:{S:02}|{H:02}:{M:02}:{S:02}|{H}:{M:02}:{S:02}|{H}:{M:02}|{H:02}:{M:02}"
@@ -110,13 +105,6 @@ def field(name: str, r: random.Random) -> Draw:
             return lambda: word().title()
         case "words":
             return several(r.choice([word, word, field("Word", r)]), " ", 1, r.randint(2, 5))
-        case "Words":
-            return several(field("Word", r), " ", 1, r.randint(2, 4))
-        case "sentence":
-            kinds = [field(each, r) for each in ("Word", "count", "slug", "capitals")] + [word] * 6
-            after = [""] * 12 + [",", ":", "."]
-            words = several(lambda: r.choice(kinds)() + r.choice(after), " ", 1, r.randint(3, 7))
-            return lambda: words().rstrip(",:")
         case "Camel":
             return several(field("Word", r), "", 1, 3)
         case "slug":
@@ -145,26 +133,6 @@ def field(name: str, r: random.Random) -> Draw:
     raise KeyError(name)
 
 
-def untidy(
-    draw: Draw, r: random.Random, marks: Sequence[str], chance: float, case: Callable[[str], str]
-) -> Draw:
-    """Values in that `case`, some of which are like "Nolan-Yates", "McCoy" or "Apollo 11"."""
-
-    def irregular(text: str) -> str:
-        mark, how = r.choice(marks), r.random()
-        if how < 0.55:
-            return text + mark + draw()
-        if how < 0.7:
-            return text + r.choice([mark, mark, ""]) + str(r.randint(1, 99))
-        if how < 0.82:
-            return r.choice(["van", "de", "O", "St", "el", "3"]) + mark + text
-        if how < 0.9:
-            return r.choice(["Mc", "De", "La"]) + text[:1].upper() + text[1:]
-        return r.choice([text.upper(), text.lower()])
-
-    return lambda: case(irregular(draw()) if r.random() < chance else draw())
-
-
 def _amounts(r: random.Random) -> Draw:
     low, spread = r.uniform(-1, 3.5), r.choice([0.5, 1, 2, 3.5])
     decimals = r.choice([(0,), (0,), (1,), (2,), (2,), (0, 1, 2), (0, 1, 2, 3, 4, 5), (3, 4, 6)])
@@ -180,14 +148,14 @@ def _amounts(r: random.Random) -> Draw:
 
 def _moments(name: str, r: random.Random) -> Draw:
     days = r.sample(_DATES, r.choice([1] * 3 + [4]))
-    time, between = r.choice(_TIMES), r.choice([" "] * 6 + ["T", "T", ", ", " at "])
+    time, between = r.choice(_TIMES), r.choice([" "] * 6 + [", ", " at "])
     forms = {"date": days, "time": [time], "moment": [day + between + time for day in days]}[name]
     first, years = r.choice([(1950, 80), (2015, 12), (2024, 1), (2023, 0.3), (1750, 500)])
 
     def draw() -> str:
         t = datetime(first, 1, 1) + timedelta(seconds=int(r.uniform(0, years * 365 * 86400)))
         numbers = {"Y": t.year, "y": t.year % 100, "m": t.month, "d": t.day, "I": t.hour % 12 or 12}
-        words = dict(zip("bBaAp", f"{t:%b %B %a %A %p}".split(), strict=True))
+        words = dict(zip("bBap", f"{t:%b %B %a %p}".split(), strict=True))
         return r.choice(forms).format(H=t.hour, M=t.minute, S=t.second, **numbers, **words)
 
     return draw
