@@ -184,6 +184,7 @@ def test_the_command_runs_a_rule_without_jax_and_adds_its_column(tmp_path):
         ('"kind": "character"', '"kind": "(a+)+"', "no token is a '(a+)+'"),
         ('"field": "year"', '"field": "era"', "'era' is no known field"),
         ('"cell": 2', '"cell": 3', "reads a column that the rule does not name"),
+        ('"links": []', '"spellings": ["Old"]', "no spelling is named 'Old'"),
         ("{", "", "is no rule of lpn fill"),
     ],
 )

@@ -67,6 +67,8 @@ def _suggests(cell: str, word: str) -> bool:
         return True
     if len(lower) > 1 and (word.startswith(lower) or word.endswith(lower)):
         return True
+    if lower.isdecimal() and word.lstrip("0") == lower:
+        return True
     return word in WORD.findall(lower) or word in writable_from(cell)
 
 

@@ -28,10 +28,18 @@ from lpn.domains.text.rounding.rounder import (
 )
 from lpn.domains.text.rounding.sketches import Guess
 from lpn.domains.text.rule.advice import row_like
-from lpn.domains.text.rule.rules import Filled, FillRule, NothingFits, fill_rows, rule_of
+from lpn.domains.text.rule.rules import (
+    Filled,
+    FillRule,
+    NothingFits,
+    fill_rows,
+    respelling,
+    rule_of,
+)
 from lpn.domains.text.rule.steps import Rival, Steps, run
 from lpn.domains.text.settling.evidence import Column
 from lpn.domains.text.sources import deciding_columns, find_sources, watched_columns
+from lpn.domains.text.spellings import respelt, spellings_in
 from lpn.domains.text.symbols import (
     CELL_END,
     LONGEST,
@@ -39,6 +47,7 @@ from lpn.domains.text.symbols import (
     examples_in,
     form_of,
     has_text,
+    joined,
     rows_of,
 )
 
@@ -86,10 +95,12 @@ def fill(
     model = model or lpn.load("text")
     if not isinstance(decoder := model.decoder, TextDecoder):
         raise lpn.InputError("filling a column needs a model of text, such as the bundled text")
-    table, names, values = read_columns(inputs, outputs, columns)
+    as_given, names, values = read_columns(inputs, outputs, columns)
     known = examples_in(map(text_of, values))
     if not known:
         raise lpn.InputError("no row is filled, so there is no example: fill two or three")
+    spellings = spellings_in(telling([(joined(as_given[n]), text) for n, text in known.items()]))
+    table = [[respelt(x, spellings) for x in row] for row in as_given] if spellings else as_given
     searched = list(range(len(names))) if all_columns else _source_columns(table, known)
     solve = partial(lpn.solve, model, strategy=strategy, budget=budget, init=init, seed=seed)
     learn = partial(_learn, decoder, solve, table, names, known)
@@ -102,7 +113,11 @@ def fill(
         if deciding := deciding_columns(table, searched, known, learnt.spelt):
             with suppress(NothingFits):
                 learnt = learn(sorted([*searched, *deciding]))
-    filled = fill_rows(learnt.rule, table, learnt.used, values, on_rows, text_of)
+    shown = list(
+        zip(rows_of((as_given[n] for n in known), learnt.used), known.values(), strict=True)
+    )
+    rule = respelling(learnt.rule, spellings, telling(shown)) if spellings else learnt.rule
+    filled = fill_rows(rule, as_given, learnt.used, values, on_rows, text_of)
     return dataclasses.replace(
         filled,
         values=column_like(filled.values, inputs, outputs),

@@ -14,6 +14,7 @@ LONGEST = 1000  # Characters in a row or an output.
 WORD = re.compile(r"[^\W\d_]+|\d+")
 LETTERS = re.compile(r"[^\W\d_]+")
 ALPHANUMERIC = re.compile(r"[^\W_]+")
+_MISSING = re.compile(r"(?:^|\0) *(?:#?n/?a|nan|null|none|\\N) *(?:$|\0)", re.IGNORECASE)
 _RUN = re.compile(rb"(.)\1+", re.DOTALL)
 
 EDGE, UPPER, LOWER, DIGIT, SPACE, OTHER = range(6)
@@ -54,6 +55,11 @@ def rows_of(table: Iterable[Sequence[str]], columns: Sequence[int]) -> list[str]
 
 def has_text(row: str) -> bool:
     return bool(row.replace(CELL_END, "").strip())
+
+
+def is_missing(row: str) -> bool:
+    """Whether one of its cells is a word for a missing value."""
+    return bool(_MISSING.search(row))
 
 
 def cell_at(row: str, gap: int) -> int:

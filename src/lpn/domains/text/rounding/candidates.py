@@ -14,15 +14,18 @@ from lpn.domains.text.pieces import token_edges
 from lpn.domains.text.rounding.costs import cut_cost, place_cost
 from lpn.domains.text.rounding.cutting import Cutter, with_each_option
 from lpn.domains.text.rounding.sketches import Sketch, Stroke, Texts
-from lpn.domains.text.rule.conversions import Conversion, NumberConversion, convert
-from lpn.domains.text.rule.places import BETWEEN, KINDS, Place, Span, Spans, Token, find
+from lpn.domains.text.rule.conversions import Conversion, DateConversion, NumberConversion, convert
+from lpn.domains.text.rule.places import BETWEEN, KINDS, UNSIGNED, Place, Span, Spans, Token, find
 from lpn.domains.text.rule.steps import COPY_CASES, Convert, Copy, Piece, written
+from lpn.domains.text.settling.number_slots import NEAREST, step_of
 from lpn.domains.text.symbols import CELL_END, Example, cell_span, form_of
 
 Candidates = dict[Texts, list[Piece]]
 
 _SINGLE = ("mark", "wide gap", "word in capitals", "signed number")
 _REPEATED = [Token(each) for each in KINDS if each not in _SINGLE]
+_AS_A_NUMBER = NumberConversion(operation=numbers.Operation(), decimals=0)
+_TO_DECIMALS = [numbers.Operation(NEAREST, step_of(count)) for count in range(1, 9)]
 _MOST_OCCURRENCES, _MOST_WINDOWS, _LONGEST_SEPARATOR = 4, 16, 5
 _MOST_ALIKE = 100  # Places that are kept, of those that are the same in all examples.
 
@@ -30,8 +33,8 @@ _MOST_ALIKE = 100  # Places that are kept, of those that are the same in all exa
 class Finder:
     """Finds pieces in a few of the `examples`, and keeps those that hold in all.
 
-    If it is `thorough`, it starts from more examples, allows a third cut, and tries the
-    operations on a number that no latent chooses.
+    If it is `thorough`, it starts from more examples, allows a third cut, copies what a latent
+    converts, and tries the operations on a number that no latent chooses.
     Once its cutter is spent, it looks for no more copies that stand for several strokes.
     """
 
@@ -53,16 +56,25 @@ class Finder:
         pieces = [each for each in strokes if not each.constant]
         found: dict[Piece, Texts] = {}
         for anchor in self._anchors(texts):
-            if all(each.copies for each in strokes) and not (strokes[1:] and self._cutter.is_spent):
+            may_copy = self._is_thorough or all(each.copies for each in strokes)
+            if may_copy and not (strokes[1:] and self._cutter.is_spent):
                 case = pieces[0].case if pieces else ""
-                for separator in (None, *_separators(strokes)):
+                for separator in (None, *_separators(strokes, self._rows[anchor])):
                     found |= self._copies(anchor, texts[anchor], case, separator)
+            row, text = self._rows[anchor], texts[anchor]
             if len(strokes) == 1 and strokes[0].conversion:
-                found |= self._converts(anchor, texts[anchor], strokes[0].conversion)
-                found |= self._padded(anchor, texts[anchor])
+                own = strokes[0].conversion
+                conversions, may_pad = [own if self._is_thorough else _as_shown(own, row)], True
+            else:
+                conversions, may_pad = _rounding_to(text, row), text[0] == "0" and text not in row
             if self._is_thorough:
-                for conversion in _further_conversions(texts[anchor]):
-                    found |= self._converts(anchor, texts[anchor], conversion)
+                conversions += _writing(text, row, numbers.FURTHER_OPERATIONS)
+            for conversion in conversions:
+                found |= self._converts(anchor, text, conversion)
+            if not any(isinstance(each.conversion, DateConversion) for each in strokes):
+                found |= self._unpadded(anchor, text)
+            if may_pad:
+                found |= self._padded(anchor, text)
         by_texts = defaultdict(list)
         for piece, written_by_it in found.items():
             by_texts[written_by_it].append(piece)
@@ -96,8 +108,9 @@ class Finder:
 
     def _styles(self, plain: Copy, spans: Sequence[Spans]) -> dict[Texts, Copy]:
         """In each case, with and without accents, if the outputs have what it then writes."""
-        found = {}
-        for drops_accents, case in product((False, True), dict.fromkeys([plain.case, *COPY_CASES])):
+        # A lower case that no example needs may be meant, as in an address. A title case is not.
+        found, likeliest = {}, "" if plain.case == "title case" else plain.case
+        for drops_accents, case in product((False, True), dict.fromkeys([likeliest, *COPY_CASES])):
             copy = replace(plain, case=case, drops_accents=drops_accents)
             texts = tuple(each.text for each in map(copy.write, self._rows, spans))
             if self._are_written(texts):
@@ -114,6 +127,18 @@ class Finder:
                     texts = tuple(written(copy, row).text for row in self._rows)
                     if self._are_written(texts):
                         found[copy] = texts
+        return found
+
+    def _unpadded(self, anchor: int, text: str) -> dict[Piece, Texts]:
+        """The "7" of "S01E07" is a number without its zeros, and not a last character."""
+        row, found = self._rows[anchor], {}
+        if padded := text.isdecimal() and re.search(rf"(?<!\d)0+{text}(?!\d)", row):
+            found = self._converts(anchor, text, _AS_A_NUMBER).copy()
+            for place in self._plain(row, padded[0]) if not found else ():
+                piece = Convert(place, _AS_A_NUMBER)
+                texts = tuple(written(piece, each).text for each in self._rows)
+                if texts[anchor] == text and self._are_written(texts):
+                    found[piece] = texts
         return found
 
     def _holding(self, places: Iterable[Place]) -> Iterator[tuple[Place, tuple[Spans, ...]]]:
@@ -211,6 +236,8 @@ class Finder:
             values = (convert(conversion, whole, n) for n in range(len(conversion.find(whole))))
             spans = [(each.low, each.high) for each in values if each and each.text == text]
             pieces = [Convert(Place(cell), conversion)]
+            if whole.startswith("-") and isinstance(conversion, NumberConversion):
+                pieces.append(Convert(Place(cell, (UNSIGNED,)), conversion))
             for span in spans[:_MOST_OCCURRENCES]:
                 for cut, (low, high) in [
                     (None, (0, len(whole))),
@@ -232,24 +259,41 @@ class Finder:
         return all(text in output for text, output in zip(texts, self._outputs, strict=True))
 
 
-def _further_conversions(text: str) -> Iterator[NumberConversion]:
-    """Those with one of the `FURTHER_OPERATIONS` that could write this `text`."""
+def _as_shown(conversion: Conversion, row: str) -> Conversion:
+    """With the `row`'s decimal mark. A latent that misses an example has none settled."""
+    if isinstance(conversion, NumberConversion) and len(shown := amounts.marks_shown(row)) == 1:
+        return replace(conversion, notation=conversion.notation._replace(mark=shown.pop()))
+    return conversion
+
+
+def _rounding_to(text: str, row: str) -> list[Conversion]:
+    """Those that could write a number which a latent puts together from a longer one's scraps."""
+    is_copied = re.search(rf"{re.escape(text)}(?!\d)", row)
+    return [] if is_copied else _writing(text, row, _TO_DECIMALS)
+
+
+def _writing(text: str, row: str, operations: Sequence[numbers.Operation]) -> list[Conversion]:
+    """Those with one of the `operations` that could write this `text` from a number of a `row`."""
+    found: list[Conversion] = []
+    read = sorted(amounts.marks_shown(row)) or amounts.MARKS
     for low, high, usual in numbers.written_in(text):
         if (low, high) != (0, len(text)):
             continue
         decimals, is_grouped = len(usual.partition(".")[2]), "," in usual
-        for operation, marks in product(numbers.FURTHER_OPERATIONS, numbers.marks_in(text)):
+        for operation, marks, mark in product(operations, numbers.marks_in(text), read):
             if decimals == len(operation.step.partition(".")[2]):
-                for mark in amounts.MARKS:
-                    notation = amounts.Notation(mark)
-                    yield NumberConversion(notation, operation, decimals, 1, is_grouped, marks)
+                notation = amounts.Notation(mark)
+                found.append(NumberConversion(notation, operation, decimals, 1, is_grouped, marks))
+    return found
 
 
-def _separators(strokes: Sequence[Stroke]) -> Texts:
+def _separators(strokes: Sequence[Stroke], row: str) -> Texts:
     """What could stand between the spans of one repeated piece that stands for the `strokes`."""
     found = [each.separator for each in strokes if each.separator is not None]
     found += [each.constant for each in strokes[1:-1] if each.constant]
     found += ["" for a, b in pairwise(strokes) if not (a.constant or b.constant)]
+    if found and not set(row).isdisjoint("(["):  # Parts outside brackets keep their own spaces.
+        found.append("")
     return tuple(sorted({each for each in found if len(each) <= _LONGEST_SEPARATOR}))
 
 

@@ -1,11 +1,14 @@
 """What a step costs, roughly in nats: by its plainness, and by what it makes of unfilled rows."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import combinations
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from lpn.domains.text import moments
 from lpn.domains.text.numbers import Operation
@@ -17,13 +20,14 @@ from lpn.domains.text.rule.likeness import overlaps
 from lpn.domains.text.rule.places import (
     BETWEEN,
     LIKE,
+    OUTSIDE_BRACKETS,
     TEXT,
+    WHOLE,
     WORD_WITH,
     Cut,
     Place,
     Spans,
     Token,
-    find,
 )
 from lpn.domains.text.rule.steps import (
     Constant,
@@ -47,11 +51,15 @@ _KINDS = {
     "run of letters": 1.4,
     "word of camel case": 1.6,
     "character": 1.3,
+    "text in quotes": 0.5,
     "cell": 0.0,
+    OUTSIDE_BRACKETS: 0.0,
+    WHOLE: 0.0,
     LIKE: 1.1,
     WORD_WITH: 1.0,
 }
 _RARE_KIND = 1.8
+_AFTER_ZEROS = re.compile(r"(?<!\d)0+[1-9]$")
 _WEAK_MARKS = ("-", ".", "'", "_")  # They are often inside a name or a number.
 # Chosen on the development jobs.
 _ODDITY = 0.25  # What rows that break the examples' habits cost, by the log of their sum,
@@ -62,6 +70,10 @@ _NEEDLESS = 1.1  # A needless conversion costs about as much as a copy.
 _RARE_STEP = 2.2  # What it costs to round to other than a power of ten.
 _SQUEEZING = 1.5  # A conversion that makes one value of all examples may be a constant.
 _AD_HOC = 2.0  # A word that only some examples have can excuse any of them.
+_COUNTED_EXCUSE = 1.0  # So can a count of marks that only some reach.
+_IDLE = 1.0  # A cut that makes no difference to any example.
+_ANY_MARK = 1.0  # A cut at any mark, where the examples are all cut at the same.
+_CUT_ZEROS = 2.0  # Leading zeros are dropped by reading the number, and not by counting them.
 _ONE_VALUE = 4.0  # Few people fill a column with a constant.
 _TWICE = 10.0  # How odd it is to copy a text twice.
 _DISSENT = 1.0  # What it costs to differ from all latents in every row.
@@ -102,25 +114,16 @@ def _words_cost(constant: str) -> float:
 
 
 def place_cost(place: Place) -> float:
-    repeat = _REPEAT + 0.6 * _token_cost(place.each) if place.each else 0
+    repeat = _REPEAT + 0.6 * _token_cost(place.each) - 0.3 * place.replaces if place.each else 0
     if place.further_cells and place.each != Token("cell"):
         repeat += 1.5
     return sum(map(cut_cost, place.cuts)) + repeat + 0.8 * place.further_cells
 
 
-def is_usually_optional(cut: Cut) -> bool:
-    """What comes up to a first mark, or after a last, is all of a text that has no such mark."""
-    if cut.token.kind in ("character", "word"):
-        return cut.keeps == ("through" if cut.index >= 0 else "from")
-    if cut.keeps == "after" and not set(cut.token.text).isdisjoint("([{<"):
-        return False
-    return cut.keeps == ("before" if cut.index >= 0 else "after")
-
-
 @lru_cache(2**14)
 def cut_cost(cut: Cut) -> float:
     kind, cost = cut.token.kind, _CUT + _token_cost(cut.token)
-    if cut.optional != is_usually_optional(cut):
+    if cut.optional != cut.is_usually_optional:
         cost += 0.3 if cut.optional and cut.keeps != "only" else 2.0
     if kind == "character":
         is_initial = cut.index == 0 and cut.keeps == "through"
@@ -129,7 +132,8 @@ def cut_cost(cut: Cut) -> float:
         cost += 0.7 * (cut.keeps in ("from", "through"))
     elif cut.keeps != "only" and kind != "wide gap":
         cost += 0.3 if kind == "word" else 0.7
-    return cost + _index_cost(cut.index)
+    is_a_field = kind == "word" and cut.keeps == "only" and cut.index > 0  # As a log's are.
+    return cost + _index_cost(cut.index) - 0.4 * is_a_field
 
 
 def _index_cost(index: int) -> float:
@@ -233,19 +237,44 @@ class Scales:
     def _prior(self, piece: Piece) -> float:
         """Its cost before the unfilled rows are seen."""
         cost = cost_of(piece) + _NEEDLESS * self._is_needless(piece)
-        cost += _SQUEEZING * self._squeezes(piece)
-        for cut in piece.place.cuts:
-            if cut.optional and any(map(str.isalpha, cut.token.text)):
-                cost += _AD_HOC * (not all(find(cut.token, row) for row in self._examples))
-        return cost
+        cost += _SQUEEZING * self._squeezes(piece) + _CUT_ZEROS * self._cuts_off_zeros(piece)
+        return cost + sum(self._of_cut(piece.place, n) for n in range(len(piece.place.cuts)))
 
-    def _squeezes(self, piece: Piece) -> bool:
-        """Whether it rounds the examples' different numbers to the same."""
+    def _of_cut(self, place: Place, number: int) -> float:
+        """What it costs that the examples do not need a cut, or that it excuses some of them."""
+        cut, later = place.cuts[number], place.cuts[number + 1 :]
+        without = replace(place, cuts=(*place.cuts[:number], *later))
+        if all(without.spans(row) == place.spans(row) for row in self._examples):
+            return _IDLE
+        if cut.token.kind == "mark":
+            before = replace(place, cuts=(*place.cuts[:number], replace(cut, keeps="only")))
+            marks = {before.text(row) for row in self._examples if number not in place.skipped(row)}
+            return _ANY_MARK * (len(marks) == 1)
+        is_usual = cut.index in (0, -1) and not WORD.search(cut.token.text)
+        if not cut.optional or not cut.token.text or is_usual:
+            return 0.0
+        lacking = sum(number in place.skipped(row) for row in set(self._examples))
+        if not lacking:
+            return 0.0
+        if not any(map(str.isalpha, cut.token.text)):
+            return _COUNTED_EXCUSE
+        return _AD_HOC / (len(set(self._examples)) - lacking or 1)
+
+    def _cuts_off_zeros(self, piece: Piece) -> bool:
+        """Whether it copies each example's number from after its leading zeros."""
+        starts = ((row, written(piece, row).spans) for row in self._examples)
+        return isinstance(piece, Copy) and all(
+            spans and _AFTER_ZEROS.search(row[: spans[0][0] + 1]) for row, spans in starts
+        )
+
+    def _squeezes(self, piece: Piece) -> int:
+        """1 if it rounds the examples' different numbers to the same, and 2 if that is zero."""
         if not (isinstance(piece, Convert) and isinstance(piece.conversion, NumberConversion)):
-            return False
+            return 0
         parts = [(row, written(piece, row)) for row in self._examples]
         read = {row[low:high] for row, part in parts for low, high in part.spans}
-        return len(read) > 1 and len({part.text for _, part in parts}) == 1
+        text, *others = {part.text for _, part in parts}
+        return (len(read) > 1 and not others) * (1 if text.strip("0") else 2)
 
     def _is_needless(self, piece: Piece) -> bool:
         """Whether it converts a number that every example leaves as it is, or has in a date."""

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from lpn.domains.text.rounding.costs import cut_cost, is_usually_optional
+from lpn.domains.text.rounding.costs import cut_cost
 from lpn.domains.text.rule.places import (
     BETWEEN,
     LIKE,
@@ -34,6 +34,7 @@ _TAKEN = (
     "run of letters and digits",
     "word of camel case",
     "item of a list",
+    "text in quotes",
 )
 _KINDS = [
     Token(each)
@@ -187,7 +188,7 @@ def _is_said_otherwise(side: Side, token: Token, index: int) -> bool:
 
 
 def _usual(cut: Cut) -> Cut:
-    return replace(cut, optional=is_usually_optional(cut))
+    return replace(cut, optional=cut.is_usually_optional)
 
 
 def _moves(first: Cut, second: Cut) -> bool:

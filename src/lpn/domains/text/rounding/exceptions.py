@@ -1,13 +1,15 @@
 """Mending a program that fits the usual examples, so that it fits a few odd ones too."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
 from lpn.domains.text.rounding.conditions import Conditions
 from lpn.domains.text.rounding.costs import place_cost
 from lpn.domains.text.rounding.replacements import may_be_mistyped, with_replacements
-from lpn.domains.text.rule.places import TEXT, Cut, Place, Token
+from lpn.domains.text.rule.places import FIRST_CHARACTER, TEXT, UNSIGNED, WHOLE, Cut, Place, Token
 from lpn.domains.text.rule.steps import (
     Constant,
     Copy,
@@ -16,12 +18,14 @@ from lpn.domains.text.rule.steps import (
     Step,
     Steps,
     cells_read,
+    is_a_plural,
     run,
     written,
 )
-from lpn.domains.text.symbols import CELL_END, WORD, Example
+from lpn.domains.text.symbols import CELL_END, WORD, Example, form_of, is_missing
 
-_UNSIGNED = Cut("after", Token(TEXT, "-"), optional=True)
+_NUMBER = re.compile(r"[-+]?\W?\d")
+_PLURAL_ENDINGS = ("s", ""), ("es", ""), ("ies", "y")
 _WIDE = 3.0  # What it costs for an exception to take all of the unfilled rows.
 _READ = 2.5  # A cell that nothing is made from is the likeliest to decide.
 _MOST_TESTS = 6
@@ -45,6 +49,8 @@ def mended(
     if (plain := plain_exception(odd)) is not None:
         yield excepting(plain)
     yield from ([Rival(each, 0.0)] for each in _with_default(usual, odd))
+    yield from ([Rival(each, 0.0)] for each in _with_label(usual, odd, rest, others))
+    yield from ([Rival(each, 0.0)] for each in _with_singular(usual, odd[0]))
     yield from with_replacements(usual, odd, others)
     is_meant = len(set(odd)) > 1 or _is_set_apart(usual, odd[0][0], rest)
     yield from map(excepting, _with_other_constants(usual, odd[0], is_meant))
@@ -96,6 +102,54 @@ def _with_default(usual: Steps, odd: Sequence[Example]) -> Iterator[Steps]:
                 yield (*head, Constant(text, piece, unless=True), *tail)
 
 
+def _with_label(
+    usual: Steps, odd: Sequence[Example], rest: Sequence[Example], others: Sequence[str]
+) -> Iterator[Steps]:
+    """A constant for rows that have one value, or a sign: "Unknown" for "NA", "down" for -0.5."""
+    row, label = odd[0]
+    if not is_label(row, label) or (len(label) > 1 and may_be_mistyped(run(usual, row), label)):
+        return
+    if cells_read(usual) and any(run(usual, x) == label for x in others):
+        return  # It was typed in the wrong row.
+    for cell, text in enumerate(map(str.strip, row.split(CELL_END))):
+        shown = [text, *(Place(cell).text(x) for x, _ in rest)]
+        if not cells_read(usual) and all(map(_NUMBER.match, shown)):
+            sign = Place(cell, (FIRST_CHARACTER, Cut("only", Token(TEXT, "-"))))
+            if _recurs(sign, others):
+                yield branching(usual, (Constant(label),), sign, unless=not sign.spans(row))
+        if text:
+            value = Place(cell, (Cut("only", Token(WHOLE, text)),))
+            forms = {form_of(Place(cell).text(x)) for x, _ in rest}
+            is_a_placeholder = text == text.upper() and form_of(text) not in forms
+            if len(odd) > 1 or is_missing(text) or (is_a_placeholder and _recurs(value, others)):
+                yield branching(usual, (Constant(label),), value, unless=False)
+
+
+def _with_singular(usual: Steps, odd: Example) -> Iterator[Steps]:
+    """Another word after a count of one: "1 item", beside "28 items"."""
+    row, output = odd
+    for number, (count, noun) in enumerate(pairwise(usual), 1):
+        if isinstance(count, Constant) or not is_a_plural(noun) or written(count, row).text != "1":
+            continue
+        assert isinstance(noun, Constant)
+        head, tail = usual[:number], usual[number + 1 :]
+        singular = output.removeprefix(run(head, row)).removesuffix(run(tail, row))
+        cuts = (*count.place.cuts, Cut("only", Token(WHOLE, "1")))
+        one = Copy(replace(count.place, cuts=cuts))
+        forms = (re.sub(rf"{old}\b", new, noun.text, count=1) for old, new in _PLURAL_ENDINGS)
+        if singular != noun.text and singular in forms:
+            yield (*head, Constant(noun.text, one, unless=True), Constant(singular, one), *tail)
+
+
+def _recurs(place: Place, rows: Sequence[str]) -> bool:
+    return any(map(place.spans, rows))
+
+
+def is_label(row: str, output: str) -> bool:
+    """Whether an `output` has no word or number of its `row`."""
+    return bool(output) and set(WORD.findall(output.lower())).isdisjoint(WORD.findall(row.lower()))
+
+
 def _is_set_apart(usual: Steps, row: str, rest: Sequence[Example]) -> bool:
     """Whether a `row` differs in a cell that is not read, and that is the same in the `rest`."""
     columns = map(set, zip(*(x.split(CELL_END) for x, _ in rest), strict=False))
@@ -110,7 +164,7 @@ def _with_other_constants(usual: Steps, odd: Example, is_meant: bool) -> Iterato
     pieces = [step for step in usual if not isinstance(step, Constant)]
     row, output = odd
     unsigned = [
-        replace(each, place=replace(each.place, cuts=(*each.place.cuts, _UNSIGNED)))
+        replace(each, place=replace(each.place, cuts=(*each.place.cuts, UNSIGNED)))
         if written(each, row).text.startswith("-")
         else each
         for each in pieces

@@ -1,9 +1,12 @@
 """Where no program fits, the examples may still be a table of values: "M" is "Male"."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
+from lpn.domains.text import languages
+from lpn.domains.text.casing import CASES
 from lpn.domains.text.rounding.costs import place_cost
-from lpn.domains.text.rule.places import Cut, Place, Token
+from lpn.domains.text.rule.places import FIRST_CHARACTER, Cut, Place, Token
 from lpn.domains.text.rule.steps import Constant, Lookup, Rival, Steps
 from lpn.domains.text.symbols import CELL_END, Example, has_text
 
@@ -29,7 +32,9 @@ def find_lookup(
         values = dict(zip(keys, (output for _, output in examples), strict=True))
         if any(not key or values[key] != y for key, (_, y) in zip(keys, examples, strict=True)):
             continue
-        support = _support(values, len(set(examples)))
+        if place.cuts == (FIRST_CHARACTER,) and not _are_initials(values):
+            continue
+        support, values = _support(values, len(set(examples))), _with_all_weekdays(values)
         later = [place.text(row) for row in others]
         known = sum(key in values for key in later) / max(len(later), 1)
         is_category = known >= 0.5 or 0 < _ROWS_A_VALUE * len(set(later)) <= len(later)
@@ -69,8 +74,25 @@ def _parts(cells: int) -> Iterator[Place]:
         yield Place(cell)
         for index in range(-_MOST_WORDS, _MOST_WORDS):
             yield Place(cell, (Cut("only", Token("word"), index),))
+        yield Place(cell, (FIRST_CHARACTER,))
         for index in (0, -1):
             yield Place(cell, (Cut("only", Token("run of letters"), index),))
+
+
+def _with_all_weekdays(values: dict[str, str]) -> dict[str, str]:
+    """Where "fri" stands for "Friday", so do the other days, in any language that shows."""
+    keys, outputs = (_weekdays(list(texts)) for texts in (values, values.values()))
+    for old, new in product(keys, outputs):
+        if values.items() <= (week := dict(zip(old, new, strict=True))).items():
+            return week
+    return values
+
+
+def _weekdays(texts: Sequence[str]) -> list[list[str]]:
+    """Each way to write the days of the week that has all these `texts`."""
+    ways = product(languages.names_in(" ".join(texts)), (False, True), CASES.values())
+    weeks = (list(map(case, languages.weekdays(names, short))) for names, short, case in ways)
+    return [week for week in weeks if set(texts) <= set(week)]
 
 
 def _support(values: dict[str, str], examples: int) -> float:
@@ -80,3 +102,8 @@ def _support(values: dict[str, str], examples: int) -> float:
 
 def _suggests(values: dict[str, str]) -> bool:
     return all(key.isalpha() and y.lower().startswith(key.lower()) for key, y in values.items())
+
+
+def _are_initials(values: dict[str, str]) -> bool:
+    """Whether each key begins a value of its own, as the "E" of "ESTP" does "Extravert"."""
+    return _suggests(values) and len(set(values.values())) == len(values) > 1

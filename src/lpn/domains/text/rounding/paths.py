@@ -59,9 +59,9 @@ def paths(
         constant = Constant(sketch[place].constant)
         if is_spare(constant.text, examples):
             return Option(0.0, constant)  # The row's own is written elsewhere.
-        is_in_rows = constant.text.isalnum() and texts in finder.candidates(
-            sketch[place : place + 1]
-        )
+        # The latent's own stroke may write it in other examples than the path does, or in none.
+        stroke = sketch[place]._replace(texts=texts)
+        is_in_rows = constant.text.isalnum() and texts in finder.candidates((stroke,))
         return Option(cost_of(constant) + _BY_CHANCE * is_in_rows, constant)
 
     @cache

@@ -11,13 +11,14 @@ from lpn.domains.text.program import Output, Program
 from lpn.domains.text.rounding.candidates import Finder
 from lpn.domains.text.rounding.conditions import Conditions
 from lpn.domains.text.rounding.costs import WIDEST_MARGIN, Scales, plainness
-from lpn.domains.text.rounding.exceptions import mended, plain_exception, spelt_out
+from lpn.domains.text.rounding.exceptions import is_label, mended, plain_exception, spelt_out
 from lpn.domains.text.rounding.lookups import find_lookup, or_lookup
 from lpn.domains.text.rounding.markers import marker_rivals
 from lpn.domains.text.rounding.paths import Path, paths
 from lpn.domains.text.rounding.replacements import is_plainly_replaced, replacing_words
+from lpn.domains.text.rounding.rivals import usual_rivals
 from lpn.domains.text.rounding.sketches import Guess, sketches_of
-from lpn.domains.text.rounding.tidying import affix_rivals, stray_rivals, tidied
+from lpn.domains.text.rounding.tidying import tidied
 from lpn.domains.text.rule.steps import (
     Constant,
     Lookup,
@@ -105,12 +106,16 @@ def _best_fitting(
     nothing = Rounded((), (), list(range(len(examples))), 0)
     best = min(tried, key=lambda each: len(each.misfits), default=nothing)
     # The latents may have fitted an exception, and missed a usual example for it.
-    plain = [n for n in places if plain_exception([examples[n]]) is not None][-_MOST_LEFT_OUT:]
+    plain = [n for n in places if _may_be_an_exception(examples[n])][-_MOST_LEFT_OUT:]
     rests = (on([n for n in places if n != left_out]) for left_out in plain[::-1] if places[1:])
     for usual in chain([best], filter(None, rests)):
         if found := excepting(usual, examples, others, on) if usual.misfits else usual:
             return found
     return best
+
+
+def _may_be_an_exception(example: Example) -> bool:
+    return plain_exception([example]) is not None or is_label(*example)
 
 
 def _without_scraps(
@@ -237,9 +242,8 @@ class _Rounder:
             for program, what, margin in rivals_of(settled.program, settled.evidence)
             if (some := self._paths(settled.guess, program, finder))
         ]
+        rivals += usual_rivals(ranked[0].steps, self._rows, self._others)
         rivals += [replace(each, margin=each.margin - ranked[0].margin) for each in ranked]
-        rivals += affix_rivals(ranked[0].steps, self._rows, self._others)
-        rivals += stray_rivals(ranked[0].steps, self._rows)
         tidy = partial(tidied, examples=self._examples, others=self._others)
         rivals = [replace(each, steps=tidy(each.steps)) for each in rivals]
         steps = tidy(ranked[0].steps)

@@ -12,11 +12,13 @@ from lpn.domains.text.casing import CASES
 from lpn.domains.text.program import Output, Pointers, Program, Slot
 from lpn.domains.text.rule.conversions import Conversion, NumberConversion, conversion_of
 from lpn.domains.text.rule.places import Spans
-from lpn.domains.text.symbols import WORD, Example
+from lpn.domains.text.symbols import CELL_END, WORD, Example
 
 Texts = tuple[str, ...]  # One for each example.
 
 _YEAR = re.compile(r"(?:19|20)\d\d")  # A row may have it without its century.
+_DECIMALS = re.compile(r"\d[.,]\d")
+_AROUND_NUMBERS = re.compile(r"(\.?\d*)(.*?)(-?[\d.]*)", re.DOTALL)
 _LONGEST_MENDED = 80
 _MOST_SPLIT = 4  # A piece that is repeated more often is not meant as so many pieces.
 
@@ -68,7 +70,20 @@ def sketches_of(
             strokes.append(_piece(program, slot, texts, spans))
     sketch = _mended(tuple(strokes), [output for _, output in examples])
     split = tuple(part for stroke in sketch for part in _split(stroke))
-    return list(dict.fromkeys([sketch, split, tuple(map(_as_constant, sketch))]))
+    variations = [sketch, split, tuple(map(_as_constant, sketch))]
+    if all(_DECIMALS.search(output) for _, output in examples):
+        variations.append(tuple(part for stroke in sketch for part in _at_numbers(stroke)))
+    return list(dict.fromkeys(variations))
+
+
+def _at_numbers(stroke: Stroke) -> Iterator[Stroke]:
+    """The ends of a constant stand alone if they may belong to a number, as in ", -73."."""
+    parts = _AROUND_NUMBERS.fullmatch(stroke.constant)
+    if not (stroke.constant and parts):
+        yield stroke
+        return
+    for part in filter(None, parts.groups()):
+        yield Stroke(tuple(part * bool(each) for each in stroke.texts), constant=part)
 
 
 def _as_constant(stroke: Stroke) -> Stroke:
@@ -83,7 +98,9 @@ def _parted(constant: str, rows: Sequence[str]) -> list[str]:
     """A word of a `constant` that all `rows` have stands alone, since it may be copied."""
     gaps = {0, len(constant)}
     for word in WORD.finditer(constant):
-        if all(word[0].lower() in row.lower() for row in rows):
+        unpadded = word[0].lstrip("0")
+        is_padded = all(unpadded in map(str.strip, row.split(CELL_END)) for row in rows)
+        if all(word[0].lower() in row.lower() for row in rows) or (unpadded and is_padded):
             gaps.update(word.span())
         elif _YEAR.fullmatch(word[0]) and all(word[0][2:] in WORD.findall(row) for row in rows):
             gaps.update((word.start() + 2, word.end()))

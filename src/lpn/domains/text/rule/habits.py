@@ -13,6 +13,7 @@ from lpn.domains.text.symbols import CELL_END, LETTERS
 
 _UNIT = re.compile(r"\s?([^\W\d_]+|[%\u2030])")
 _NEXT_WORD, _FIRST_WORD = re.compile(r"[\W_]{1,3}([^\W\d_]+)"), re.compile(r"([^\W\d_]+)[\W_]")
+_KEY = re.compile(r"""["']?(?:=| ?:["'])([^\W\d_]+)""")  # Read backwards: id=7, or "id": "7".
 _DANGLING = re.compile(r"[,;:|]$|^[\W_]+$")
 _MINUS = re.compile(r"[^Aa0 ]?[-\u2212]( |$)")  # Read backwards from a number among words.
 _ANY_SIGN = re.compile(r"^[+\u2212](?=0)")
@@ -40,6 +41,7 @@ class Habit(Enum):
     FURTHER_BEFORE = 0.45, "a part of it comes after something unlike the examples'"
     FURTHER_AFTER = 0.45, "a part of it comes before something unlike the examples'"
     WORD_BEFORE = 0.7, "a part of it does not follow the word that the examples' do"
+    KEY = 1.6, "a part of it is not under the key that the examples' are"
     WORD_AFTER = 0.7, "a part of it is not followed by the word that the examples' are"
     ALL_BEFORE = 0.62, "what it drops at the start is unlike what the examples drop"
     ALL_AFTER = 0.62, "what it drops at the end is unlike what the examples drop"
@@ -65,7 +67,7 @@ class Habit(Enum):
     __hash__ = object.__hash__  # Enum's own is slow.
 
 
-_OF_WORDS = Habit.WORD_BEFORE, Habit.FIRST_WORD, Habit.WORD_AFTER
+_OF_WORDS = Habit.KEY, Habit.WORD_BEFORE, Habit.FIRST_WORD, Habit.WORD_AFTER
 _START = Habit.BEFORE, Habit.FURTHER_BEFORE, Habit.WORD_BEFORE, Habit.ALL_BEFORE
 _STOP = Habit.AFTER, Habit.FURTHER_AFTER, Habit.WORD_AFTER, Habit.ALL_AFTER
 _OWN = Habit.FIRST, Habit.FIRST_WORD, Habit.LAST, Habit.FORM, Habit.LAYOUT, Habit.LENGTH
@@ -120,7 +122,7 @@ class Habits:
             for habit, weight in self._weights.items()
             if facts[habit] not in self._seen[habit]
         }
-        for habit in broken.keys() & _OF_WORDS:
+        for habit in broken.keys() & _OF_WORDS[1:]:
             if not all(str(word) in LETTERS.findall(row) for word in self._seen[habit]):
                 broken[habit] *= _WITHOUT_THE_WORD
         if self._converts:
@@ -167,12 +169,14 @@ def _facts(converts: bool, row: str, spans: Spans) -> dict[Habit, object]:
     before, after = outline(left).rstrip(), outline(right).rstrip()
     text = "".join(row[start:stop] for start, stop in spans) or " "
     own, word_before = _ANY_SIGN.sub("-", outline(text)), _word(_NEXT_WORD, left)
+    key = _word(_KEY, left)
     facts: dict[Habit, object] = {
         Habit.BEFORE: _neighbour(before, own[0]),
         Habit.AFTER: _neighbour(after, own[-1]),
         Habit.FURTHER_BEFORE: _next_solid(before),
         Habit.FURTHER_AFTER: _next_solid(after),
         Habit.WORD_BEFORE: word_before and word_before[::-1],
+        Habit.KEY: key and key[::-1],
         Habit.FIRST_WORD: None if converts else _word(_FIRST_WORD, text),
         Habit.WORD_AFTER: _word(_NEXT_WORD, right),
         Habit.ALL_BEFORE: likeness(before),

@@ -10,7 +10,7 @@ from lpn.domains.text.casing import unaccented
 from lpn.domains.text.coincidences import Coincidences, broken, is_spare
 from lpn.domains.text.rule.conversions import DateConversion, NumberConversion
 from lpn.domains.text.rule.habits import Habit
-from lpn.domains.text.rule.places import Place, likeness, outline
+from lpn.domains.text.rule.places import LIKE, TEXT, Place, likeness, outline
 from lpn.domains.text.rule.steps import (
     Constant,
     Convert,
@@ -19,9 +19,19 @@ from lpn.domains.text.rule.steps import (
     Steps,
     Written,
     cells_read,
+    is_a_plural,
     written,
 )
-from lpn.domains.text.symbols import ALPHANUMERIC, Example, cell_at, cell_span, has_text, joined
+from lpn.domains.text.rule.surprises import Surprises, has_a_particle
+from lpn.domains.text.symbols import (
+    ALPHANUMERIC,
+    Example,
+    cell_at,
+    cell_span,
+    has_text,
+    is_missing,
+    joined,
+)
 
 Link = tuple[int, str]  # A cell, and a word of a constant that every example's cell suggests.
 
@@ -30,6 +40,7 @@ UNKNOWN = "no example has its input, so it is not filled"
 _MOST_UNUSED = 4  # Among more unused words, as in a log, none stands out.
 _SLIGHT = 2.8  # The margin of a doubt that is worth an example, and no flag.
 _USUAL_MARKS = [f'"{each}"' for each in "-.'\u2019"]  # These are seldom cleaned away.
+_ACCENT = "an accent"
 _FOOTER_ROWS = 3
 _MANY_MORE_DIGITS = 3  # With so many more, a group of digits may have run into the next.
 _TOTALS = (
@@ -46,8 +57,6 @@ _UNTIDY = {  # Patterns over an outline.
     "a letter in lower case": re.compile("a"),
     "a digit": re.compile("0"),
 }
-_MISSING = re.compile(r"(?:^|\0) *(?:#?n/?a|nan|null|none) *(?:$|\0)", re.IGNORECASE)
-_INNER_CAPITAL = re.compile("Aa+Aa")
 _MARKED_LETTER = re.compile(r"[\u00c0-\u024f]")
 
 
@@ -98,16 +107,30 @@ class Likeness:
         self._are_identifiers = all(_is_an_identifier(output) for _, output in examples) and any(
             isinstance(step, Copy) and step.case == "lower case" for step in steps
         )
-        self._has_missing = any(_MISSING.search(self._input(row)) for row in rows)
+        self._written_marks = set(outline("".join(output for _, output in examples))) | {"a"}
+        self._is_lower = not self._is_whole and all(
+            output.islower() and _is_an_identifier(output) for _, output in examples
+        )
+        self._has_missing = any(is_missing(self._input(row)) for row in rows)
         self._marks = set().union(*map(self._marks_of, rows))
         self._forms = set(map(self._form, rows, shown))
         self._left_empty = {self._input(row) for row, output in examples if not output}
         self._forms_left_empty = set(map(likeness, self._left_empty))
         self._converts = any(isinstance(step, Convert) for step in steps)
+        places = [step.place for step in steps if isinstance(step, Copy) and step.place.cuts]
+        tokens = [cut.token for place in places for cut in place.cuts]
+        firsts = [place.cuts[0].token for place in places]
+        self._has_a_pattern = any(token.kind == LIKE for token in tokens)
+        self._plainly_lacks = any(
+            token.kind == TEXT and not any(token.text.strip() in x for x in self._left_empty)
+            for token in firsts
+        )
+        self._counts = [n for n, pair in enumerate(pairwise(steps)) if is_a_plural(pair[1])]
+        self._counts = [n for n in self._counts if all(each[n].text != "1" for each in shown)]
         by_words = {s.place.cell for s in steps if isinstance(s, Copy) and _counts_words(s)}
         self._without_commas = [n for n in by_words if not any("," in _cell(x, n) for x in rows)]
         self._is_alone = len(set(examples)) == 1 and not self._converts
-        self._loses_capitals = any(map(self._loses_a_capital, rows, shown))
+        self._surprises = Surprises(steps, rows)
         self._overlaps = any(overlaps(steps, each) for each in shown)
         self._digit_counts = _digit_counts(rows, shown)
         self._checked = [
@@ -125,6 +148,8 @@ class Likeness:
             # Nobody types a column that is a plain copy, so some rows need what no example shows.
             mark = min(new, key=lambda each: (each in _USUAL_MARKS, each))
             margin = (1.8 if mark in _USUAL_MARKS else 0.3) if self._is_idle else _SLIGHT
+            if _ACCENT in new and not self._is_idle:  # A change of case often goes with losing it.
+                mark, margin = _ACCENT, 1.8
             return margin, f"no example shows what becomes of {mark}"
         if self._is_alone and self._form(row, parts) not in self._forms:
             return _SLIGHT, "there is only one distinct example, and a part of it has another form"
@@ -134,6 +159,8 @@ class Likeness:
         for cell in self._empty:
             if _cell(row, cell):
                 return f"it leaves out {self._columns[cell]}, which is empty in every example"
+        if surprise := self._surprises.first(row):
+            return surprise
         unused = self._unused_words(row, parts)
         if any(cell not in self._losing for cell, _ in unused):
             return "it drops a word, and the examples drop none there"
@@ -148,12 +175,17 @@ class Likeness:
                 return f"a part of it has {len(text)} digits, where each example's has {count}"
         if not self._overlaps and overlaps(self._steps, parts):
             return "it takes one part twice, unlike the examples"
-        if not self._loses_capitals and self._loses_a_capital(row, parts):
-            return "it loses a capital within a word, which no example does"
         if any(_passes_a_comma(row, cell, parts) for cell in self._without_commas):
             return "it has a comma, which no example has, so its words may be in another order"
         if self._are_identifiers and not all(_is_an_identifier(part.text) for part in parts):
             return "it has a space or an accent, where the examples look like identifiers"
+        pairs = zip(self._steps, parts, strict=True)
+        copied = (part.text for s, part in pairs if isinstance(s, Copy) and not s.replacements)
+        written_marks = set(outline("".join(copied)))
+        if self._are_identifiers and not written_marks <= self._written_marks | set("0-"):
+            return "it has a mark that no example has, and they look like identifiers"
+        if self._is_lower and "A" in written_marks:
+            return "it has a capital, and the examples are all in lower case"
         return ""
 
     def doubt_of_value(self, row: str, parts: Sequence[Written]) -> str:
@@ -165,11 +197,15 @@ class Likeness:
             if link := broken(self._links, row, constants):
                 source = f"{self._columns[link[0]]}, which is unlike the examples'"
                 return f'"{link[1]}" may be no constant, but come from {source}'
-        if not self._has_missing and _MISSING.search(row) and _MISSING.search(self._input(row)):
+        if not self._has_missing and is_missing(row) and is_missing(self._input(row)):
             return "it has a word for a missing value, which no example has"
         for cell, text in self._steady.items():
             if _cell(row, cell) != text:
                 return f'it may depend on {self._columns[cell]}, which is "{text}" in every example'
+        if any(has_a_particle(parts[number].text) for number in self._surprises.titles):
+            return 'it gives a capital to a word such as "de" or "of", which no example has'
+        if any(parts[number].text == "1" for number in self._counts):
+            return "it counts one, where the examples have a plural"
         for number, is_needed in self._checked:
             step, part = self._steps[number], parts[number]
             if isinstance(step, Lookup):
@@ -181,15 +217,18 @@ class Likeness:
                 return "its day and month are in another order than the examples'"
             elif isinstance(step, Copy) and _MARKED_LETTER.search(part.text):
                 return "it has a letter whose accent cannot be dropped"
-        if self._left_empty and not any(part.text for part in parts):
+        if self._read and not any(part.text for part in parts):
             return self._doubt_of_nothing(self._input(row))
         return ""
 
     def _doubt_of_nothing(self, text: str) -> str:
         """An example that leaves "TBC" empty says nothing of "45390"."""
+        if not self._left_empty:
+            return "it is left empty, and no example is"
         is_unread = self._converts and any(map(str.isdigit, text))
         is_like = likeness(text) in self._forms_left_empty or not has_text(text)
-        if not is_like and (is_unread or len(self._left_empty) == 1):
+        is_chance = len(self._left_empty) == 1 and not self._plainly_lacks
+        if not is_like and (is_unread or is_chance or self._has_a_pattern):
             return "it is left empty, though it is unlike the examples that are"
         return ""
 
@@ -211,7 +250,7 @@ class Likeness:
         found |= {name for name, pattern in _UNTIDY.items() if pattern.search(outline(text))}
         if self._is_idle and text.isdecimal():
             found.add(f"a {len(text)}-digit number")
-        return found | ({"an accent"} if unaccented(text) != text else set())
+        return found | ({_ACCENT} if unaccented(text) != text else set())
 
     def _unused_words(self, row: str, parts: Sequence[Written]) -> list[tuple[int, str]]:
         """Those in the cells that are read of which no piece takes anything, with their cells."""
@@ -222,15 +261,6 @@ class Likeness:
             if not any(low < word.end() and word.start() < high for low, high in spans)
             and (cell := cell_at(row, word.start())) in self._read
         ]
-
-    def _loses_a_capital(self, row: str, parts: Sequence[Written]) -> bool:
-        """As "McCarty" does in title case."""
-        return any(
-            _INNER_CAPITAL.search(outline(row[low:high]))
-            for step, part in zip(self._steps, parts, strict=True)
-            if isinstance(step, Copy) and step.case == "title case"
-            for low, high in part.spans
-        )
 
 
 def links_of(steps: Steps, examples: Sequence[Example]) -> list[Link]:

@@ -12,6 +12,8 @@ from lpn.domains.text.symbols import cell_span
 Span = tuple[int, int]
 Spans = tuple[Span, ...]
 
+OUTSIDE_BRACKETS = "part outside brackets"
+_UNBRACKETED = r"([^()\[\]\0]*[^\s()\[\]\0])"
 # Each kind's name, and its pattern over an `outline`. If that has a group, only the group counts.
 KINDS = {
     "word": r"[^\s\0]+",
@@ -31,11 +33,14 @@ KINDS = {
     "mark": r"[^Aa0\s]",
     "wide gap": r"\s\s+|\t",
     "item of a list": r"[^\s\0,;|/\\](?:[^\0,;|/\\]*[^\s\0,;|/\\])?",
+    OUTSIDE_BRACKETS: rf"(?:^(?:\s*[(\[][^)\]]*[)\]])*\s*|[)\]]){_UNBRACKETED}",
+    "text in quotes": r"""(?<![Aa0])a?(?:'([^'\0]*)'|"([^"\0]*)")""",
     "cell": r"[^\s\0](?:[^\0]*[^\s\0])?",
 }
 # These kinds have a text too.
 TEXT, BETWEEN, WORD_WITH, LIKE = "text", "part between", "word with", "text like"
-LITERAL = TEXT, BETWEEN, WORD_WITH  # Their text is looked for as it is.
+WHOLE = "whole text"
+LITERAL = TEXT, BETWEEN, WORD_WITH, WHOLE  # Their text is looked for as it is.
 _RUNS = {"9": "0+", "x": "[Aa]+"}
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**14)]
 Side = Literal["after", "from", "before", "through", "only"]
@@ -57,7 +62,7 @@ class Token(Value, frozen=True):
     text: str = ""
 
     def __post_init__(self) -> None:
-        if self.kind not in ((TEXT, BETWEEN, WORD_WITH, LIKE) if self.text else KINDS):
+        if self.kind not in ((*LITERAL, LIKE) if self.text else KINDS):
             raise ValueError(f"no token is a '{self.kind}' of the text '{self.text}'")
 
 
@@ -105,6 +110,8 @@ def _pattern(token: Token) -> re.Pattern[str]:
         return re.compile(f"(?<![Aa0]){runs}(?![Aa0])")
     if token.kind == WORD_WITH:
         return re.compile(rf"(?<!\S)\S*{re.escape(text)}\S*")
+    if token.kind == WHOLE:
+        return re.compile(rf"\A{re.escape(text)}\Z")
     if not text:
         return re.compile(KINDS[token.kind])
     # A word is not found within a longer one.
@@ -127,6 +134,15 @@ class Cut(Value, frozen=True):
     index: int = 0
     optional: bool = False
 
+    @property
+    def is_usually_optional(self) -> bool:
+        """What comes up to a first mark, or after a last, is all of a text that has none."""
+        if self.token.kind in ("character", "word"):
+            return self.keeps == ("through" if self.index >= 0 else "from")
+        if self.keeps == "after" and not set(self.token.text).isdisjoint("([{<"):
+            return False
+        return self.keeps == ("before" if self.index >= 0 else "after")
+
     def of(self, text: str) -> Span | None:
         """What it keeps of a `text`, without the spaces around it unless it counts characters."""
         found = find(self.token, text)
@@ -143,6 +159,10 @@ class Cut(Value, frozen=True):
             case "through":
                 low = 0
         return (low, high) if self.token.kind == "character" else trimmed(text, low, high)
+
+
+FIRST_CHARACTER = Cut("through", Token("character"), optional=True)
+UNSIGNED = Cut("after", Token(TEXT, "-"), optional=True)
 
 
 class Place(Value, frozen=True):
@@ -180,6 +200,16 @@ class Place(Value, frozen=True):
         if self.each is None:
             return ((low, high),)
         return tuple((low + start, low + stop) for start, stop in find(self.each, row[low:high]))
+
+    def skipped(self, row: str) -> list[int]:
+        """The numbers of its optional cuts whose token the `row` lacks."""
+        text, found = row[slice(*cell_span(row, self.cell))], []
+        for number, cut in enumerate(self.cuts):
+            count = len(find(cut.token, text))
+            if cut.optional and not -count <= cut.index < count:
+                found.append(number)
+            text = text[slice(*(cut.of(text) or (0, 0)))]
+        return found
 
     def text(self, row: str) -> str:
         return "".join(row[low:high] for low, high in self.spans(row))

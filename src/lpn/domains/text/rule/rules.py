@@ -2,7 +2,7 @@
 
 import dataclasses
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,19 @@ import lpn
 from lpn.domains.text.rule.advice import Advice
 from lpn.domains.text.rule.doubts import Judge
 from lpn.domains.text.rule.likeness import TOTALS, Link, links_of, summing_rows
-from lpn.domains.text.rule.steps import Rival, Steps, cells_read
+from lpn.domains.text.rule.steps import Rival, Steps, cells_read, run
 from lpn.domains.text.rule.traits import Traits
 from lpn.domains.text.rule.wording import describe, explain
-from lpn.domains.text.symbols import CELL_END, LONGEST, examples_in, has_text, joined, rows_of
+from lpn.domains.text.spellings import SPELLINGS, respelt, respelt_cells
+from lpn.domains.text.symbols import (
+    CELL_END,
+    LONGEST,
+    Example,
+    examples_in,
+    has_text,
+    joined,
+    rows_of,
+)
 
 _FORMAT, _VERSION = "lpn fill rule", 1
 _ROWS_AT_ONCE = 4096
@@ -58,6 +67,7 @@ class FillRule(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=Tru
         rivals: other programs that fit the examples. A row in which a likely one differs is unsure.
         examples: a few of those that it was made on. A row that is unlike them is unsure too.
         links: a column's place and a word of a constant, which may come from there.
+        spellings: the names of those in which it reads a row, as "Koeln" for "Köln".
         fills: the name of the column that `lpn fill --rule` fills, if no other is given.
     """
 
@@ -66,6 +76,7 @@ class FillRule(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=Tru
     rivals: tuple[Rival, ...]
     examples: tuple[_Example, ...]
     links: tuple[Link, ...] = ()
+    spellings: tuple[str, ...] = ()
     fills: str = ""
 
     def __post_init__(self) -> None:
@@ -75,6 +86,8 @@ class FillRule(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=Tru
             raise ValueError("a step reads a column that the rule does not name")
         if {len(each.input) for each in self.examples} != {len(self.columns)}:
             raise ValueError("there must be examples, each with a cell for every column")
+        if unknown := set(self.spellings) - SPELLINGS.keys():
+            raise ValueError(f"no spelling is named '{min(unknown)}'")
 
     @classmethod
     def load(cls, path: str | Path) -> "FillRule":
@@ -132,8 +145,9 @@ class FillRule(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=Tru
         return dataclasses.replace(filled, values=column_like(filled.values, inputs, outputs))
 
     def __str__(self) -> str:
-        rows = [joined(each.input) for each in self.examples]
-        return "\n".join(describe(self.steps, self.columns, rows))
+        rows = [respelt(joined(each.input), self.spellings) for each in self.examples]
+        notes = [f"(the row is read {SPELLINGS[name].words})" for name in self.spellings]
+        return "\n".join([*describe(self.steps, self.columns, rows), *notes])
 
     def __repr__(self) -> str:
         return f"<FillRule: {' + '.join(str(self).splitlines())}>"
@@ -148,6 +162,26 @@ def rule_of(
     """With (row, output) `examples`."""
     shown = tuple(_Example(tuple(row.split(CELL_END)), output) for row, output in examples)
     return FillRule(tuple(columns), steps, tuple(rivals), shown, tuple(links_of(steps, examples)))
+
+
+def respelling(rule: FillRule, spellings: Sequence[str], examples: Sequence[Example]) -> FillRule:
+    """The `rule`, in those of the `spellings` without which it misses `examples` as given."""
+    needed = tuple(spellings)
+    for name in spellings:
+        rest = tuple(each for each in needed if each != name)
+        if all(run(rule.steps, respelt(row, rest)) == output for row, output in examples):
+            needed = rest
+    as_given = rule_of(rule.columns, rule.steps, rule.rivals, examples)
+    return msgspec.structs.replace(as_given, spellings=needed)
+
+
+def _respelt_unlike(rule: FillRule, rows: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """The places of the `rows` that are respelt in a column in which no example is, and why."""
+    shown = (respelt_cells(joined(each.input), rule.spellings) for each in rule.examples)
+    unshown = set(cells_read(rule.steps)).difference(*shown)
+    for n, row in enumerate(rows if rule.spellings and unshown else ()):
+        if cells := respelt_cells(row, rule.spellings) & unshown:
+            yield n, f"it respells {rule.columns[min(cells)]}, which no example shows"
 
 
 def _as_json(value: object) -> str:
@@ -189,7 +223,8 @@ class Filled:
 
     def explain(self, row: int) -> str:
         """A line for each step of the rule, after what it writes in that `row`."""
-        return "\n".join(explain(self.rule.steps, self.rule.columns, self._rows[row]))
+        text = respelt(self._rows[row], self.rule.spellings)
+        return "\n".join(explain(self.rule.steps, self.rule.columns, text))
 
     def __repr__(self) -> str:
         return f"Filled(values={self.values!r}, unsure={self.unsure!r}, ask={self.ask})"
@@ -204,9 +239,10 @@ def fill_rows(
     text_of: Callable[[Any], str] = str,
 ) -> Filled:
     """Fills the gaps of a `given` column, from a `table` with the rule's columns at `places`."""
-    rows, known = rows_of(table, places), examples_in(map(text_of, given))
+    as_given, known = rows_of(table, places), examples_in(map(text_of, given))
+    rows = [respelt(row, rule.spellings) for row in as_given] if rule.spellings else as_given
     values = ["" if known.get(n) == "" else value for n, value in enumerate(given)]
-    examples = [(joined(each.input), each.output) for each in rule.examples]
+    examples = [(respelt(joined(e.input), rule.spellings), e.output) for e in rule.examples]
     judge = Judge(rule.steps, rule.rivals, examples, rule.columns, rule.links)
     more = [(rows[n], output) for n, output in islice(known.items(), _MOST_COMPARED)]
     advice, unsure = Advice(judge, Traits(rule.steps, [*examples, *more]), rows), {}
@@ -228,9 +264,10 @@ def fill_rows(
                         unsure[n] = verdict.doubt
         if on_rows:
             on_rows(len(some))
+    unsure |= {n: why for n, why in _respelt_unlike(rule, as_given) if n not in known}
     shown = chain((each.input for each in rule.examples), (table[n] for n in known))
     for n in summing_rows(table, shown):
         if n not in known and has_text(rows[n]):
             unsure[n] = TOTALS
     sources = tuple(rule.columns[n] for n in cells_read(rule.steps)) or rule.columns
-    return Filled(values, dict(sorted(unsure.items())), advice.row(judged), rule, sources, rows)
+    return Filled(values, dict(sorted(unsure.items())), advice.row(judged), rule, sources, as_given)

@@ -1,5 +1,6 @@
 """The steps of an exact program, which write in turn."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, NamedTuple
@@ -57,6 +58,8 @@ class Copy(Value, frozen=True, tag="copy"):
         case = COPY_CASES[self.case]
         texts = [case(row[low:high]) for low, high in spans]
         text = self.separator.join(map(unaccented, texts) if self.drops_accents else texts)
+        if self.case == "sentence case":  # Only the first span keeps its capital.
+            text = case(text)
         for old, new in self.replacements:
             kept = find(Token(BETWEEN, old), text)
             text = new.join([text[low:high] for low, high in kept])[: 2 * LONGEST]
@@ -130,6 +133,11 @@ def spans_of(step: Step, row: str) -> Spans:
 
 def cells_read(steps: Sequence[Step]) -> list[int]:
     return sorted({cell for step in steps if step.place for cell in step.place.cells})
+
+
+def is_a_plural(step: Step) -> bool:
+    """Whether it is a constant such as " items"."""
+    return isinstance(step, Constant) and bool(re.match(r" [^\W\d_]{2,}s\b", step.text))
 
 
 def written(step: Step, row: str) -> Written:

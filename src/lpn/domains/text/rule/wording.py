@@ -7,7 +7,16 @@ from itertools import starmap
 from lpn.domains.text import choices, dates, languages, moments, numbers
 from lpn.domains.text.program import Program, Slot
 from lpn.domains.text.rule.conversions import Conversion, DateConversion
-from lpn.domains.text.rule.places import BETWEEN, LIKE, TEXT, Cut, Place, Token
+from lpn.domains.text.rule.places import (
+    BETWEEN,
+    FIRST_CHARACTER,
+    LIKE,
+    TEXT,
+    WHOLE,
+    Cut,
+    Place,
+    Token,
+)
 from lpn.domains.text.rule.steps import Constant, Convert, Copy, Lookup, Step, Steps, written
 
 _PAIRS_SHOWN = 5
@@ -50,7 +59,12 @@ def _step(step: Step, columns: Sequence[str], rows: Sequence[str]) -> str:
         case Convert(_, conversion, index):
             noun = "date or time" if isinstance(conversion, DateConversion) else "number"
             read = [row[low:high] for row in rows for low, high in written(step, row).spans]
-            source = f"the {_ordinal(index)} {noun} in {place}"
+            is_cut_out = [(c.keeps, c.token.kind) for c in step.place.cuts[-1:]] == [("only", noun)]
+            source = (
+                f"the value of {place}"
+                if is_cut_out
+                else f"the {_ordinal(index)} {noun} in {place}"
+            )
             return _conversion(conversion, source, read[0] if read else "")
         case Lookup(_, pairs):
             shown = [f"{quoted(value)} for {quoted(key)}" for key, value in pairs[:_PAIRS_SHOWN]]
@@ -62,14 +76,26 @@ def _condition(steps: Steps, number: int, columns: Sequence[str], rows: Sequence
     step = steps[number]
     if not isinstance(step, Constant):
         test, word = step.place.test, "unless" if step.place.unless else "if"
-        return f", {word} there is {_place(test, columns)}" if test else ""
+        return f", {word} {_test(test, columns)}" if test else ""
     if not step.needs:
         return ""
     word = "unless" if step.unless else "if"
     for name, near in (("next", number + 1), ("previous", number - 1)):
         if near >= 0 and step.needs in steps[near : near + 1]:
             return f", {word} the {name} part is found"
+    if step.needs == Copy(step.needs.place):
+        return f", {word} {_test(step.needs.place, columns)}"
     return f", {word} there is {_step(step.needs, columns, rows)}"
+
+
+def _test(place: Place, columns: Sequence[str]) -> str:
+    match place.cuts:
+        case [first, Cut("only", token, 0)] if first == FIRST_CHARACTER and token.kind == TEXT:
+            return f"{columns[place.cell]} starts with {quoted(token.text)}"
+        case [Cut("only", token, 0)] if token.kind in (TEXT, WHOLE) and not place.each:
+            verb = "is" if token.kind == WHOLE else "has"
+            return f"{columns[place.cell]} {verb} {quoted(token.text)}"
+    return f"there is {_place(place, columns)}"
 
 
 def _joining(place: Place, separator: str) -> str:

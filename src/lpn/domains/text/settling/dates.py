@@ -93,8 +93,8 @@ def date_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
             field = _OTHER_PADDING.get(FIELDS[slot.choices.field])
             if field and _shown_padding(program, place, cell, evidence) is None:
                 other = program.replacing(place, slot.choosing(field=FIELDS.index(field)))
-                is_plain = _is_in_words(program, place, evidence) and not _is_padded(
-                    cell, program, evidence
+                is_plain = _is_in_words(program, place, evidence) and (
+                    _spells_out_a_month(program) or not _is_padded(cell, program, evidence)
                 )
                 yield Rival(other, "a leading zero", SELDOM * is_plain)
     short, full = _short_years(program, evidence), _full_years(program, evidence)
@@ -278,6 +278,11 @@ def _is_in_words(program: Program, place: int, evidence: Evidence) -> bool:
     return writes_a_name(program) and " " in evidence.written and not is_clock
 
 
+def _spells_out_a_month(program: Program) -> bool:
+    dated = (slot.choices for slot in program.slots if slot.choices.mode == choices.DATE)
+    return any(FIELDS[each.field] == "month's name" for each in dated)
+
+
 def _parts_settled(program: Program, place: int) -> set[str]:
     """Those of its date that other slots surely write: by a name, or before that `place`."""
     fields = (
@@ -294,7 +299,7 @@ def _shown_padding(program: Program, place: int, cell: int, evidence: Evidence) 
     if any(_touches_a_digit(output, place) for output in evidence.outputs(program)):
         return True
     is_clock = program.slots[place].choices.field >= FIRST_CLOCK_FIELD
-    outputs = evidence.written if is_clock else re.sub(r"\d+(?::\d\d)+", "", evidence.written)
+    outputs = evidence.written if is_clock else re.sub(r"\d+(?:[:h]\d\d)+", "", evidence.written)
     if _LONE_DIGIT.search(outputs):
         return False
     if re.search(r"^\d{4}|(?<![\d:])0\d", outputs):  # After a year, all is padded.

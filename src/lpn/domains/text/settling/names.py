@@ -1,8 +1,9 @@
 """Settling the languages in which a program reads and writes months and weekdays."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import product, takewhile
+from itertools import chain, pairwise, product, takewhile
 
 from lpn.domains.text import choices, languages
 from lpn.domains.text.casing import CASES
@@ -10,8 +11,9 @@ from lpn.domains.text.dates import FIELDS, NAMED_FIELDS
 from lpn.domains.text.languages import ENGLISH, Names
 from lpn.domains.text.pieces import moments_in
 from lpn.domains.text.program import Program
-from lpn.domains.text.settling.evidence import Evidence, Rival
+from lpn.domains.text.settling.evidence import SELDOM, Evidence, Rival
 
+_DAY_WITH_A_POINT = re.compile(r"(?<![\d.])\d\d?\. [^\W\d_]")
 _MONTH_FIELDS = [FIELDS.index(each) for each in NAMED_FIELDS if "month" in each]
 
 
@@ -23,7 +25,8 @@ def settle_languages(program: Program, evidence: Evidence) -> Program:
     while place < len(program.slots):
         program = evidence.first_fitting(_as_a_months_name(program, place, evidence), program)
         place += 1
-    return evidence.first_fitting(_with_each_names(program, evidence), program)
+    named = chain(_with_own_points(program, evidence), _with_each_names(program, evidence))
+    return evidence.first_fitting(named, program)
 
 
 def language_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
@@ -37,7 +40,8 @@ def language_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
     if writes_a_name(program) and {read, written.language} != {ENGLISH}:
         for other in _with_each_names(program, evidence):
             if _is_a_rival(other.names, written, read):
-                yield Rival(other, "the language of its names")
+                is_unlikely = _breaks_with_the_day(other.names, evidence)
+                yield Rival(other, "the language of its names", SELDOM * is_unlikely)
 
 
 def _is_a_rival(other: Names, written: Names, read: str) -> bool:
@@ -66,12 +70,29 @@ def writes_a_name(program: Program) -> bool:
 def _names(program: Program, evidence: Evidence) -> list[Names]:
     """Those that the examples may be written with, beginning with the language that is read."""
     found = languages.names_in(evidence.written)
-    return sorted(found, key=lambda names: names.language != program.date_style.language)
+    read = program.date_style.language
+    return sorted(found, key=lambda n: (_breaks_with_the_day(n, evidence), n.language != read))
+
+
+def _breaks_with_the_day(names: Names, evidence: Evidence) -> bool:
+    """Whether the examples' days have a point, as in "22. September", and its language's do not."""
+    if not _DAY_WITH_A_POINT.search(evidence.written):
+        return False
+    return "d." not in languages.locale(names.language).date_formats["long"].pattern
 
 
 def _with_each_names(program: Program, evidence: Evidence) -> Iterator[Program]:
     if writes_a_name(program):
         yield from (program._replace(names=each) for each in _names(program, evidence))
+
+
+def _with_own_points(program: Program, evidence: Evidence) -> Iterator[Program]:
+    """The point of "janv." is the name's, and no constant, since "mars" has none."""
+    for place, (slot, following) in enumerate(pairwise(program.slots), 1):
+        is_named = slot.choices.mode == choices.DATE and FIELDS[slot.choices.field] in NAMED_FIELDS
+        if is_named and following.constant.startswith("."):
+            without = program.replacing(place, following._replace(constant=following.constant[1:]))
+            yield from _with_each_names(without, evidence)
 
 
 def _as_a_months_name(program: Program, place: int, evidence: Evidence) -> Iterator[Program]:

@@ -53,7 +53,7 @@ def number_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
         if slot.currency:
             after = slot._replace(constant=slot.constant + slot.currency, currency="")
             yield Rival(program.replacing(place, after), "the place of the sign")
-        if slot.choices.mode == choices.NUMBER and writes_money(program, place):
+        if slot.choices.mode == choices.NUMBER and _may_be_grouped(program, place):
             other = slot.choosing(grouping=len(GROUPINGS) - 1 - slot.choices.grouping)
             yield Rival(program.replacing(place, other), "whether thousands are grouped")
 
@@ -81,6 +81,14 @@ def rounding_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
                 yield Rival(each, "the rounding")
 
 
+def _may_be_grouped(program: Program, place: int) -> bool:
+    """Money may be, and so may a number that is rounded and labelled, unless it is scaled."""
+    is_labelled = any(each.constant for each in program.slots[place : place + 2])
+    operation = OPERATIONS[program.slots[place].choices.operation]
+    is_amount = operation.step != "0" and not operation.power
+    return writes_money(program, place) or (is_amount and is_labelled)
+
+
 def _cuts_decimals(slot: Slot) -> bool:
     operation = OPERATIONS[slot.choices.operation]
     return operation.direction != NEAREST and 0 < Decimal(operation.step) < 1
@@ -88,10 +96,10 @@ def _cuts_decimals(slot: Slot) -> bool:
 
 def _rival_operations(slot: Slot) -> list[Operation]:
     operation, decimals = OPERATIONS[slot.choices.operation], DECIMALS[slot.choices.decimals]
-    if operation.direction == "exactly" and (decimals or operation.power):
+    if operation.direction == "exactly" and (decimals or operation.power or slot.choices.grouping):
         return [Operation(NEAREST, step_of(decimals or 0), operation.power)]
     rivals = _RIVAL_DIRECTIONS.get(operation.direction, ())
-    unrounded = [Operation(power=operation.power)] * bool(decimals)
+    unrounded = [Operation(power=operation.power)] * bool(decimals or operation.power == 2)
     return [*unrounded, *(operation._replace(direction=each) for each in rivals)]
 
 

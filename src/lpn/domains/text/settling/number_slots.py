@@ -49,7 +49,8 @@ def writes_money(program: Program, place: int) -> bool:
 
 def writes_a_band(program: Program) -> bool:
     """Such as "10-19", whose end shows how its start is rounded."""
-    return any("band" in OPERATIONS[slot.choices.operation].direction for slot in program.slots)
+    written = [OPERATIONS[s.choices.operation] for s in program.slots if s.reads_number]
+    return len(written) > 1 and any("band" in each.direction for each in written)
 
 
 def decimals_shown(program: Program, place: int, evidence: Evidence) -> int:

@@ -46,6 +46,7 @@ def settle_numbers(program: Program, evidence: Evidence) -> Program:
             _in_one_band,
             _as_money,
             _unrounded,
+            _unpadded,
             _plainly_grouped,
             _with_plain_decimals,
             _as_the_only_number,
@@ -191,7 +192,8 @@ def _unrounded(program: Program, place: int, evidence: Evidence) -> Iterator[Pro
         usual = operation._replace(direction=_AS_SPREADSHEETS.get(operation.direction, ""))
         # Examples that are all "0.000" are rounded to thousandths, though any step fits them.
         count = decimals_shown(program, place, evidence)
-        as_shown = [Operation(NEAREST, step_of(count), operation.power)] * bool(count)
+        powers = dict.fromkeys([0, operation.power]) if count or Decimal(operation.step) < 1 else ()
+        as_shown = [Operation(NEAREST, step_of(count), power) for power in powers]
         plainer = [Operation(power=operation.power), *as_shown, *nearest, usual]
         yield from with_operations(program, place, plainer)
 
@@ -200,6 +202,13 @@ def _as_money(program: Program, place: int, evidence: Evidence) -> Iterator[Prog
     """Cents that are copied beside a currency are written, so that 40.3 is "$40.30"."""
     if writes_money(program, place) and copied_decimals(program, place, evidence) == 2:
         yield with_decimals(program, place, 2)
+
+
+def _unpadded(program: Program, place: int, _: Evidence) -> Iterator[Program]:
+    """Leading zeros that no example shows are not written, unless digits are run together."""
+    slot = program.slots[place]
+    if slot.choices.mode == choices.NUMBER and sum(s.reads_number for s in program.slots) == 1:
+        yield program.replacing(place, slot.choosing(width=0))
 
 
 def _plainly_grouped(program: Program, place: int, _: Evidence) -> Iterator[Program]:
@@ -216,13 +225,22 @@ def _with_plain_decimals(program: Program, place: int, evidence: Evidence) -> It
     if slot.choices.mode != choices.NUMBER:
         return
     operation, is_money = OPERATIONS[slot.choices.operation], writes_money(program, place)
-    if count and (is_money or operation.power) and operation.direction == "exactly":
+    texts = [each.text for each in evidence.pieces(program, place)]
+    is_fixed = count and (is_money or operation.power or _adds_zeros(program, place, evidence))
+    is_percentage = operation.power == 2 and not any("." in text for text in texts)
+    if (is_fixed or is_percentage) and operation.direction == "exactly":
         fixed = program.replacing(place, slot.choosing(decimals=DECIMALS.index(count)))
         nearest = Operation(NEAREST, step_of(count), operation.power)
         yield from with_operations(fixed, place, [nearest])
     is_changed = operation.power or operation.step != "0"
     for decimals in (count, 0) if is_changed else (None,):
         yield program.replacing(place, slot.choosing(decimals=DECIMALS.index(decimals)))
+
+
+def _adds_zeros(program: Program, place: int, evidence: Evidence) -> bool:
+    """Whether an example gets more decimals than it had, as from a spreadsheet's format."""
+    own = program.replacing(place, program.slots[place].choosing(decimals=DECIMALS.index(None)))
+    return not evidence.fits(own)
 
 
 def _with_sign_first(program: Program, place: int, _: Evidence) -> Iterator[Program]:
