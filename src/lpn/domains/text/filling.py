@@ -113,10 +113,9 @@ def fill(
         if deciding := deciding_columns(table, searched, known, learnt.spelt):
             with suppress(NothingFits):
                 learnt = learn(sorted([*searched, *deciding]))
-    shown = list(
-        zip(rows_of((as_given[n] for n in known), learnt.used), known.values(), strict=True)
-    )
-    rule = respelling(learnt.rule, spellings, telling(shown)) if spellings else learnt.rule
+    rows = rows_of((as_given[n] for n in known), learnt.used)
+    shown = telling(list(zip(rows, known.values(), strict=True)))
+    rule = respelling(learnt.rule, spellings, shown) if spellings else learnt.rule
     filled = fill_rows(rule, as_given, learnt.used, values, on_rows, text_of)
     return dataclasses.replace(
         filled,

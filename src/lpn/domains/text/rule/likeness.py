@@ -9,8 +9,9 @@ from lpn.domains.text import amounts
 from lpn.domains.text.casing import unaccented
 from lpn.domains.text.coincidences import Coincidences, broken, is_spare
 from lpn.domains.text.rule.conversions import DateConversion, NumberConversion
+from lpn.domains.text.rule.empties import Empties
 from lpn.domains.text.rule.habits import Habit
-from lpn.domains.text.rule.places import LIKE, TEXT, Place, likeness, outline
+from lpn.domains.text.rule.places import Place, likeness, outline
 from lpn.domains.text.rule.steps import (
     Constant,
     Convert,
@@ -114,22 +115,12 @@ class Likeness:
         self._has_missing = any(is_missing(self._input(row)) for row in rows)
         self._marks = set().union(*map(self._marks_of, rows))
         self._forms = set(map(self._form, rows, shown))
-        self._left_empty = {self._input(row) for row, output in examples if not output}
-        self._forms_left_empty = set(map(likeness, self._left_empty))
-        self._converts = any(isinstance(step, Convert) for step in steps)
-        places = [step.place for step in steps if isinstance(step, Copy) and step.place.cuts]
-        tokens = [cut.token for place in places for cut in place.cuts]
-        firsts = [place.cuts[0].token for place in places]
-        self._has_a_pattern = any(token.kind == LIKE for token in tokens)
-        self._plainly_lacks = any(
-            token.kind == TEXT and not any(token.text.strip() in x for x in self._left_empty)
-            for token in firsts
-        )
-        self._counts = [n for n, pair in enumerate(pairwise(steps)) if is_a_plural(pair[1])]
-        self._counts = [n for n in self._counts if all(each[n].text != "1" for each in shown)]
+        self._empties = Empties(steps, {self._input(row) for row, output in examples if not output})
+        counts = (n for n, following in enumerate(steps[1:]) if is_a_plural(following))
+        self._counts = [n for n in counts if all(parts[n].text != "1" for parts in shown)]
         by_words = {s.place.cell for s in steps if isinstance(s, Copy) and _counts_words(s)}
         self._without_commas = [n for n in by_words if not any("," in _cell(x, n) for x in rows)]
-        self._is_alone = len(set(examples)) == 1 and not self._converts
+        self._is_alone = len(set(examples)) == 1 and not any(isinstance(s, Convert) for s in steps)
         self._surprises = Surprises(steps, rows)
         self._overlaps = any(overlaps(steps, each) for each in shown)
         self._digit_counts = _digit_counts(rows, shown)
@@ -218,18 +209,7 @@ class Likeness:
             elif isinstance(step, Copy) and _MARKED_LETTER.search(part.text):
                 return "it has a letter whose accent cannot be dropped"
         if self._read and not any(part.text for part in parts):
-            return self._doubt_of_nothing(self._input(row))
-        return ""
-
-    def _doubt_of_nothing(self, text: str) -> str:
-        """An example that leaves "TBC" empty says nothing of "45390"."""
-        if not self._left_empty:
-            return "it is left empty, and no example is"
-        is_unread = self._converts and any(map(str.isdigit, text))
-        is_like = likeness(text) in self._forms_left_empty or not has_text(text)
-        is_chance = len(self._left_empty) == 1 and not self._plainly_lacks
-        if not is_like and (is_unread or is_chance or self._has_a_pattern):
-            return "it is left empty, though it is unlike the examples that are"
+            return self._empties.doubt(self._input(row))
         return ""
 
     def _input(self, row: str) -> str:
