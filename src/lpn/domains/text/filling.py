@@ -113,9 +113,9 @@ def fill(
         if deciding := deciding_columns(table, searched, known, learnt.spelt):
             with suppress(NothingFits):
                 learnt = learn(sorted([*searched, *deciding]))
-    rows = rows_of((as_given[n] for n in known), learnt.used)
-    shown = telling(list(zip(rows, known.values(), strict=True)))
-    rule = respelling(learnt.rule, spellings, shown) if spellings else learnt.rule
+    rule = learnt.rule
+    if spellings:
+        rule = respelling(rule, spellings, _telling_examples(as_given, learnt.used, known))
     filled = fill_rows(rule, as_given, learnt.used, values, on_rows, text_of)
     return dataclasses.replace(
         filled,
@@ -177,10 +177,16 @@ def _learn(
             )
         steps, rivals = rounded.steps, rounded.rivals
         used = searched + watched_columns(table, searched, known, steps)
-    kept = telling(list(zip(rows_of((table[n] for n in known), used), known.values(), strict=True)))
-    rule = rule_of([names[n] for n in used], steps, rivals, kept)
+    rule = rule_of([names[n] for n in used], steps, rivals, _telling_examples(table, used, known))
     places, before_search = list(known), dict(zip(sample, answer.before_search, strict=True))
     return _Learnt(rule, used, [places[n] for n in spelt_out(steps, shown)], before_search, answer)
+
+
+def _telling_examples(
+    table: Sequence[Sequence[str]], columns: Sequence[int], known: dict[int, str]
+) -> list[Example]:
+    rows = rows_of((table[n] for n in known), columns)
+    return telling(list(zip(rows, known.values(), strict=True)))
 
 
 def _with_deciding_columns(

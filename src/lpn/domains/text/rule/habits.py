@@ -67,7 +67,8 @@ class Habit(Enum):
     __hash__ = object.__hash__  # Enum's own is slow.
 
 
-_OF_WORDS = Habit.KEY, Habit.WORD_BEFORE, Habit.FIRST_WORD, Habit.WORD_AFTER
+_OF_PLAIN_WORDS = Habit.WORD_BEFORE, Habit.FIRST_WORD, Habit.WORD_AFTER
+_OF_WORDS = Habit.KEY, *_OF_PLAIN_WORDS
 _START = Habit.BEFORE, Habit.FURTHER_BEFORE, Habit.WORD_BEFORE, Habit.ALL_BEFORE
 _STOP = Habit.AFTER, Habit.FURTHER_AFTER, Habit.WORD_AFTER, Habit.ALL_AFTER
 _OWN = Habit.FIRST, Habit.FIRST_WORD, Habit.LAST, Habit.FORM, Habit.LAYOUT, Habit.LENGTH
@@ -122,7 +123,7 @@ class Habits:
             for habit, weight in self._weights.items()
             if facts[habit] not in self._seen[habit]
         }
-        for habit in broken.keys() & _OF_WORDS[1:]:
+        for habit in broken.keys() & _OF_PLAIN_WORDS:
             if not all(str(word) in LETTERS.findall(row) for word in self._seen[habit]):
                 broken[habit] *= _WITHOUT_THE_WORD
         if self._converts:

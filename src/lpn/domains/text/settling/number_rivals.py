@@ -67,8 +67,7 @@ def rounding_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
         piece = evidence.pieces(program, place)[0]
         if not (slot.copies and piece.spans and NUMERAL.fullmatch(piece.text)):
             continue
-        is_labelled = any(each.constant for each in program.slots[place : place + 2])
-        if is_labelled and (count := copied_decimals(program, place, evidence)):
+        if _is_labelled(program, place) and (count := copied_decimals(program, place, evidence)):
             yield Rival(with_decimals(program, place, count), "the number of decimals")
         decimals = len(piece.text.partition(".")[2])
         rest = _CUT_OFF.match(evidence.rows[0], piece.spans[-1][1])
@@ -83,10 +82,13 @@ def rounding_rivals(program: Program, evidence: Evidence) -> Iterator[Rival]:
 
 def _may_be_grouped(program: Program, place: int) -> bool:
     """Money may be, and so may a number that is rounded and labelled, unless it is scaled."""
-    is_labelled = any(each.constant for each in program.slots[place : place + 2])
     operation = OPERATIONS[program.slots[place].choices.operation]
     is_amount = operation.step != "0" and not operation.power
-    return writes_money(program, place) or (is_amount and is_labelled)
+    return writes_money(program, place) or (is_amount and _is_labelled(program, place))
+
+
+def _is_labelled(program: Program, place: int) -> bool:
+    return any(each.constant for each in program.slots[place : place + 2])
 
 
 def _cuts_decimals(slot: Slot) -> bool:
